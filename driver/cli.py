@@ -1,0 +1,64 @@
+"""The `eqopt` command: picks a subcommand and turns errors into exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from eqopt.commands import Status
+from eqopt.frontend.errors import InputError
+
+# Each is a module of eqopt.commands with `configure(parser)` and `run(arguments)`. Only the chosen one is imported.
+COMMANDS = {
+    "opt": "optimize a module",
+    "fmt": "parse, verify and print a module, changing nothing",
+    "rules": "list the rules with their groups and guards, or show one",
+    "explain": "tell which rules fired, which did not, and why",
+    "verify": "decide whether one module may replace another",
+    "audit": "prove rules, show guards necessary, or hunt miscompiles in another tool",
+    "export": "write the egglog program or the saturated e-graph",
+    "experiment": "run a grid of inputs and settings into CSV and plots",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        arguments = _parser(words).parse_args(words)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return Status.BAD_INPUT
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return Status.INTERRUPTED
+    except BrokenPipeError:  # as in `eqopt rules | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Status.DONE
+    except Exception as error:
+        if os.environ.get("EQOPT_TRACEBACK"):
+            raise
+        print(f"internal error: {type(error).__name__}: {error}", file=sys.stderr)
+        print("This is a fault in eqopt. EQOPT_TRACEBACK=1 shows where.", file=sys.stderr)
+        return Status.FAULT
+
+
+def _parser(words: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="eqopt", description="An MLIR optimizer built on equality saturation.")
+    if "--version" in words:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"eqopt {version('eqopt')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"eqopt.commands.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser

@@ -1,0 +1,51 @@
+"""Reading and writing the user's files."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from eqopt.frontend.errors import InputError, Source
+
+MOST_BYTES = 64 << 20
+
+
+def read(path: str | Path) -> Source:
+    """The text of a file, or of standard input for `-`."""
+    piped = str(path) == "-"
+    name = "<stdin>" if piped else str(path)
+    try:
+        with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
+            text = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 text ({error.reason}); save it as UTF-8") from None
+    if len(text) > MOST_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MOST_BYTES >> 20} MiB")
+    return Source(name, text)
+
+
+def write(path: str | Path | None, text: str) -> None:
+    """Replaces a file in one step, so that a failure leaves the old one whole. None or `-` is standard output."""
+    if path is None or str(path) == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+        return
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
+            target.write_bytes(text.encode())
+            return
+        target = target.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, "draft")
+            draft.write_bytes(text.encode())
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

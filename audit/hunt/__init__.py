@@ -1,0 +1,1 @@
+"""The hunt for miscompiles in a tool that maps MLIR to MLIR."""

@@ -208,7 +208,7 @@ def _convert(op: Signature) -> Function:
         if mode == "to_nearest_away":
             tie = abs(nearest) != INF and decode_target(inner) + decode_target(inner + 1) == 2 * x
             return inner + 1 if tie else bits
-        return inner + int(mode == ("downward" if x < 0 else "upward"))
+        return int(inner + (mode == ("downward" if x < 0 else "upward")))
 
     return _flagged(convert, op)
 

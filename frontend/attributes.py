@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from eqopt.frontend.affine import AffineMap, IntegerSet
-from eqopt.frontend.types import Type
+from eqopt.frontend.literals import quote, spell_bits, spell_name
+from eqopt.frontend.types import I1, I64, MemRefType, TensorType, Type, VectorType
 
 DYNAMIC = -(1 << 63)  # marks a dynamic entry of a static_sizes array and its like
+FLAGS = {"overflow": ("nsw", "nuw"), "fastmath": ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")}
 
 
 class Attribute:
     __slots__ = ()
+
+    def brief(self) -> str:
+        """The text where MLIR leaves out a type that goes without saying."""
+        return str(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +28,12 @@ class IntegerAttr(Attribute):
     value: int
     type: Type
 
+    def __str__(self) -> str:
+        return spell_bits(self.value & 1, I1) if self.type == I1 else f"{self.value} : {self.type}"
+
+    def brief(self) -> str:
+        return str(self.value) if self.type == I64 else str(self)
+
 
 @dataclass(frozen=True, slots=True)
 class FloatAttr(Attribute):
@@ -28,6 +41,9 @@ class FloatAttr(Attribute):
 
     bits: int
     type: Type
+
+    def __str__(self) -> str:
+        return f"{spell_bits(self.bits, self.type)} : {self.type}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,30 +53,52 @@ class DenseAttr(Attribute):
     bits: tuple[int, ...]
     type: Type
 
+    def __str__(self) -> str:
+        assert isinstance(self.type, VectorType | TensorType | MemRefType)
+        texts = {bits: spell_bits(bits, self.type.element) for bits in set(self.bits)}
+        rows = [texts[bits] for bits in self.bits]
+        if len(rows) > 1:
+            for size in filter(None, reversed(self.type.shape or ())):
+                rows = [f"[{', '.join(rows[start : start + size])}]" for start in range(0, len(rows), size)]
+        return f"dense<{''.join(rows)}> : {self.type}"
+
 
 @dataclass(frozen=True, slots=True)
 class StringAttr(Attribute):
     value: str
+
+    def __str__(self) -> str:
+        return quote(self.value)
 
 
 @dataclass(frozen=True, slots=True)
 class SymbolRefAttr(Attribute):
     path: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return "::".join(f"@{spell_name(name)}" for name in self.path)
+
 
 @dataclass(frozen=True, slots=True)
 class TypeAttr(Attribute):
     type: Type
 
+    def __str__(self) -> str:
+        return str(self.type)
+
 
 @dataclass(frozen=True, slots=True)
 class UnitAttr(Attribute):
-    pass
+    def __str__(self) -> str:
+        return "unit"
 
 
 @dataclass(frozen=True, slots=True)
 class ArrayAttr(Attribute):
     items: tuple[Attribute, ...]
+
+    def __str__(self) -> str:
+        return f"[{', '.join(item.brief() for item in self.items)}]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,26 +108,43 @@ class DenseArrayAttr(Attribute):
     values: tuple[int, ...]
     element: Type
 
+    def __str__(self) -> str:
+        values = (spell_bits(value & 1, I1) if self.element == I1 else str(value) for value in self.values)
+        return f"array<{self.element}{': ' if self.values else ''}{', '.join(values)}>"
+
 
 @dataclass(frozen=True, slots=True)
 class DictAttr(Attribute):
     entries: tuple[tuple[str, Attribute], ...]
+
+    def __str__(self) -> str:
+        return spell_dictionary(self.entries)
 
 
 @dataclass(frozen=True, slots=True)
 class AffineMapAttr(Attribute):
     map: AffineMap
 
+    def __str__(self) -> str:
+        return f"affine_map<{self.map}>"
+
 
 @dataclass(frozen=True, slots=True)
 class IntegerSetAttr(Attribute):
     set: IntegerSet
+
+    def __str__(self) -> str:
+        return f"affine_set<{self.set}>"
 
 
 @dataclass(frozen=True, slots=True)
 class StridedAttr(Attribute):
     strides: tuple[int | None, ...]
     offset: int | None = 0
+
+    def __str__(self) -> str:
+        offset, *strides = ("?" if each is None else str(each) for each in (self.offset, *self.strides))
+        return f"strided<[{', '.join(strides)}]{'' if self.offset == 0 else f', offset: {offset}'}>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +154,27 @@ class FlagsAttr(Attribute):
     kind: str  # "overflow" or "fastmath"
     flags: frozenset[str]
 
+    def __str__(self) -> str:
+        flags = [flag for flag in FLAGS[self.kind] if flag in self.flags]
+        if len(flags) == len(FLAGS["fastmath"]):
+            flags = ["fast"]
+        return f"#arith.{self.kind}<{(', ' if self.kind == 'overflow' else ',').join(flags) or 'none'}>"
+
 
 @dataclass(frozen=True, slots=True)
 class OpaqueAttr(Attribute):
     """Any other attribute, kept as its text."""
 
     text: str
+    type: Type | None = field(default=None, compare=False)  # the one that its text ends in, if any
+
+    def __str__(self) -> str:
+        return self.text
+
+
+TRUE, FALSE = IntegerAttr(1, I1), IntegerAttr(0, I1)
+
+
+def spell_dictionary(entries: Iterable[tuple[str, Attribute]]) -> str:
+    texts = (spell_name(key) + ("" if isinstance(value, UnitAttr) else f" = {value}") for key, value in entries)
+    return f"{{{', '.join(texts)}}}"

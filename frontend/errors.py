@@ -56,3 +56,18 @@ def excerpt(position: Position) -> str:
     line = position.source.line(position.line)[start : start + EXCERPT_WIDTH].rstrip()
     indent = "".join(c if c == "\t" else " " for c in line[: position.column - 1 - start])
     return f"{line}\n{indent}^"
+
+
+def shorten(thing: object, most: int = 60) -> str:
+    """Text from the input, cut to fit on the line of a message."""
+    text = " ".join(str(thing)[: 4 * most].split())
+    return text if len(text) <= most else f"{text[:most]}..."
+
+
+class Invalid(Exception):
+    """Something is wrong with an op, a type or an attribute. Whoever knows the place makes it an InputError."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise Invalid(message)

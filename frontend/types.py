@@ -85,7 +85,7 @@ class MemRefType(Type):
     space: Attribute | None = None
 
     def __str__(self) -> str:
-        extras = "".join(f", {extra}" for extra in (self.layout, self.space) if extra is not None)
+        extras = "".join(f", {extra.brief()}" for extra in (self.layout, self.space) if extra is not None)
         return f"memref<{_sizes(self.shape)}{self.element}{extras}>"
 
 

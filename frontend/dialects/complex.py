@@ -1,0 +1,58 @@
+"""The complex dialect."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from eqopt.frontend.attributes import ArrayAttr, FloatAttr
+from eqopt.frontend.constraints import DERIVED
+from eqopt.frontend.dialects.shared import CAST, FAST, type_of
+from eqopt.frontend.errors import require
+from eqopt.frontend.ir import Op
+from eqopt.frontend.opinfo import OpInfo
+from eqopt.frontend.properties import FASTMATH, array_of, get, instance, optional
+
+if TYPE_CHECKING:
+    from eqopt.frontend.verifier import Context
+
+_FLAGS = {"fastmath": FASTMATH}
+
+
+def _ops(names: str, operands: str, result: str, syntax: str) -> list[OpInfo]:
+    return [
+        OpInfo(f"complex.{name}", operands, result, f"{syntax} {FAST} : type($z)", _FLAGS) for name in names.split()
+    ]
+
+
+def _verify_constant(op: Op, context: Context) -> None:
+    element = DERIVED["element"](op.results[0].type)
+    parts = [type_of(part) for part in get(op, "value", ArrayAttr).items]
+    require(parts == [element, element], f"expects two parts of type {element}")
+
+
+RECORDS = [
+    *_ops("add sub mul div pow atan2", "z:Complex rhs:z", "result:z", "$z , $rhs"),
+    *_ops("conj cos exp expm1 log log1p neg rsqrt sign sin sqrt tan tanh", "z:Complex", "result:z", "$z"),
+    *_ops("re im abs angle", "z:Complex", "result:element(z)", "$z"),
+    *(
+        OpInfo(name, "lhs:Complex rhs:lhs", "result:i1", "$lhs , $rhs attr-dict : type($lhs)", commutative=True)
+        for name in ("complex.eq", "complex.neq")
+    ),
+    OpInfo("complex.create", "re:element(z) im:element(z)", "z:Complex", "$re , $im attr-dict : type($z)"),
+    OpInfo("complex.bitcast", "source", "result", CAST),
+    OpInfo(
+        "complex.powi",
+        "z:Complex power:Int",
+        "result:z",
+        f"$z , $power {FAST} : type($z) , type($power)",
+        {"fastmath": optional(FASTMATH)},
+    ),
+    OpInfo(
+        "complex.constant",
+        "",
+        "z:Complex",
+        "$value attr-dict : type($z)",
+        {"value": array_of(instance(FloatAttr, "a float"))},
+        verify=_verify_constant,
+    ),
+]

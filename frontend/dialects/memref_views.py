@@ -1,0 +1,257 @@
+"""The ops of the memref dialect that give another view of the same storage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from eqopt.frontend.affine import Dim
+from eqopt.frontend.attributes import DYNAMIC, AffineMapAttr, ArrayAttr, IntegerAttr, StridedAttr
+from eqopt.frontend.constraints import memref_of, require_types, shape_of, types_of
+from eqopt.frontend.dialects.shared import CAST, require_mixed, spell_types
+from eqopt.frontend.errors import require
+from eqopt.frontend.formats import Draft, Element, View
+from eqopt.frontend.ir import Op, Value
+from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.properties import I64_ARRAY, MAP, SEGMENTS, Kind, array_of, get, integer, integers, narrow
+from eqopt.frontend.reader import Reader
+from eqopt.frontend.types import I8, I32, I64, MemRefType
+
+if TYPE_CHECKING:
+    from eqopt.frontend.verifier import Context
+
+_WINDOW = "offsets*:index sizes*:index strides*:index"
+_WINDOW_PROPERTIES = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), I64_ARRAY)
+_REASSOCIATION = {"reassociation": array_of(array_of(integer(I64, "an integer")))}
+_TYPES = "attr-dict : type($source) to type($result)"
+
+
+class _Permutation(Element, word="permutation"):
+    """`(i, j) -> (j, i)`"""
+
+    def read(self, reader: Reader, draft: Draft) -> None:
+        draft.properties[self.name] = reader.bare_map()
+
+    def write(self, view: View) -> str:
+        return str(get(view.op, self.name, AffineMapAttr).map)
+
+
+class _SharedTypes(Element, word="shared-types"):
+    """Types that are those of the operands and of the results."""
+
+    def read(self, reader: Reader, draft: Draft) -> None:
+        draft.types["operands"] = draft.types["results"] = reader.separated(reader.type)
+
+    def write(self, view: View) -> str:
+        return spell_types(types_of(view.op.operands))
+
+
+def _agree(first: Iterable[int | None], second: Iterable[int | None]) -> bool:
+    ours, theirs = list(first), list(second)
+    return len(ours) == len(theirs) and all(a is None or b is None or a == b for a, b in zip(ours, theirs, strict=True))
+
+
+def require_compatible(first: Value, second: Value) -> None:
+    a, b = memref_of(first), memref_of(second)
+    require(a.element == b.element, "expects memrefs of one element type")
+    require(a.shape is None or b.shape is None or _agree(a.shape, b.shape), "expects memrefs of compatible shapes")
+
+
+def _require_same_cells(op: Op) -> None:
+    source, result = memref_of(op.operands[0]), memref_of(op.results[0])
+    require(source.element == result.element, "cannot change the element type")
+    require(source.space == result.space, "cannot change the memory space")
+
+
+def _layout(type_: MemRefType) -> list[int | None] | None:
+    """The offset and the strides, unless an affine map hides them."""
+    if isinstance(type_.layout, StridedAttr):
+        return [type_.layout.offset, *type_.layout.strides]
+    if type_.layout is not None or type_.shape is None:
+        return None
+    strides: list[int | None] = []
+    stride: int | None = 1
+    for size in reversed(type_.shape):
+        strides.append(stride)
+        stride = stride * size if stride and size else None
+    return [0, *reversed(strides)]
+
+
+def _verify_cast(op: Op, context: Context) -> None:
+    _require_same_cells(op)
+    require_compatible(op.operands[0], op.results[0])
+    source, result = memref_of(op.operands[0]), memref_of(op.results[0])
+    require(source.shape is not None or result.shape is not None, "cannot cast between unranked memrefs")
+    before, after = _layout(source), _layout(result)
+    if before and after and source.shape and result.shape:
+        for size, other, a, b in zip((0, *source.shape), (0, *result.shape), before, after, strict=True):
+            require(1 in (size, other) or _agree([a], [b]), "expects memrefs of compatible layouts")
+
+
+def _static(op: Op, name: str) -> list[int | None]:
+    return [None if entry == DYNAMIC else entry for entry in integers(op, name)]
+
+
+def _require_window(op: Op, lengths: tuple[int, int, int]) -> None:
+    _require_same_cells(op)
+    start = 1
+    for name, count, length in zip(_WINDOW_PROPERTIES, integers(op, SEGMENTS)[1:], lengths, strict=True):
+        require_mixed(op, op.operands[start : start + count], name, length)
+        start += count
+
+
+def _verify_subview(op: Op, context: Context) -> None:
+    rank = len(shape_of(op.operands[0]))
+    _require_window(op, (rank, rank, rank))
+    sizes, shape = _static(op, "static_sizes"), shape_of(op.results[0])
+    kept = [size for size in sizes if size != 1] == [size for size in shape if size != 1]
+    require(kept and len(shape) <= rank, "expects a result with the shape of its sizes, less any of size 1")
+
+
+def _verify_reinterpret(op: Op, context: Context) -> None:
+    shape = shape_of(op.results[0])
+    _require_window(op, (1, len(shape), len(shape)))
+    require(_agree(_static(op, "static_sizes"), shape), "expects a result with the shape of its sizes")
+
+
+def _verify_regrouping(op: Op, context: Context) -> None:
+    _require_same_cells(op)
+    few, many = shape_of(op.results[0]), shape_of(op.operands[0])
+    if op.name == "memref.expand_shape":
+        few, many = many, few
+        require_mixed(op, op.operands[1:], "static_output_shape", len(many))
+    groups = [narrow(group, ArrayAttr).items for group in get(op, "reassociation", ArrayAttr).items]
+    axes = [narrow(axis, IntegerAttr).value for group in groups for axis in group]
+    require(len(groups) == len(few) and all(groups), "expects one group for each collapsed dimension")
+    require(
+        axes == list(range(len(many))) if groups else set(many) <= {1},
+        "expects groups that list each dimension in order",
+    )
+
+
+def _verify_transpose(op: Op, context: Context) -> None:
+    _require_same_cells(op)
+    shape, map_ = shape_of(op.operands[0]), get(op, "permutation", AffineMapAttr).map
+    axes = [result.position if isinstance(result, Dim) else -1 for result in map_.results]
+    require(map_.dims == len(shape) and sorted(axes) == list(range(len(shape))), "expects a permutation of its axes")
+    require(shape_of(op.results[0]) == tuple(shape[axis] for axis in axes), "expects a result of the permuted shape")
+
+
+def _verify_view(op: Op, context: Context) -> None:
+    source = op.operands[0]
+    require(memref_of(source).element == I8 and len(shape_of(source)) == 1, "expects a source of bytes, of rank 1")
+    require(len(op.operands) - 2 == shape_of(op.results[0]).count(None), "expects one size for each dynamic dimension")
+
+
+def _verify_reshape(op: Op, context: Context) -> None:
+    require(memref_of(op.operands[0]).element == memref_of(op.results[0]).element, "cannot change the element type")
+    sizes, shape = shape_of(op.operands[1]), memref_of(op.results[0]).shape
+    require(len(sizes) == 1 and (shape is None or sizes[0] == len(shape)), "expects one size for each dimension")
+
+
+def _verify_metadata(op: Op, context: Context) -> None:
+    source = memref_of(op.operands[0])
+    require(len(op.results) == 2 + 2 * len(shape_of(op.operands[0])), "expects a size and a stride for each dimension")
+    require_types(op.results[:1], [MemRefType((), source.element, None, source.space)], "a base")
+
+
+def _view(
+    name: str,
+    operands: str,
+    syntax: str,
+    verify: Callable[[Op, Context], None] | None,
+    properties: Mapping[str, Kind] | None = None,
+    results: str = "result:MemRef",
+) -> OpInfo:
+    return OpInfo(f"memref.{name}", operands, results, syntax, properties or {}, verify=verify, view_of=0)
+
+
+RECORDS = [
+    _view("cast", "source:AnyMemRef", CAST, _verify_cast, results="result:AnyMemRef"),
+    _view(
+        "memory_space_cast",
+        "source:AnyMemRef",
+        CAST,
+        lambda op, _: require_compatible(op.operands[0], op.results[0]),
+        results="result:AnyMemRef",
+    ),
+    _view(
+        "subview",
+        f"source:MemRef {_WINDOW}",
+        f"$source ~mixed($offsets,$static_offsets) mixed($sizes,$static_sizes) mixed($strides,$static_strides) {_TYPES}",
+        _verify_subview,
+        _WINDOW_PROPERTIES,
+    ),
+    _view(
+        "reinterpret_cast",
+        f"source:AnyMemRef {_WINDOW}",
+        "$source to offset ~: mixed($offsets,$static_offsets) , sizes ~: mixed($sizes,$static_sizes) , "
+        f"strides ~: mixed($strides,$static_strides) {_TYPES}",
+        _verify_reinterpret,
+        _WINDOW_PROPERTIES,
+    ),
+    _view(
+        "collapse_shape",
+        "source:MemRef",
+        "$source $reassociation attr-dict : type($source) into type($result)",
+        _verify_regrouping,
+        _REASSOCIATION,
+    ),
+    _view(
+        "expand_shape",
+        "source:MemRef sizes*:index",
+        "$source $reassociation output_shape mixed($sizes,$static_output_shape) "
+        "attr-dict : type($source) into type($result)",
+        _verify_regrouping,
+        {**_REASSOCIATION, "static_output_shape": I64_ARRAY},
+    ),
+    _view(
+        "transpose",
+        "source:MemRef",
+        f"$source permutation($permutation) {_TYPES}",
+        _verify_transpose,
+        {"permutation": MAP},
+    ),
+    _view("view", "source:MemRef shift:index sizes*:index", f"$source ~[ $shift ] ~[ $sizes ] {_TYPES}", _verify_view),
+    _view(
+        "assume_alignment",
+        "source:MemRef",
+        "$source , $alignment attr-dict : type($source)",
+        None,
+        {"alignment": integer(I32, "a power of two", lambda value: value > 0 and value.bit_count() == 1)},
+        "result:source",
+    ),
+    _view(
+        "extract_strided_metadata",
+        "source:MemRef",
+        "$source : type($source) -> type($base) , type($offset) [[ , type($rest) ]] attr-dict",
+        _verify_metadata,
+        results="base:MemRef offset:index rest*:index",
+    ),
+    OpInfo(
+        "memref.reshape",
+        "source:AnyMemRef shape:MemRef",
+        "result:AnyMemRef",
+        "$source ~( $shape ) attr-dict : functional($source,$shape,$result)",
+        verify=_verify_reshape,
+        effect=Effect.MEMORY,
+        reads=(1,),
+        view_of=0,
+    ),
+    OpInfo(
+        "memref.extract_aligned_pointer_as_index",
+        "source:AnyMemRef",
+        "result:index",
+        "$source : type($source) -> type($result) attr-dict",
+    ),
+    OpInfo(
+        "memref.distinct_objects",  # each result is a view of the operand at its position
+        "operands*:MemRef",
+        "results*",
+        "$operands attr-dict : shared-types()",
+        verify=lambda op, _: require(
+            op.operands and types_of(op.operands) == types_of(op.results), "returns its operands"
+        ),
+        effect=Effect.MAY_TRAP,
+    ),
+]

@@ -1,0 +1,22 @@
+"""The ub dialect."""
+
+from eqopt.frontend.attributes import OpaqueAttr
+from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.properties import instance, optional
+
+_POISON = instance(OpaqueAttr, "a poison attribute")._replace(
+    read=lambda reader: reader.attribute_in_angles(),
+    write=lambda attribute: f"<{attribute}>",
+    starts=lambda word: word[:1] == "<",
+)
+
+RECORDS = [
+    OpInfo(
+        "ub.poison",
+        "",
+        "result",
+        "attr-dict [[ $value ]] : type($result)",
+        {"value": optional(_POISON, OpaqueAttr("#ub.poison"))},
+    ),
+    OpInfo("ub.unreachable", effect=Effect.UNKNOWN, terminator=True),
+]

@@ -1,0 +1,68 @@
+"""The ops of the vector dialect that programs need to reach memory and to print."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from eqopt.frontend.attributes import OpaqueAttr
+from eqopt.frontend.constraints import memref_of
+from eqopt.frontend.dialects.shared import ACCESS_HINTS, require_rank
+from eqopt.frontend.errors import require
+from eqopt.frontend.ir import Op
+from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.properties import STRING, keywords, optional
+from eqopt.frontend.types import bit_width, element_of
+
+if TYPE_CHECKING:
+    from eqopt.frontend.verifier import Context
+
+_MARKS = ("no_punctuation", "newline", "comma", "open", "close")
+_PUNCTUATION = keywords({f"<{mark}>": OpaqueAttr(f"#vector.punctuation<{mark}>") for mark in _MARKS})
+
+
+def _verify_access(op: Op, context: Context) -> None:
+    vector, memref, *indices = op.results + op.operands
+    require_rank(memref, len(indices))
+    held = memref_of(memref).element
+    require(held in (vector.type, element_of(vector.type)), "expects a vector of the memref's elements")
+
+
+def _verify_print(op: Op, context: Context) -> None:
+    require(all(bit_width(value.type) is not None for value in op.operands), "prints numbers and vectors")
+
+
+RECORDS = [
+    OpInfo(
+        "vector.load",
+        "base:MemRef indices*:index",
+        "result:Vector",
+        "$base ~[ $indices ] attr-dict : type($base) , type($result)",
+        ACCESS_HINTS,
+        verify=_verify_access,
+        effect=Effect.MEMORY,
+        reads=(0,),
+    ),
+    OpInfo(
+        "vector.store",
+        "value:Vector base:MemRef indices*:index",
+        "",
+        "$value , $base ~[ $indices ] attr-dict : type($base) , type($value)",
+        ACCESS_HINTS,
+        verify=_verify_access,
+        effect=Effect.MEMORY,
+        writes=(1,),
+    ),
+    OpInfo(
+        "vector.print",
+        "source?",
+        "",
+        "[[ $source : type($source) ]] [[ str $stringLiteral ]] [[ punctuation $punctuation ]] attr-dict",
+        {
+            "punctuation": optional(_PUNCTUATION, OpaqueAttr("#vector.punctuation<newline>")),
+            "stringLiteral": optional(STRING),
+        },
+        verify=_verify_print,
+        effect=Effect.UNKNOWN,
+        has_custom_form=lambda op: bool(op.operands or op.properties),  # alone, it would take the next op's result
+    ),
+]

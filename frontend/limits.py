@@ -1,0 +1,31 @@
+"""How large an input may be. docs/input.md states the same figures."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+MOST_CHARACTERS = 64 << 20
+MOST_NESTING = 200  # of brackets, and of the operators in an affine expression
+MOST_WIDTH = 8192  # bits of an integer type
+MOST_DIGITS = 2500  # enough for that width
+MOST_RANK = 200
+MOST_ALIAS_GROWTH = 100  # times the length of the file, which is counted as 10,000 at least
+
+_FRAMES_PER_LEVEL = 12
+
+
+@contextmanager
+def room_to_nest() -> Iterator[None]:
+    """Makes stack for the deepest input allowed, and rests the collector, which a growing IR only slows."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(limit + _FRAMES_PER_LEVEL * MOST_NESTING)
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()

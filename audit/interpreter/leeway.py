@@ -1,0 +1,85 @@
+"""Float results that MLIR does not fix.
+
+The interpreter normally gives the strict IEEE result, which is always one of those allowed. Before a difference
+between two programs counts, both run again with a Leeway, which turns each result that may vary into poison.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from eqopt.audit.semantics.layout import ROUNDING_OPS
+from eqopt.frontend.meaning import POISON, is_exact
+from eqopt.frontend.meaning.floating import decoder
+from eqopt.frontend.meaning.scalars import Function, Signature
+from eqopt.frontend.types import FloatType
+
+REGROUPING = frozenset(["reassoc", "contract", "arcp", "afn"])
+
+_EXACT: dict[str, Function] = {
+    "arith.addf": operator.add,
+    "arith.subf": operator.sub,
+    "arith.mulf": operator.mul,
+    "arith.divf": operator.truediv,
+    "arith.truncf": operator.pos,
+    "math.fma": lambda a, b, c: a * b + c,
+}
+_SEES_SIGN_OF_ZERO = {  # by operand
+    "arith.divf": 1, "math.copysign": 1, "arith.bitcast": 0, "math.rsqrt": 0, "math.powf": 0, "math.fpowi": 0,
+}  # fmt: skip
+_SEES_NAN_BITS = {"math.copysign": 1, "arith.bitcast": 0}
+
+
+@dataclass
+class Leeway:
+    """BEFORE's run earns it by its flags. AFTER's run then spends it, whatever its own flags are."""
+
+    library: frozenset[str] = frozenset()  # the inexact functions that one side folded or rewrote
+    earning: bool = True
+    regrouped: bool = False  # rounding may differ
+    signless: bool = False  # the sign of a zero may differ
+    used: bool = False  # some poison of this run stands for a result that may vary
+    unordered: bool = False  # a parallel reduction is combining
+
+    def apply(self, op: Signature, function: Function, operands: tuple[Any, ...]) -> Any:
+        result = function(*operands)
+        if POISON in operands or op.name == "arith.select" or not self._varies(op, operands, result):
+            return result
+        self.used = True
+        return (POISON,) * len(result) if isinstance(result, tuple) else POISON
+
+    def _varies(self, op: Signature, operands: tuple[int, ...], result: Any) -> bool:
+        typed = zip(operands, op.operand_types, strict=True)
+        inputs = [decoder(type_)(bits) for bits, type_ in typed if isinstance(type_, FloatType)]
+        flags = frozenset[str]() if not self.earning else REGROUPING if self.unordered else op.flags
+        regrouped = bool(flags & REGROUPING) if self.earning else self.regrouped
+        self.regrouped |= regrouped
+        is_float = isinstance(result, int) and isinstance(op.result_types[0], FloatType)
+        output = decoder(op.result_types[0])(result) if is_float else math.nan
+        if flags & {"nsz", "reassoc"} and (0 in inputs or output == 0):
+            self.signless = True
+        if self.earning and op.name in ("arith.maxnumf", "arith.minnumf") and inputs == [0, 0]:
+            self.signless |= operands[0] != operands[1]
+
+        if op.name in _SEES_NAN_BITS and (x := inputs[_SEES_NAN_BITS[op.name]]) != x:
+            return True
+        if self.signless and op.name in _SEES_SIGN_OF_ZERO and inputs[_SEES_SIGN_OF_ZERO[op.name]] == 0:
+            return True
+        if not is_exact(op.name):
+            return regrouped or op.name in self.library or (self.signless and op.name == "math.atan2" and 0 in inputs)
+        if not (regrouped and op.name in ROUNDING_OPS):
+            return False
+        if not all(abs(x) < math.inf for x in inputs):
+            return result is not POISON
+        # An operand that fills its significand may be a constant that was rounded when it was folded.
+        if not self.earning and any(bits % (1 << op.width // 4) for bits in operands):
+            return True
+        if not abs(output) < math.inf:
+            return True
+        if op.name == "math.sqrt":
+            return bool(Fraction(output) ** 2 != inputs[0])
+        return bool(_EXACT[op.name](*map(Fraction, inputs)) != output)

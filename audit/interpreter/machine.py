@@ -1,0 +1,222 @@
+"""The state of a run: memory, the step budget, and what the outside world has seen and done."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from random import Random
+
+from eqopt.audit.interpreter.behaviour import Behaviour, Ending, Event, Inputs, Seen, Stop, Window
+from eqopt.audit.interpreter.leeway import Leeway
+from eqopt.audit.interpreter.memory import Buffer, address, addresses, writable
+from eqopt.audit.interpreter.values import draw
+from eqopt.audit.semantics.derived import poison_of
+from eqopt.audit.semantics.engine import Datum, View
+from eqopt.audit.semantics.layout import OutOfModel, integers, lanes, with_fast_math
+from eqopt.audit.semantics.memrefs import whole_view
+from eqopt.audit.semantics.scope import Scope, is_private, type_of_global
+from eqopt.frontend.attributes import DenseAttr, UnitAttr
+from eqopt.frontend.ir import Op
+from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, bind, is_exact
+from eqopt.frontend.meaning.scalars import Function, Signature, signed
+from eqopt.frontend.types import FloatType, IndexType, MemRefType, Type
+
+CELLS_PER_STEP = 8  # what work on a whole buffer costs
+UNKNOWN_SIZE = 5  # of each dynamic axis of a memref that unknown code returns
+
+
+class Machine:
+    """One machine serves all runs of a module, since the compiled code holds on to it."""
+
+    def __init__(self, scope: Scope, fast_math: bool, lenient: bool) -> None:
+        self.scope, self.fast_math, self.lenient = scope, fast_math, lenient
+        self._functions: dict[tuple[str, Type, Op | None], Function] = {}
+        self._constants: dict[str, View] = {}
+        self.reset(0, 0, Leeway(), backwards=False)
+
+    def reset(self, steps: int, seed: int, leeway: Leeway, backwards: bool) -> None:
+        self.steps, self.seed, self.leeway, self.backwards = steps, seed, leeway, backwards
+        self.behaviour = Behaviour()
+        self.depth = 0
+        self.stack: list[Buffer] = []
+        self._globals: dict[str, View] = {}
+        self._escaped: dict[View, str] = {}
+
+    def enter(self, inputs: Inputs, watched: Sequence[str]) -> list[Datum]:
+        """The arguments, with their memory set up."""
+        buffers, arguments = [], []
+        for k, (element, cells, symbol) in enumerate(inputs.storages):
+            self.spend(len(cells))
+            if symbol is None:
+                buffers.append(Buffer(element, list(cells), "argument", f"storage {k}"))
+            else:
+                buffers.append(self.global_view(symbol).buffer)
+        for k, datum in enumerate(inputs.arguments):
+            arguments.append(View(buffers[datum.storage], *datum[1:]) if isinstance(datum, Window) else datum)
+            if k in inputs.exposed:
+                self._escaped[arguments[-1]] = f"argument {k}"
+        for name in watched:
+            if not is_private(self.scope.find(name)):
+                self._escaped[self.global_view(name)] = f"@{name}"
+        return arguments
+
+    def spend(self, cells: int) -> None:
+        if cells // CELLS_PER_STEP > self.steps:
+            raise Stop(Ending.TOO_LONG)
+        self.steps -= cells // CELLS_PER_STEP
+
+    # Pure ops
+
+    def bind(self, op: Signature) -> Function:
+        op = with_fast_math(op) if self.fast_math else op
+        function = bind(*op)
+        if self.lenient and any(isinstance(type_, FloatType) for type_ in op.operand_types):
+            return lambda *operands: self.leeway.apply(op, function, operands)
+        if is_exact(op.name):
+            return function
+
+        def counted(*operands: Datum) -> Datum:
+            self.behaviour.library[op.name] += 1
+            return function(*operands)
+
+        return counted
+
+    def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
+        key = (name, type_, like)
+        if key not in self._functions:
+            properties = like.properties if like else {}
+            self._functions[key] = self.bind(Signature(name, properties, [type_] * len(operands), [type_]))
+        return self._functions[key](*operands)
+
+    def number(self, index: Datum) -> int:
+        if index is POISON:
+            raise Undefined("a poison index")
+        return signed(index, 64)
+
+    def index(self, number: int) -> int:
+        return number % (1 << 64)
+
+    def require(self, why: str, *alternatives: bool) -> None:
+        if not any(alternatives):
+            raise Undefined(why)
+
+    # Memory
+
+    def load(self, view: View, indices: Sequence[int]) -> Datum:
+        place = address(view, indices)
+        return view.buffer.cells[place]
+
+    def store(self, view: View, indices: Sequence[int], datum: Datum) -> None:
+        place = address(view, indices)
+        writable(view)[place] = datum
+
+    def allocate(self, type_: MemRefType, sizes: Sequence[int], kind: str) -> View:
+        buffer = Buffer(type_.element, [], kind)
+        view = whole_view(buffer, type_, sizes)
+        self.spend(view.extent)
+        buffer.cells = [poison_of(type_.element)] * view.extent
+        if kind == "stack":
+            self.stack.append(buffer)
+        return view
+
+    def unwind(self, height: int) -> None:
+        while len(self.stack) > height:
+            self.stack.pop().live = False
+
+    def free(self, view: View) -> None:
+        self.require("memory is freed twice", view.buffer.live)
+        self.require(
+            "memory that is not on the heap is freed", view.buffer.kind in ("heap", "argument") and not view.base
+        )
+        view.buffer.live = False
+
+    def _addresses(self, view: View) -> list[int]:
+        if 0 in view.sizes:
+            return []
+        self.spend(math.prod(view.sizes))
+        return addresses(view)
+
+    def copy(self, source: View, target: View) -> None:
+        self.require("a copy of freed memory", source.buffer.live and target.buffer.live)
+        reads, writes, cells = self._addresses(source), self._addresses(target), writable(target)
+        if source.buffer is target.buffer and reads != writes and not set(reads).isdisjoint(writes):
+            raise OutOfModel("memref.copy between views that overlap")
+        for read, write in zip(reads, writes, strict=True):
+            cells[write] = source.buffer.cells[read]
+
+    def global_view(self, name: str) -> View:
+        op = self.scope.find(name)
+        is_constant, initial = "constant" in op.properties, op.properties.get("initial_value")
+        views = self._constants if is_constant and isinstance(initial, DenseAttr) else self._globals
+        if name not in views:
+            type_ = type_of_global(op)
+            view = self.allocate(
+                type_, [size or 0 for size in type_.shape or ()], "constant" if is_constant else "global"
+            )
+            view.buffer.name = "a constant" if is_constant else f"@{name}"
+            if isinstance(initial, DenseAttr) and lanes(type_.element) is None and type_.layout is None:
+                view.buffer.cells = list(integers(initial))
+            elif not isinstance(initial, UnitAttr):
+                view.buffer.cells = draw(Random(f"{self.seed} {name}"), type_.element, "small", view.extent)
+                if initial is not None:
+                    self.behaviour.guessed.add(f"the initial value of @{name}")
+            views[name] = view
+        return views[name]
+
+    # The outside world
+
+    def see(self, label: str, datum: Datum, type_: Type) -> Seen:
+        if not isinstance(type_, MemRefType):
+            return Seen(label, type_, [datum])
+        if isinstance(type_.element, MemRefType):
+            raise NoMeaning("a memref of memrefs cannot be compared")
+        if datum is POISON or not datum.buffer.live:
+            return Seen(label, type_.element, None, ())
+        buffer, places = datum.buffer, self._addresses(datum)
+        place = (buffer.name, places) if places and buffer.kind in ("argument", "global") else None
+        return Seen(label, type_.element, [buffer.cells[k] for k in places], datum.sizes, place)
+
+    def see_view(self, label: str, view: View) -> Seen:
+        return self.see(label, view, MemRefType(None, view.buffer.element))
+
+    def show(self, label: str, op: Op, operands: Sequence[Datum]) -> Event:
+        """Adds an event that sees its operands and nothing else."""
+        types = [operand.type for operand in op.operands[len(op.operands) - len(operands) :]]
+        seen = [self.see(f"operand {k}", *pair) for k, pair in enumerate(zip(operands, types, strict=True))]
+        self.behaviour.trace.append(Event(label, seen, [], []))
+        return self.behaviour.trace[-1]
+
+    def unknown(self, label: str, op: Op, operands: Sequence[Datum]) -> list[Datum]:
+        """Runs unknown code, which sees and may overwrite all that has ever been handed out.
+
+        What it does depends only on its place in the trace. Were it to depend on what it sees, a program that
+        rightly replaced poison by a number would get other answers.
+        """
+        number, event = len(self.behaviour.trace), self.show(label, op, operands)
+        given = {k: datum for k, datum in enumerate(operands) if isinstance(datum, View)}
+        earlier = [(name, view) for view, name in self._escaped.items() if view.buffer.live and view not in operands]
+        event.seen.extend(self.see_view(name, view) for name, view in earlier)
+        self.steps -= 20
+        for key, view in (*earlier, *given.items()):
+            if view.buffer.live and view.buffer.kind != "constant":
+                random, places = Random(f"{self.seed} {number} {key}"), self._addresses(view)
+                for k, datum in enumerate(draw(random, view.buffer.element, "small", len(places))):
+                    if random.random() < 0.5:
+                        view.buffer.cells[places[k]] = datum
+                        if isinstance(key, int):
+                            event.writes.append((key, k, datum))
+        for k, view in given.items():
+            self._escaped.setdefault(view, f"the buffer given as operand {k} of event {number}")
+        random = Random(f"{self.seed} {number} {label}")
+        for result in op.results:
+            same = [view for k, view in given.items() if op.operands[k - len(operands)].type == result.type]
+            event.results.append(same[0] if same and random.random() < 0.5 else self.invent(random, result.type))
+        return event.results
+
+    def invent(self, random: Random, type_: Type) -> Datum:
+        if not isinstance(type_, MemRefType):
+            return draw(random, type_, "tiny" if isinstance(type_, IndexType) else "small", 1)[0]
+        sizes = [UNKNOWN_SIZE if size is None else size for size in type_.shape or ()]
+        view = self.allocate(type_, sizes, "heap")
+        view.buffer.cells = draw(random, type_.element, "small", view.extent)
+        return view

@@ -1,0 +1,195 @@
+"""The ops without regions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from random import Random
+
+from eqopt.audit.interpreter import control
+from eqopt.audit.interpreter.affine import Frame
+from eqopt.audit.interpreter.behaviour import Ending, Stop
+from eqopt.audit.interpreter.code import Code, Step
+from eqopt.audit.interpreter.memory import address, writable
+from eqopt.audit.semantics import unknown
+from eqopt.audit.semantics.derived import DEFINITIONS, constant_of, poison_of, vector_places
+from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.layout import Applied, OutOfModel, lanes, map_of, signature_of, subscripts
+from eqopt.audit.semantics.scope import has_body, referent
+from eqopt.frontend.affine import Dim, Symbol
+from eqopt.frontend.ir import Op
+from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
+from eqopt.frontend.types import MemRefType, TensorType
+
+
+def translate(code: Code, op: Op) -> Step | None:
+    if op.name in _TRANSLATIONS:
+        return _TRANSLATIONS[op.name](code, op)
+    constant = referent(op) if op.name == "func.constant" else constant_of(op)
+    if constant is not None:
+        code.constants[code.slot(op.results[0])] = constant
+        return None
+    if op.name == "arith.select" and lanes(op.operands[0].type) is None:
+        if not isinstance(op.operands[0].type, TensorType):
+            return _select(code, op)
+    elif op.name in DEFINITIONS:
+        return _derived(code, op)
+    if has_meaning(op.name) and not isinstance(op.results[0].type, TensorType | MemRefType):
+        return _pure(code, op)
+    return _unknown(code, op)
+
+
+def _pure(code: Code, op: Op) -> Step | None:
+    function, read, out = code.machine.bind(signature_of(op)), code.reader(op.operands), code.slot(op.results[0])
+    if not op.operands:
+        code.constants[out] = function()
+        return None
+    if lanes(op.results[0].type):
+        if len(op.results) == 1:
+            return code.assign(op, lambda frame: [tuple(map(function, *read(frame)))])
+        return code.assign(op, lambda frame: list(zip(*map(function, *read(frame)), strict=True)))
+    if len(op.results) > 1:
+        return code.assign(op, lambda frame: function(*read(frame)))
+    left, right = code.slot(op.operands[0]), code.slot(op.operands[-1])
+
+    def binary(frame: Frame) -> None:
+        frame[out] = function(frame[left], frame[right])
+
+    def other(frame: Frame) -> None:
+        frame[out] = function(*read(frame))
+
+    return binary if len(op.operands) == 2 else other
+
+
+def _select(code: Code, op: Op) -> Step:
+    condition, yes, no, out = code.slots([*op.operands, *op.results])
+    poison = poison_of(op.results[0].type)
+
+    def step(frame: Frame) -> None:
+        frame[out] = poison if frame[condition] is POISON else frame[yes if frame[condition] else no]
+
+    return step
+
+
+def _derived(code: Code, op: Op) -> Step:
+    define, read = DEFINITIONS[op.name], code.reader(op.operands)
+    views = code.reader(value for value in op.operands if isinstance(value.type, MemRefType))
+    for value in (*op.operands, *op.results):
+        lanes(value.type)  # refuses scalable vectors
+
+    def run(frame: Frame) -> Sequence[Datum]:
+        if POISON in views(frame):
+            raise OutOfModel(f"{op.name} of a poison memref")
+        return define(code.machine, op, list(read(frame)))
+
+    return code.assign(op, run)
+
+
+def _affine(code: Code, op: Op) -> Step:
+    values, out = code.map(Applied(map_of(op), op.operands)), code.slot(op.results[0])
+    choose = max if op.name == "affine.max" else min
+
+    def step(frame: Frame) -> None:
+        results = values(frame)
+        frame[out] = POISON if results[0] is POISON else choose(results) % (1 << 64)
+
+    return step
+
+
+def _access(code: Code, op: Op) -> Step:
+    memref, place = subscripts(op)
+    plain = [
+        place.operands[expr.position + (place.map.dims if isinstance(expr, Symbol) else 0)]
+        for expr in place.map.results
+        if isinstance(expr, Dim | Symbol)
+    ]
+    indices: Callable[[Frame], Sequence[Datum]]
+    indices = code.reader(plain) if len(plain) == len(place.map.results) else code.map(place)
+    source, moved, machine = code.slot(memref), code.slot((op.results or op.operands)[0]), code.machine
+
+    def load(frame: Frame) -> None:
+        view = frame[source]
+        where = address(view, indices(frame))
+        frame[moved] = view.buffer.cells[where]
+
+    def store(frame: Frame) -> None:
+        view = frame[source]
+        where = address(view, indices(frame))
+        writable(view)[where] = frame[moved]
+
+    def vector(frame: Frame) -> None:
+        view, start = frame[source], indices(frame)
+        address(view, start)
+        places = vector_places(machine, op, view, start)
+        if places is None:
+            (load if op.results else store)(frame)
+        elif op.results:
+            frame[moved] = tuple(machine.load(view, where) for where in places)
+        else:
+            for where, datum in zip(places, frame[moved], strict=True):
+                machine.store(view, where, datum)
+
+    lanes((op.results or op.operands)[0].type)  # refuses scalable vectors
+    return vector if "vector" in op.name else load if op.results else store
+
+
+def _call(code: Code, op: Op) -> Step:
+    read, machine, direct = code.reader(op.operands), code.machine, referent(op)
+
+    def run(frame: Frame) -> Sequence[Datum]:
+        name, *arguments = (direct, *read(frame)) if direct else read(frame)
+        if not isinstance(name, str):
+            raise NoMeaning("a call to a function that is not known by name")
+        callee = machine.scope.find(name)
+        return code.call(callee, arguments) if has_body(callee) else machine.unknown(f"@{name}", op, arguments)
+
+    return code.assign(op, run)
+
+
+def _assert(code: Code, op: Op) -> Step:
+    condition = code.slot(op.operands[0])
+
+    def step(frame: Frame) -> None:
+        if frame[condition] is POISON:
+            raise Undefined("cf.assert of poison")
+        if not frame[condition]:
+            raise Stop(Ending.ABORTS)
+
+    return step
+
+
+def _print(code: Code, op: Op) -> Step:
+    read, label = code.reader(op.operands), unknown.label_of(op)
+    return code.assign(op, lambda frame: code.machine.show(label, op, read(frame)).results)
+
+
+def _unknown(code: Code, op: Op) -> Step:
+    read, label, machine = code.reader(op.operands), unknown.label_of(op), code.machine
+    guessed, pure = unknown.is_defined_elsewhere(op), unknown.is_pure(op)
+    if op.name == "memref.view":
+        raise NoMeaning("memref.view, which reads bytes as another type, is not modelled")
+
+    def run(frame: Frame) -> Sequence[Datum]:
+        if guessed:
+            machine.behaviour.guessed.add(op.name)
+        if not pure:
+            return machine.unknown(label, op, read(frame))
+        machine.steps -= 20
+        random = Random(f"{machine.seed} {label} {tuple(read(frame))}")
+        return [machine.invent(random, result.type) for result in op.results]
+
+    return code.assign(op, run)
+
+
+_TRANSLATIONS: dict[str, Callable[[Code, Op], Step]] = {
+    **control.TRANSLATIONS,
+    **dict.fromkeys(("affine.apply", "affine.min", "affine.max"), _affine),
+    **{
+        f"{kind}{verb}": _access
+        for kind in ("memref.", "affine.", "affine.vector_", "vector.")
+        for verb in ("load", "store")
+    },
+    "func.call": _call,
+    "func.call_indirect": _call,
+    "cf.assert": _assert,
+    "vector.print": _print,
+}

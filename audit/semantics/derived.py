@@ -1,0 +1,166 @@
+"""Ops on complex numbers, vectors and indices, in terms of scalar ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial, reduce
+from itertools import product
+
+from eqopt.audit.semantics import memrefs
+from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
+from eqopt.audit.semantics.layout import integers, lanes, mixed, scalar_of
+from eqopt.frontend.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr
+from eqopt.frontend.ir import Op
+from eqopt.frontend.meaning import POISON, NoMeaning
+from eqopt.frontend.types import INDEX, FloatType, MemRefType, Type, VectorType
+
+_NSW, _NUW = (
+    Op("arith.addi", properties={"overflowFlags": FlagsAttr("overflow", frozenset([flag]))}) for flag in ("nsw", "nuw")
+)
+
+
+def poison_of(type_: Type) -> Datum:
+    count = lanes(type_)
+    return POISON if count is None else (POISON,) * count
+
+
+def constant_of(op: Op) -> Datum | None:
+    """What a poison op, or a constant of several lanes, holds."""
+    if op.name == "ub.poison":
+        return poison_of(op.results[0].type)
+    if op.name in ("arith.constant", "complex.constant") and lanes(op.results[0].type):
+        match op.properties["value"]:
+            case DenseAttr() as dense:
+                return integers(dense)
+            case ArrayAttr((FloatAttr(real), FloatAttr(imaginary))):
+                return real, imaginary
+        raise NoMeaning(f"the value of this {op.name} is not a list of numbers")
+    return None
+
+
+def _lanewise(name: str) -> Definition:
+    def define(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+        return [tuple(map(partial(engine.scalar, name, scalar_of(op.results[0].type), like=op), *data))]
+
+    return define
+
+
+def _multiply(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    (a, b), (c, d) = data
+    add, subtract, times = (
+        partial(engine.scalar, f"arith.{name}", scalar_of(op.results[0].type), like=op)
+        for name in ("addf", "subf", "mulf")
+    )
+    return [(subtract(times(a, c), times(b, d)), add(times(b, c), times(a, d)))]
+
+
+def _conjugate(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    return [(data[0][0], engine.scalar("arith.negf", scalar_of(op.results[0].type), data[0][1]))]
+
+
+def _shape(type_: Type) -> tuple[int, ...]:
+    return type_.shape if isinstance(type_, VectorType) else ()
+
+
+def _broadcast(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    source, target = _shape(op.operands[0].type), _shape(op.results[0].type)
+    items = data[0] if isinstance(op.operands[0].type, VectorType) else (data[0],)
+    strides = [stride * (size > 1) for size, stride in zip(source, memrefs.row_major(source), strict=True)]
+    strides = [0] * (len(target) - len(source)) + strides
+    return [tuple(items[sum(map(int.__mul__, point, strides))] for point in product(*map(range, target)))]
+
+
+def _slice(engine: Engine, op: Op, vector: Type, dynamic: Sequence[Datum]) -> slice:
+    shape, position = _shape(vector), mixed(op.properties["static_position"], map(engine.number, dynamic))
+    if not all(isinstance(k, int) and 0 <= k < size for k, size in zip(position, shape, strict=False)):
+        raise NoMeaning(f"{op.name} at a position that is not constant or not in range")
+    start = sum(map(int.__mul__, position, memrefs.row_major(shape)))
+    return slice(start, start + math.prod(shape[len(position) :]))
+
+
+def _extract(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    part = data[0][_slice(engine, op, op.operands[0].type, data[1:])]
+    return [part if lanes(op.results[0].type) else part[0]]
+
+
+def _insert(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    items = list(data[1])
+    items[_slice(engine, op, op.operands[1].type, data[2:])] = data[0] if lanes(op.operands[0].type) else data[:1]
+    return [tuple(items)]
+
+
+def _reduction(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    attribute, type_ = op.properties["kind"], op.results[0].type
+    assert isinstance(attribute, OpaqueAttr)
+    kind = attribute.text.partition("<")[2].rstrip(">")
+    if kind in ("add", "mul", "and", "or", "xor"):
+        kind += "f" if isinstance(type_, FloatType) else "i"
+    start = data[1:] or ([0] if kind == "addf" else [])  # LLVM starts a sum from +0.0
+    return [reduce(partial(engine.scalar, f"arith.{kind}", type_, like=op), (*start, *data[0]))]
+
+
+def vector_places(engine: Engine, op: Op, view: View, start: Sequence[Number]) -> list[list[Number]] | None:
+    """The subscripts of each lane of a vector access; None if it moves one element of the memref."""
+    memref, vector = (op.operands[0], op.results[0]) if op.results else (op.operands[1], op.operands[0])
+    assert isinstance(memref.type, MemRefType)
+    if memref.type.element == vector.type:
+        return None
+    shape = _shape(vector.type)
+    if len(shape) > len(start) or (len(shape) > 1 and math.prod(shape[:-1]) > 1 and op.name.startswith("affine")):
+        raise NoMeaning(f"{op.name} of {vector.type} is not modelled")
+    if shape:
+        engine.require(f"{op.name} along a stride", view.strides[-1] == 1, shape[-1] == 1)
+    padding = (0,) * (len(start) - len(shape))
+    return [[a + b for a, b in zip(start, padding + point, strict=True)] for point in product(*map(range, shape))]
+
+
+def _basis(engine: Engine, op: Op, dynamic: Sequence[Datum]) -> list[Datum]:
+    basis = mixed(op.properties["static_basis"], map(engine.number, dynamic))
+    if op.name == "affine.delinearize_index":
+        for size in basis:
+            engine.require("a basis that is not positive", size > 0)
+    return [engine.index(size) for size in basis]
+
+
+def _delinearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    rest, digits = data[0], []
+    for size in _basis(engine, op, data[1:])[::-1][: len(op.results) - 1]:
+        quotient = engine.scalar("arith.floordivsi", INDEX, rest, size)
+        digits.append(engine.scalar("arith.subi", INDEX, rest, engine.scalar("arith.muli", INDEX, quotient, size)))
+        rest = quotient
+    return [rest, *reversed(digits)]
+
+
+def _linearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    count = integers(op.properties["operandSegmentSizes"])[0]
+    basis, total = _basis(engine, op, data[count:]), data[0]
+    for digit, size in zip(data[1:count], basis[len(basis) - count + 1 :], strict=True):
+        if "disjoint" in op.properties:  # there and back, which is poison unless 0 <= digit < size
+            last = engine.scalar("arith.subi", INDEX, size, 1, like=_NUW)
+            digit = engine.scalar("arith.subi", INDEX, last, engine.scalar("arith.subi", INDEX, last, digit, like=_NUW))
+        scaled = engine.scalar("arith.muli", INDEX, total, size, like=_NSW)
+        total = engine.scalar("arith.addi", INDEX, scaled, digit, like=_NSW)
+    return [total]
+
+
+DEFINITIONS: dict[str, Definition] = {
+    **memrefs.DEFINITIONS,
+    "affine.delinearize_index": _delinearize,
+    "affine.linearize_index": _linearize,
+    "complex.create": lambda engine, op, data: [tuple(data)],
+    "complex.re": lambda engine, op, data: [data[0][0]],
+    "complex.im": lambda engine, op, data: [data[0][1]],
+    "complex.add": _lanewise("arith.addf"),
+    "complex.sub": _lanewise("arith.subf"),
+    "complex.neg": _lanewise("arith.negf"),
+    "complex.mul": _multiply,
+    "complex.conj": _conjugate,
+    "vector.broadcast": _broadcast,
+    "vector.from_elements": lambda engine, op, data: [tuple(data)],
+    "vector.shape_cast": lambda engine, op, data: data,
+    "vector.extract": _extract,
+    "vector.insert": _insert,
+    "vector.fma": _lanewise("math.fma"),
+    "vector.reduction": _reduction,
+}

@@ -1,0 +1,51 @@
+"""The few primitives in which the less common ops are written, once for both engines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from eqopt.frontend.ir import Op
+from eqopt.frontend.types import MemRefType, Type
+
+Datum = Any  # what a value holds: a scalar, a tuple of them, a View, or a token for anything else
+Number = Any  # a signed Python int, or in the solver also a 64-bit vector
+
+
+class View(NamedTuple):
+    """A memref. Its pointer stands at `base` in the buffer, and `extent` elements from there on are valid."""
+
+    buffer: Any
+    base: Number
+    extent: Number
+    offset: Number
+    sizes: tuple[Number, ...]
+    strides: tuple[Number, ...]
+
+
+class Engine(Protocol):
+    def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
+        """A pure op whose operands and result have one type, with the flags of `like`."""
+
+    def number(self, index: Datum) -> Number:
+        """An index that must not be poison."""
+
+    def index(self, number: Number) -> Datum: ...
+
+    def require(self, why: str, *alternatives: Any) -> None:
+        """Behaviour is undefined unless one of these holds."""
+
+    def load(self, view: View, indices: Sequence[Number]) -> Datum: ...
+
+    def store(self, view: View, indices: Sequence[Number], datum: Datum) -> None: ...
+
+    def allocate(self, type_: MemRefType, sizes: Sequence[Number], kind: str) -> View: ...
+
+    def free(self, view: View) -> None: ...
+
+    def copy(self, source: View, target: View) -> None: ...
+
+    def global_view(self, name: str) -> View: ...
+
+
+Definition = Callable[[Engine, Op, list[Datum]], Sequence[Datum]]

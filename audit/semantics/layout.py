@@ -1,0 +1,198 @@
+"""Reads operands and properties out of ops in generic form."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from eqopt.frontend.affine import AffineMap, Symbol
+from eqopt.frontend.attributes import (
+    DYNAMIC,
+    AffineMapAttr,
+    ArrayAttr,
+    Attribute,
+    DenseArrayAttr,
+    DenseAttr,
+    FlagsAttr,
+    IntegerAttr,
+    IntegerSetAttr,
+)
+from eqopt.frontend.floats import from_float
+from eqopt.frontend.ir import Op, Value
+from eqopt.frontend.meaning import NoMeaning
+from eqopt.frontend.meaning.scalars import Signature, width_of
+from eqopt.frontend.types import ComplexType, FloatType, Type, VectorType
+
+T = TypeVar("T")
+
+# An `index` loop counter does not overflow. Bounds and steps below this keep their sums and differences in range too.
+LOOP_LIMIT = 1 << 62
+
+PARALLEL_LOOPS = frozenset(["scf.parallel", "scf.forall", "affine.parallel"])
+
+FAST = FlagsAttr("fastmath", frozenset(["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"]))
+ROUNDING_OPS = frozenset(
+    ["arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.truncf", "math.fma", "math.sqrt"]
+)
+_FLAGLESS = frozenset(
+    f"arith.{name}" for name in ("constant", "select", "bitcast", "sitofp", "uitofp", "fptosi", "fptoui")
+)
+
+# The kinds of memref.atomic_rmw and affine.parallel, by number.
+KINDS = (
+    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf", "minsi", "minui",
+    "mulf", "muli", "ori", "xori",
+)  # fmt: skip
+
+
+class OutOfModel(Exception):
+    """The run does what programs are assumed not to do, such as overflow in an affine map. It shows nothing."""
+
+
+def integers(attribute: Attribute | None) -> tuple[int, ...]:
+    match attribute:
+        case IntegerAttr(value):
+            return (value,)
+        case DenseArrayAttr(values):
+            return values
+        case ArrayAttr(items):
+            return tuple(n for item in items for n in integers(item))
+        case DenseAttr(bits, type_):
+            count = math.prod(getattr(type_, "shape", ()))
+            return bits * count if len(bits) == 1 else bits
+        case None:
+            return ()
+    raise NoMeaning("an attribute is not a list of numbers")
+
+
+def split(items: Sequence[T], counts: Sequence[int]) -> list[list[T]]:
+    rest = iter(items)
+    return [list(islice(rest, count)) for count in counts]
+
+
+def segments(op: Op) -> list[list[Value]]:
+    return split(op.operands, integers(op.properties["operandSegmentSizes"]))
+
+
+def mixed(static: Attribute | None, dynamic: Iterator[T]) -> list[int | T]:
+    return [next(dynamic) if n == DYNAMIC else n for n in integers(static)]
+
+
+def map_of(op: Op, key: str = "map") -> AffineMap:
+    attribute = op.properties[key]
+    if isinstance(attribute, IntegerSetAttr):
+        constraints = attribute.set
+        return AffineMap(constraints.dims, constraints.symbols, tuple(expr for expr, _ in constraints.constraints))
+    assert isinstance(attribute, AffineMapAttr)
+    return attribute.map
+
+
+def equalities(op: Op) -> list[bool]:
+    """For each constraint of an affine.if, whether it is `== 0` and not `>= 0`."""
+    attribute = op.properties["condition"]
+    assert isinstance(attribute, IntegerSetAttr)
+    return [is_equality for _, is_equality in attribute.set.constraints]
+
+
+def switch_cases(op: Op) -> list[int]:
+    """As bit patterns."""
+    count = 1 << width_of(op.operands[0].type)
+    return [n % count for n in integers(op.properties.get("case_values" if op.name == "cf.switch" else "cases"))]
+
+
+def scalar_of(type_: Type) -> Type:
+    return type_.element if isinstance(type_, VectorType | ComplexType) else type_
+
+
+def lanes(type_: Type) -> int | None:
+    """Vectors and complex numbers are flat tuples of this many scalars; other values are not tuples."""
+    if isinstance(type_, VectorType):
+        if type_.scalable:
+            raise NoMeaning("scalable vectors are not modelled")
+        return math.prod(type_.shape)
+    return 2 if isinstance(type_, ComplexType) else None
+
+
+def signature_of(op: Op) -> Signature:
+    operands, results = ([scalar_of(value.type) for value in values] for values in (op.operands, op.results))
+    return Signature(op.name, op.properties, operands, results)
+
+
+def with_fast_math(op: Signature) -> Signature:
+    takes_flags = op.name not in _FLAGLESS and any(isinstance(type_, FloatType) for type_ in op.operand_types)
+    return op._replace(properties={**op.properties, "fastmath": FAST}) if takes_flags else op
+
+
+class Applied(NamedTuple):
+    """An affine map with its operands: dims, then symbols."""
+
+    map: AffineMap
+    operands: Sequence[Value]
+
+
+class Axis(NamedTuple):
+    """A counter that runs from the greatest result of `lower` to the least of `upper`."""
+
+    lower: Applied
+    upper: Applied
+    step: Applied
+
+
+def _bound(source: int | Value) -> Applied:
+    if isinstance(source, int):
+        return Applied(AffineMap(0, 0, (source,)), ())
+    return Applied(AffineMap(0, 1, (Symbol(0),)), (source,))
+
+
+def loop_parts(op: Op) -> tuple[list[Axis], list[Value]]:
+    """The counters and the inits of a counted loop."""
+    properties = op.properties
+    if op.name == "scf.for":
+        return [Axis(*map(_bound, op.operands[:3]))], op.operands[3:]
+    if op.name == "affine.parallel":
+        operands, sides = iter(op.operands), []
+        for side in ("lower", "upper"):
+            whole = map_of(op, f"{side}BoundsMap")
+            used = list(islice(operands, whole.dims + whole.symbols))
+            groups = split(whole.results, integers(properties[f"{side}BoundsGroups"]))
+            sides.append([Applied(AffineMap(whole.dims, whole.symbols, tuple(group)), used) for group in groups])
+        return list(map(Axis, *sides, map(_bound, integers(properties["steps"])))), []
+    *bounds, inits = segments(op)
+    if op.name == "affine.for":
+        lower, upper = (Applied(map_of(op, f"{side}BoundMap"), bounds[k]) for k, side in enumerate(("lower", "upper")))
+        return [Axis(lower, upper, _bound(*integers(properties["step"])))], inits
+    if op.name == "scf.parallel":
+        return [Axis(*map(_bound, parts)) for parts in zip(*bounds, strict=True)], inits
+    if inits:
+        raise NoMeaning("scf.forall with shared outputs is not modelled")
+    keys = ("staticLowerBound", "staticUpperBound", "staticStep")
+    columns = [mixed(properties[key], iter(values)) for key, values in zip(keys, bounds, strict=True)]
+    return [Axis(*map(_bound, parts)) for parts in zip(*columns, strict=True)], []
+
+
+def subscripts(op: Op) -> tuple[Value, Applied]:
+    """The memref of a load or store, and where in it."""
+    memref, *indices = op.operands[op.name.endswith("store") :]
+    if op.name.startswith("affine."):
+        return memref, Applied(map_of(op), indices)
+    return memref, Applied(AffineMap(0, len(indices), tuple(map(Symbol, range(len(indices))))), indices)
+
+
+def reductions(op: Op) -> list[tuple[str, int]]:
+    """The combining op and its identity, for each result of an affine.parallel."""
+    found = []
+    for number, result in zip(integers(op.properties.get("reductions")), op.results, strict=True):
+        kind, top = KINDS[number], 1 << (width_of(result.type) - 1)
+        if kind == "assign":
+            raise NoMeaning("an `assign` reduction has no one result")
+        if kind.endswith("f"):
+            number_ = {"addf": 0.0, "mulf": 1.0, "maximumf": -math.inf, "minimumf": math.inf}.get(kind, math.nan)
+            identity = from_float(number_, result.type)
+        else:
+            identity = {"muli": 1, "andi": 2 * top - 1, "minui": 2 * top - 1, "maxsi": top, "minsi": top - 1}.get(
+                kind, 0
+            )
+        found.append((f"arith.{kind}", identity))
+    return found

@@ -1,0 +1,80 @@
+"""The functions and globals of a module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr
+from eqopt.frontend.ir import Op
+from eqopt.frontend.meaning import NoMeaning
+from eqopt.frontend.types import FunctionType, MemRefType
+
+
+def symbol_of(op: Op) -> str | None:
+    name = op.properties.get("sym_name") or op.attributes.get("sym_name")
+    return name.value if isinstance(name, StringAttr) else None
+
+
+def is_private(op: Op) -> bool:
+    return op.properties.get("sym_visibility") == StringAttr("private")
+
+
+def has_body(op: Op) -> bool:
+    return op.name == "func.func" and bool(op.regions[0].blocks)
+
+
+def type_of_function(function: Op) -> FunctionType:
+    attribute = function.properties["function_type"]
+    assert isinstance(attribute, TypeAttr) and isinstance(attribute.type, FunctionType)
+    return attribute.type
+
+
+def type_of_global(op: Op) -> MemRefType:
+    attribute = op.properties["type"]
+    assert isinstance(attribute, TypeAttr) and isinstance(attribute.type, MemRefType)
+    return attribute.type
+
+
+def unaliased_arguments(function: Op) -> set[int]:
+    attributes = function.properties.get("arg_attrs")
+    items = attributes.items if isinstance(attributes, ArrayAttr) else ()
+    return {k for k, item in enumerate(items) if isinstance(item, DictAttr) and "llvm.noalias" in dict(item.entries)}
+
+
+def referent(op: Op) -> str | None:
+    """The symbol that a call, a func.constant or a memref.get_global names."""
+    key = {"func.call": "callee", "func.constant": "value", "memref.get_global": "name"}.get(op.name)
+    reference = op.properties.get(key) if key else None
+    return "::".join(reference.path) if isinstance(reference, SymbolRefAttr) else None
+
+
+class Scope:
+    """One module's symbol table. A nested module has its own."""
+
+    def __init__(self, module: Op, prefix: str = "") -> None:
+        self.module, self.prefix = module, prefix
+        self.ops = [op for block in module.regions[0].blocks for op in block.ops]
+        self.symbols = {name: op for op in self.ops if (name := symbol_of(op)) is not None}
+
+    def walk(self) -> Iterator[Scope]:
+        """This scope and those in it. A nested module with no name goes by its number."""
+        yield self
+        for k, op in enumerate(op for op in self.ops if op.name == "builtin.module"):
+            yield from Scope(op, f"{self.prefix}{symbol_of(op) or k}::").walk()
+
+    def find(self, name: str | None) -> Op:
+        if name not in self.symbols:
+            raise NoMeaning(f"@{name} is not defined in this module")
+        return self.symbols[name]
+
+    def reached(self, function: Op) -> list[Op]:
+        """The ops of a function, and of the functions and globals that it may come to use."""
+        ops, pending, seen = [], [function], {function}
+        while pending:
+            for op in pending.pop().walk():
+                ops.append(op)
+                target = self.symbols.get(referent(op) or "")
+                if target is not None and target not in seen:
+                    seen.add(target)
+                    pending.append(target)
+        return ops

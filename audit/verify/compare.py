@@ -1,0 +1,81 @@
+"""Whether one behaviour refines another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
+
+from eqopt.audit.interpreter import Behaviour, Ending
+from eqopt.audit.interpreter.behaviour import Seen
+from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.layout import scalar_of
+from eqopt.audit.semantics.memrefs import row_major
+from eqopt.audit.verify.wording import name_of, show, show_event, show_seen
+from eqopt.frontend.meaning import POISON
+from eqopt.frontend.meaning.floating import decoder
+from eqopt.frontend.types import FloatType, Type
+
+
+class Difference(NamedTuple):
+    kind: str  # "value", "poison", "undefined", "ending", "trace" or "memref"
+    where: str
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.where}:\n  before: {self.before}\n  after:  {self.after}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    signless: bool = False  # 0.0 and -0.0 are alike
+    trusts_poison: bool = True  # False if AFTER's poison may stand for a result that is free to vary
+
+    def first(self, before: Behaviour, after: Behaviour) -> Difference | None:
+        """BEFORE must be defined."""
+        return next(self._differences(before, after), None)
+
+    def _differences(self, before: Behaviour, after: Behaviour) -> Iterator[Difference]:
+        if after.ending is Ending.UNDEFINED:
+            if self.trusts_poison:
+                yield Difference("undefined", "the run", before.ending.value, f"{after.ending.value}: {after.reason}")
+            return
+        for k, (old, new) in enumerate(zip_longest(before.trace, after.trace)):
+            if old is None or new is None or old.label != new.label:
+                texts = [show_event(event) if event else "nothing more" for event in (old, new)]
+                other = " with other types or attributes" * (texts[0] == texts[1])
+                yield Difference("trace", f"event {k} of the trace", texts[0], texts[1] + other)
+            else:
+                yield from self._all(old.seen, new.seen, f", at event {k} of the trace ({name_of(old)})")
+        if before.ending is not after.ending:
+            yield Difference("ending", "the run", before.ending.value, after.ending.value)
+        yield from self._all(before.results + before.memory, after.results + after.memory, "")
+
+    def _all(self, olds: list[Seen], news: list[Seen], when: str) -> Iterator[Difference]:
+        by_label = {seen.label: seen for seen in news}
+        for old in olds:
+            new = by_label.get(old.label)
+            if new is None or old.cells is None or old == new:  # what BEFORE freed, AFTER may leak
+                continue
+            if new.cells is None or old.sizes != new.sizes or old.place != new.place:
+                other = "" if new.cells is None or old.place == new.place else ", in other memory"
+                yield Difference("memref", old.label + when, show_seen(old), show_seen(new) + other)
+                continue
+            sizes = old.sizes or ()
+            for k, (a, b) in enumerate(zip(old.cells, new.cells, strict=True)):
+                if a != b and not self._refines(a, b, old.type):
+                    point = [k // stride % size for stride, size in zip(row_major(sizes), sizes, strict=True)]
+                    where = f"{old.label}{f', element {point}' if point else ''}{when}"
+                    yield Difference("poison" if b is POISON else "value", where, show(a, old.type), show(b, old.type))
+
+    def _refines(self, a: Datum, b: Datum, type_: Type) -> bool:
+        if isinstance(a, tuple):
+            return all(self._refines(x, y, scalar_of(type_)) for x, y in zip(a, b, strict=True))
+        if a is POISON or b is POISON:
+            return a is POISON or not self.trusts_poison
+        if a == b or not isinstance(type_, FloatType):
+            return bool(a == b)
+        x, y = decoder(type_)(a), decoder(type_)(b)
+        return bool((x != x and y != y) or (self.signless and x == y))

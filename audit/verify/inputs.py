@@ -1,0 +1,136 @@
+"""Seeded inputs for a function: mostly ones on which it is defined, and then edge values and aliasing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+from eqopt.audit.interpreter import Inputs, Storage, Window
+from eqopt.audit.interpreter.values import draw, from_number, pool
+from eqopt.audit.semantics.derived import poison_of
+from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.layout import integers, lanes
+from eqopt.audit.semantics.memrefs import whole_view
+from eqopt.audit.semantics.scope import type_of_function, type_of_global, unaliased_arguments
+from eqopt.audit.verify.pair import Pair
+from eqopt.frontend.affine import Binary, Expr
+from eqopt.frontend.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr
+from eqopt.frontend.ir import Op
+from eqopt.frontend.meaning import NoMeaning
+from eqopt.frontend.types import FloatType, IndexType, IntegerType, MemRefType, Type
+
+MOST_CELLS = 1 << 22
+UNRANKED = (None,)  # an unranked memref is tried at rank 1
+SIZES = (3, 4, 2, 5, 7, 1, 8, 6, 9, 4, 0, 5, 13, 3, 17, 35)  # in turn; the last few reach past common unroll factors
+# What fills buffers, in turn. Tiny values are valid subscripts.
+FILLS = ("small", "wide", "small", "tiny", "small", "wide", "edge")
+
+
+def _literals(expr: Expr) -> list[int]:
+    if isinstance(expr, Binary):
+        return _literals(expr.left) + _literals(expr.right)
+    return [expr] if isinstance(expr, int) else []
+
+
+def _mentioned(ops: Sequence[Op]) -> tuple[list[int], list[FloatAttr]]:
+    """The numbers in a program. Its behaviour tends to change at them."""
+    numbers, floats = {0}, []
+    for op in ops:
+        numbers.update(integers(op.properties.get("case_values") or op.properties.get("cases")))
+        for attribute in op.properties.values():
+            match attribute:
+                case IntegerAttr(value):
+                    numbers.add(value)
+                case FloatAttr():
+                    floats.append(attribute)
+                case AffineMapAttr(map_):
+                    numbers.update(n for expr in map_.results for n in _literals(expr))
+                case IntegerSetAttr(set_):
+                    numbers.update(abs(n) for expr, _ in set_.constraints for n in _literals(expr))
+    return sorted(numbers), floats
+
+
+class Generator:
+    def __init__(self, pair: Pair) -> None:
+        self.pair, self.options = pair, pair.options
+        self.types = type_of_function(pair.function).inputs
+        self.random = Random(f"{self.options.seed} {pair.name}")
+        self.numbers, self.floats = _mentioned(pair.before_ops + pair.after_ops)
+        memrefs = {k for k, type_ in enumerate(self.types) if isinstance(type_, MemRefType)}
+        self.shareable = [] if self.options.assume_noalias else sorted(memrefs - unaliased_arguments(pair.function))
+
+    def make(self, turn: int, aliased: bool) -> Inputs:
+        random, size, fill = self.random, SIZES[turn % len(SIZES)], FILLS[turn % len(FILLS)]
+        style = "fitting" if turn < 3 else random.choice(("fitting", "fitting", "small", "small", "edge", "mixed"))
+        if not self.pair.longest and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
+            style, size = "fitting", min(max(self.numbers) + 1, random.choice((16, 64, 256, 1024)))
+        arguments, storages = list[Datum](), list[Storage]()
+        for type_ in self.types:
+            if isinstance(type_, MemRefType):
+                window = self._window(type_, len(storages), size, style == "small" and random.random() < 0.5)
+                self.pair.spent += window.extent // 4
+                storages.append(Storage(type_.element, tuple(draw(random, type_.element, fill, window.extent))))
+                arguments.append(window)
+            else:
+                arguments.append(self._scalar(type_, style, size, fill))
+        inputs = Inputs(tuple(arguments), tuple(storages), turn)
+        return self._alias(inputs, fill) if aliased and self.shareable else inputs
+
+    def _scalar(self, type_: Type, style: str, size: int, fill: str) -> Datum:
+        random = self.random
+        if self.options.poison_arguments and random.random() < 0.1:
+            return poison_of(type_)
+        if style == "mixed":
+            style = random.choice(("fitting", "small", "edge", "wide", "mentioned", "mentioned"))
+        elif style == "edge" and random.random() < 0.3:
+            style = "mentioned"
+        if isinstance(type_, FloatType) and style == "mentioned":
+            return random.choice([known.bits for known in self.floats if known.type == type_] or pool(type_, "edge"))
+        if not isinstance(type_, IntegerType | IndexType) or style in ("edge", "wide"):
+            return draw(random, type_, style if style in ("edge", "wide") else fill, 1)[0]
+        if style == "mentioned":
+            return from_number(random.choice(self.numbers) + random.choice((-1, 0, 0, 1)), type_)
+        if type_.width == 1:
+            return random.getrandbits(1)
+        if style == "small":
+            return from_number(random.randint(-4, 10), type_)
+        return from_number(random.choice((size, random.randint(0, size), random.randint(0, size // 2 + 1))), type_)
+
+    def _window(self, type_: MemRefType, storage: int, size: int, ragged: bool) -> Window:
+        random, shape = self.random, UNRANKED if type_.shape is None else type_.shape
+        if shape.count(None) > 2:
+            size = min(size, 9)
+        sizes = [size + ragged * random.randint(0, 3) if fixed is None else fixed for fixed in shape]
+        if isinstance(layout := type_.layout, StridedAttr):
+            offset = random.choice((0, 1, 3)) if layout.offset is None else layout.offset
+            padded = whole_view(None, type_, [n + random.randint(0, 1) for n in sizes]).strides
+            scale = random.choice((1, 2)) if all(stride is None for stride in layout.strides) else 1
+            type_ = replace(type_, layout=StridedAttr(tuple(scale * stride for stride in padded), offset))
+        window = Window(storage, *whole_view(None, type_, sizes)[1:])
+        if window.extent * (lanes(type_.element) or 1) > MOST_CELLS:
+            raise NoMeaning(f"an argument has over {MOST_CELLS} elements")
+        return window
+
+    def _alias(self, inputs: Inputs, fill: str) -> Inputs:
+        random, arguments, storages = self.random, list(inputs.arguments), list(inputs.storages)
+        for k in random.sample(self.shareable, random.randint(1, min(3, len(self.shareable)))):
+            window = arguments[k]
+            element = storages[window.storage].element
+            hosts = [arguments[j].storage for j in self.shareable if j != k]
+            hosts = [host for host in hosts if storages[host].element == element and not storages[host].symbol]
+            symbols = [name for name in self.pair.watched if self._fits(name, element, window)]
+            if symbols and (not hosts or random.random() < 0.3):
+                storages.append(Storage(element, (), random.choice(symbols)))
+                arguments[k] = window._replace(storage=len(storages) - 1, base=0)
+            elif hosts:
+                host, base = random.choice(hosts), random.choice((0, 0, 0, 1, 1, 2, window.extent // 2))
+                more = draw(random, element, fill, max(0, base + window.extent - len(storages[host].cells)))
+                storages[host] = Storage(element, storages[host].cells + tuple(more))
+                arguments[k] = window._replace(storage=host, base=base)
+        exposed = frozenset(k for k in self.shareable if self.pair.uses_seed and random.random() < 0.3)
+        return Inputs(tuple(arguments), tuple(storages), inputs.seed, exposed)
+
+    def _fits(self, symbol: str, element: Type, window: Window) -> bool:
+        type_ = type_of_global(self.pair.before.scope.find(symbol))
+        return type_.element == element and whole_view(None, type_, type_.shape or ()).extent >= window.extent

@@ -1,0 +1,112 @@
+"""One function in two modules, judged on one input at a time."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from eqopt.audit.interpreter import Behaviour, Ending, Inputs, Interpreter
+from eqopt.audit.interpreter.leeway import Leeway
+from eqopt.audit.semantics.layout import PARALLEL_LOOPS
+from eqopt.audit.semantics.scope import Scope, symbol_of, type_of_global
+from eqopt.audit.verify.compare import Comparison
+from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
+from eqopt.frontend.ir import Op
+
+ROUNDING_SHOWS = "the results differ only where floats are free to vary"
+AFTER_MAY_NOT_END = f"AFTER {Ending.MAY_NOT_END.value}, long after BEFORE has ended"
+
+
+class Judgement(NamedTuple):
+    """With neither a counterexample nor an excuse, the two agree."""
+
+    counterexample: Counterexample | None = None
+    excuse: str | None = None  # why the input does not count
+
+
+def _excuse(side: str, behaviour: Behaviour) -> Judgement:
+    return Judgement(excuse=f"{side} {behaviour.ending.value}" + f" ({behaviour.reason})" * bool(behaviour.reason))
+
+
+class Side:
+    """A module, with its interpreters."""
+
+    def __init__(self, scope: Scope, fast_math: bool) -> None:
+        self.scope = scope
+        self.strict = Interpreter(scope.module, fast_math)
+        self.lenient = Interpreter(scope.module, fast_math, lenient=True)
+
+
+class Pair:
+    def __init__(self, before: Side, after: Side, name: str, options: VerifyOptions) -> None:
+        self.before, self.after, self.name, self.options = before, after, name, options
+        self.function = before.scope.find(name)
+        self.before_ops, self.after_ops = (side.scope.reached(side.scope.find(name)) for side in (before, after))
+        ops = self.before_ops + self.after_ops
+        self.watched = sorted({name for op in ops if (name := self._shared_global(op))})
+        self._is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
+        self.spent = 0  # steps, over all runs
+        self.longest = 0  # steps of the longest defined run of BEFORE
+        self.guessed: set[str] = set()
+        self.uses_seed = False  # some run met unknown code or unknown memory
+
+    def _shared_global(self, op: Op) -> str | None:
+        name = (symbol_of(op) or "") if op.name == "memref.global" else ""
+        twins = [side.scope.symbols.get(name) for side in (self.before, self.after)]
+        kept = [twin for twin in twins if twin and twin.name == op.name and "constant" not in twin.properties]
+        return name if name and len(kept) == 2 and type_of_global(kept[0]) == type_of_global(kept[1]) else None
+
+    def _run(
+        self,
+        interpreter: Interpreter,
+        inputs: Inputs,
+        steps: int,
+        leeway: Leeway | None = None,
+        backwards: bool = False,
+    ) -> Behaviour:
+        behaviour = interpreter.run(self.name, inputs, steps, self.watched, leeway, backwards)
+        self.spent += behaviour.steps + 1
+        return behaviour
+
+    def judge(self, inputs: Inputs) -> Judgement:
+        # Once the usual length of a run is known, a far longer one is not worth waiting for.
+        steps = min(self.options.steps, 30 * self.longest + 20_000) if self.longest else self.options.steps
+        before = self._run(self.before.strict, inputs, steps)
+        self.uses_seed |= bool(before.trace or before.guessed or self.watched)
+        if not before.ending.is_defined:
+            return _excuse("BEFORE", before)
+        self.longest = max(self.longest, before.steps)
+        more, backwards = min(30 * before.steps, 4 * steps) + 20_000, inputs.seed % 2 == 1
+        after = self._run(self.after.strict, inputs, more, backwards=backwards)
+        if after.ending is Ending.MAY_NOT_END and before.ending is not Ending.DIVERGES:
+            return Judgement(excuse=AFTER_MAY_NOT_END)
+        if not after.ending.is_defined and after.ending is not Ending.UNDEFINED:
+            return _excuse("AFTER", after)
+        guessed = before.guessed | after.guessed
+        self.guessed |= guessed
+        if Comparison().first(before, after) is None:
+            return Judgement()
+        if guessed:
+            return Judgement(excuse=f"the two differ, but eqopt does not know the meaning of {min(guessed)}")
+        return self._judge_leniently(inputs, before, after, more)
+
+    def _judge_leniently(self, inputs: Inputs, before: Behaviour, after: Behaviour, steps: int) -> Judgement:
+        """Runs both again, to see whether the difference lies in what MLIR leaves open."""
+        earned = Leeway(frozenset(name for name in before.library if before.library[name] != after.library[name]))
+        old = self._run(self.before.lenient, inputs, steps, earned)
+        if not old.ending.is_defined:
+            return Judgement(excuse=ROUNDING_SHOWS)
+        comparison = Comparison(earned.signless)
+        if self._is_parallel:
+            other = self._run(self.before.lenient, inputs, steps, Leeway(earned.library), backwards=True)
+            if not other.ending.is_defined or comparison.first(old, other):
+                return Judgement(excuse="BEFORE depends on the order of a parallel loop")
+        spent = replace(earned, earning=False, used=False)
+        new = self._run(self.after.lenient, inputs, steps, spent, backwards=inputs.seed % 2 == 1)
+        difference = replace(comparison, trusts_poison=not spent.used).first(old, new)
+        if difference is None or not (new.ending.is_defined or new.ending is Ending.UNDEFINED):
+            return Judgement(excuse=ROUNDING_SHOWS if earned.used or spent.used or difference else None)
+        arguments = self.function.regions[0].blocks[0].arguments
+        parameters = tuple((f"%{value.name or f'arg{k}'}", value.type) for k, value in enumerate(arguments))
+        name = self.before.scope.prefix + self.name
+        return Judgement(Counterexample(name, parameters, inputs, difference, before, after))

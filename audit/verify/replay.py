@@ -1,0 +1,226 @@
+"""Turns a counterexample into a module with a @main, for mlir-runner."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eqopt.audit.interpreter import Inputs, Window
+from eqopt.audit.interpreter.behaviour import Event
+from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.layout import lanes, scalar_of
+from eqopt.audit.semantics.memrefs import row_major
+from eqopt.audit.semantics.scope import Scope, has_body, referent, type_of_function, type_of_global
+from eqopt.audit.verify.verdict import Counterexample
+from eqopt.frontend.attributes import StridedAttr, StringAttr, SymbolRefAttr
+from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.ir import Op
+from eqopt.frontend.meaning import POISON
+from eqopt.frontend.meaning.scalars import signed, width_of
+from eqopt.frontend.parser import parse
+from eqopt.frontend.printer import print_module
+from eqopt.frontend.types import I1, I8, INDEX, ComplexType, FloatType, IntegerType, MemRefType, Type, VectorType
+
+_CALLS = "@eqopt_calls"  # counts the calls to functions with no body
+
+
+def runnable(module: Op, counterexample: Counterexample) -> str:
+    """The function and what it uses, with a @main that calls it and prints the results and buffers.
+
+    A function with no body gets one that prints its arguments and does what the interpreter had it do.
+    """
+    scope, name = next(
+        (scope, name)
+        for scope in Scope(module.clone()).walk()
+        for name in scope.symbols
+        if scope.prefix + name == counterexample.function
+    )
+    reached = scope.reached(scope.find(name))
+    watched = [seen.label[1:] for seen in counterexample.before.memory if seen.label.startswith("@")]
+    used = {*reached, *(scope.symbols[symbol] for symbol in watched)}
+    used |= {scope.symbols[storage.symbol] for storage in counterexample.inputs.storages if storage.symbol}
+    writer, kept = _Writer(scope), []
+    for symbol, op in scope.symbols.items():
+        if op in used and op.name == "func.func" and not has_body(op):
+            writer.stub(symbol, op, [counterexample.before.trace, counterexample.after.trace])
+        elif op in used:
+            kept.append(op)
+    writer.main(name, counterexample.inputs, watched)
+    if scope.symbols.get("main") in used:
+        scope.symbols["main"].properties["sym_name"] = StringAttr("main_under_test")
+        for op in reached:
+            if referent(op) == "main":
+                op.properties["callee" if op.name == "func.call" else "value"] = SymbolRefAttr(("main_under_test",))
+    scope.module.regions[0].blocks[0].ops = kept + Scope(parse(Source("<main>", writer.text()))).ops
+    return print_module(scope.module)
+
+
+def _literal(bits: int, type_: Type) -> str:
+    if isinstance(type_, FloatType):
+        return f"0x{bits:X}"
+    return ("true" if bits else "false") if type_ == I1 else str(signed(bits, width_of(type_)))
+
+
+def _reference(symbol: str) -> str:
+    return str(SymbolRefAttr((symbol,)))
+
+
+class _Writer:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.globals: list[str] = []
+        self.lines: list[str] = []
+
+    def text(self) -> str:
+        return "\n".join(self.globals + self.lines)
+
+    def value(self, text: str) -> str:
+        name = f"%v{len(self.lines)}"
+        self.lines.append(f"{name} = {text}")
+        return name
+
+    def constant(self, datum: Datum, type_: Type = INDEX) -> str:
+        element = scalar_of(type_)
+        if not (element == INDEX or isinstance(element, FloatType) or str(element).startswith("i")):
+            raise InputError(f"a @main cannot make a value of type {type_}")
+        if datum is POISON or (isinstance(datum, tuple) and POISON in datum):
+            return self.value(f"ub.poison : {type_}")
+        if isinstance(type_, ComplexType):
+            return self.value(f"complex.create {', '.join(self.constant(part, element) for part in datum)} : {type_}")
+        if isinstance(type_, VectorType):
+            return self.value(f"arith.constant dense<{_dense(datum, type_.shape, element)}> : {type_}")
+        return self.value(f"arith.constant {_literal(datum, type_)}" + f" : {type_}" * (type_ != I1))
+
+    def print(self, value: str, type_: Type) -> None:
+        """A float is printed twice: as a number, which shows six digits, and then as its bits."""
+        if isinstance(type_, MemRefType):
+            self._print_buffer(value, type_)
+        elif isinstance(type_, ComplexType):
+            for part in ("re", "im"):
+                self.print(self.value(f"complex.{part} {value} : {type_}"), type_.element)
+        elif type_ == INDEX:  # which vector.print shows as unsigned
+            self.print(self.value(f"arith.index_cast {value} : index to i64"), IntegerType(64))
+        elif isinstance(type_, IntegerType | FloatType | VectorType):
+            self.lines.append(f"vector.print {value} : {type_}")
+            if isinstance(type_, FloatType):
+                bits = IntegerType(type_.width)
+                self.print(self.value(f"arith.bitcast {value} : {type_} to {bits}"), bits)
+
+    def _print_buffer(self, value: str, type_: MemRefType) -> None:
+        if type_.shape is None:
+            return
+        zero, one, counters = self.constant(0), self.constant(1), []
+        for axis in range(len(type_.shape)):
+            size = self.value(f"memref.dim {value}, {self.constant(axis)} : {type_}")
+            counters.append(f"%i{len(self.lines)}")
+            self.lines.append(f"scf.for {counters[-1]} = {zero} to {size} step {one} {{")
+        self.print(self.value(f"memref.load {value}[{', '.join(counters)}] : {type_}"), type_.element)
+        self.lines += ["}"] * len(counters)
+
+    def main(self, name: str, inputs: Inputs, watched: Sequence[str]) -> None:
+        type_ = type_of_function(self.scope.find(name))
+        self.lines.append("func.func @main() {")
+        blocks: dict[int, str] = {}
+        arguments = [
+            self._buffer(inputs, datum, parameter, blocks)
+            if isinstance(parameter, MemRefType)
+            else self.constant(datum, parameter)
+            for datum, parameter in zip(inputs.arguments, type_.inputs, strict=True)
+        ]
+        results = [f"%result{k}" for k in range(len(type_.results))]
+        callee = _reference("main_under_test" if name == "main" else name)
+        self.lines.append(
+            f"{', '.join(results)}{' = ' * bool(results)}func.call {callee}({', '.join(arguments)}) : {type_}"
+        )
+        shown = list(zip(results, type_.results, strict=True))
+        shown += [pair for pair in zip(arguments, type_.inputs, strict=True) if isinstance(pair[1], MemRefType)]
+        for value, value_type in shown + [self._global(symbol) for symbol in watched]:
+            self.print(value, value_type)
+        self.lines += ["func.return", "}"]
+
+    def _global(self, symbol: str) -> tuple[str, MemRefType]:
+        type_ = type_of_global(self.scope.find(symbol))
+        return self.value(f"memref.get_global {_reference(symbol)} : {type_}"), type_
+
+    def _buffer(self, inputs: Inputs, window: Window, type_: MemRefType, blocks: dict[int, str]) -> str:
+        element, cells, symbol = inputs.storages[window.storage]
+        flat = MemRefType((window.extent,), element, None, type_.space)
+        if symbol:
+            value, flat = self._global(symbol)
+        else:
+            # Shifted aliases need pointers into one block, which only memref.view gives.
+            size = (1 << (max(width_of(scalar_of(element)), 8) * (lanes(element) or 1) - 1).bit_length()) // 8
+            block = MemRefType((max(1, len(cells) * size),), I8, None, type_.space)
+            if window.storage not in blocks:
+                blocks[window.storage] = self.value(f"memref.alloc() {{alignment = 64}} : {block}")
+            shift = self.constant(window.base * size)
+            value = self.value(f"memref.view {blocks[window.storage]}[{shift}][] : {block} to {flat}")
+            self._fill(value, flat, cells[window.base : window.base + window.extent])
+        layout = None if type_.layout is None else StridedAttr(window.strides, window.offset)
+        exact = replace(type_, shape=window.sizes, layout=layout)
+        if exact != flat:
+            geometry = f"offset: [{window.offset}], sizes: {list(window.sizes)}, strides: {list(window.strides)}"
+            value = self.value(f"memref.reinterpret_cast {value} to {geometry} : {flat} to {exact}")
+        return value if exact == type_ else self.value(f"memref.cast {value} : {exact} to {type_}")
+
+    def _fill(self, value: str, flat: MemRefType, cells: Sequence[Datum]) -> None:
+        if lanes(flat.element) or not cells:
+            for k, cell in enumerate(cells):
+                self.lines.append(
+                    f"memref.store {self.constant(cell, flat.element)}, {value}[{self.constant(k)}] : {flat}"
+                )
+            return
+        name, source = f"@eqopt_input{len(self.globals)}", replace(flat, space=None)
+        contents = _dense(cells, [len(cells)], flat.element)
+        self.globals.append(f'memref.global "private" constant {name} : {source} = dense<{contents}>')
+        self.lines.append(
+            f"memref.copy {self.value(f'memref.get_global {name} : {source}')}, {value} : {source} to {flat}"
+        )
+
+    def stub(self, symbol: str, function: Op, traces: Sequence[Sequence[Event]]) -> None:
+        type_, counter = type_of_function(function), "memref<index>"
+        if not any(_CALLS in line for line in self.globals):
+            self.globals.append(f'memref.global "private" {_CALLS} : {counter} = dense<0>')
+        parameters = ", ".join(f"%p{k}: {parameter}" for k, parameter in enumerate(type_.inputs))
+        results = ", ".join(map(str, type_.results))
+        self.lines.append(f"func.func private {_reference(symbol)}({parameters}) -> ({results}) {{")
+        self.lines.append(f"vector.print str {StringAttr(f'@{symbol}' + chr(10))}")
+        for k, parameter in enumerate(type_.inputs):
+            self.print(f"%p{k}", parameter)
+        cell = self.value(f"memref.get_global {_CALLS} : {counter}")
+        count = self.value(f"memref.load {cell}[] : {counter}")
+        self.lines.append(
+            f"memref.store {self.value(f'arith.addi {count}, {self.constant(1)} : index')}, {cell}[] : {counter}"
+        )
+        calls = ([event for event in trace if event.label.startswith("@")] for trace in reversed(traces))
+        events = {k: event for trace in calls for k, event in enumerate(trace) if event.label == f"@{symbol}"}
+        for k, event in sorted(events.items()):
+            test = self.value(f"arith.cmpi eq, {count}, {self.constant(k)} : index")
+            self.lines += [f"cf.cond_br {test}, ^call{k}, ^not{k}", f"^call{k}:"]
+            self._replay(event, type_.inputs, type_.results)
+            self.lines.append(f"^not{k}:")
+        self._return([POISON] * len(type_.results), type_.results)
+        self.lines.append("}")
+
+    def _replay(self, event: Event, parameters: Sequence[Type], results: Sequence[Type]) -> None:
+        for k, position, datum in event.writes:
+            type_, sizes = parameters[k], event.seen[k].sizes or ()
+            if isinstance(type_, MemRefType) and type_.shape is not None:
+                point = [
+                    self.constant(position // stride % n) for stride, n in zip(row_major(sizes), sizes, strict=True)
+                ]
+                self.lines.append(
+                    f"memref.store {self.constant(datum, type_.element)}, %p{k}[{', '.join(point)}] : {type_}"
+                )
+        self._return(event.results, results)
+
+    def _return(self, data: Sequence[Datum], types: Sequence[Type]) -> None:
+        values = ", ".join(map(self.constant, data, types))
+        self.lines.append(f"func.return {values} : {', '.join(map(str, types))}" if types else "func.return")
+
+
+def _dense(items: Sequence[int], shape: Sequence[int], element: Type) -> str:
+    if not shape:
+        return _literal(items[0], element)
+    row = len(items) // shape[0]
+    return f"[{', '.join(_dense(items[k : k + row], shape[1:], element) for k in range(0, len(items), row))}]"

@@ -1,0 +1,126 @@
+"""Makes a counterexample's inputs small."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+from eqopt.audit.interpreter import Inputs, Storage, Window
+from eqopt.audit.interpreter.values import from_number
+from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.layout import lanes, scalar_of
+from eqopt.audit.semantics.memrefs import whole_view
+from eqopt.audit.verify.pair import Pair
+from eqopt.audit.verify.verdict import Counterexample
+from eqopt.frontend.meaning import POISON
+from eqopt.frontend.meaning.scalars import signed
+from eqopt.frontend.types import IndexType, IntegerType, MemRefType, Type
+
+MOST_TRIES = 400
+MOST_PARTS = 16  # into which a buffer is cut
+_PLAIN = (1, 0, 2, 3, -1, 4, -2)  # simplest first; a 0 too often looks like unwritten memory
+
+
+def shrink(pair: Pair, found: Counterexample) -> Counterexample:
+    """Takes each simpler input that shows the same kind of difference. Parting aliased arguments comes first."""
+    limit, tries = pair.spent + pair.options.steps, 0
+    types = [type_ for _, type_ in found.parameters]
+    stages = [(_parted, 0)]
+    stages += [(stage, k) for stage in (_simpler, _smaller, _simpler, _plainer) for k in range(len(types))]
+    for stage, k in [*stages, (_parted, 0)]:
+        candidates = stage(found.inputs, k, types)
+        while (inputs := next(candidates, None)) is not None:
+            tries += 1
+            if stage is not _parted and (tries > MOST_TRIES or pair.spent > limit):
+                break
+            smaller = pair.judge(inputs).counterexample
+            if smaller is not None and (stage is _parted or smaller.difference.kind == found.difference.kind):
+                found, candidates = smaller, stage(inputs, k, types)
+    return found
+
+
+def _with(inputs: Inputs, k: int, datum: Datum, storage: Storage | None = None) -> Inputs:
+    storages = list(inputs.storages)
+    if storage is not None:
+        storages[datum.storage : datum.storage + 1] = [storage]
+    return inputs._replace(
+        arguments=(*inputs.arguments[:k], datum, *inputs.arguments[k + 1 :]), storages=tuple(storages)
+    )
+
+
+def _is_shared(inputs: Inputs, window: Window) -> bool:
+    users = sum(isinstance(other, Window) and other.storage == window.storage for other in inputs.arguments)
+    return users > 1 or inputs.storages[window.storage].symbol is not None
+
+
+def _filler(number: int, type_: Type) -> Datum:
+    scalar, count = from_number(number, scalar_of(type_)), lanes(type_)
+    return scalar if count is None else (scalar,) * count
+
+
+def _part(inputs: Inputs, k: int) -> Inputs:
+    window = inputs.arguments[k]
+    element, cells, _ = inputs.storages[window.storage]
+    cells = cells[window.base : window.base + window.extent] or tuple(_filler(n, element) for n in range(window.extent))
+    return _with(inputs, k, window._replace(storage=len(inputs.storages), base=0), Storage(element, cells))
+
+
+def _parted(inputs: Inputs, _: int, types: list[Type]) -> Iterator[Inputs]:
+    shared = [k for k, datum in enumerate(inputs.arguments) if isinstance(datum, Window) and _is_shared(inputs, datum)]
+    if inputs.aliased:
+        apart = inputs._replace(exposed=frozenset())
+        for k in shared:
+            apart = _part(apart, k)
+        yield apart
+    yield from (inputs._replace(exposed=inputs.exposed - {k}) for k in sorted(inputs.exposed))
+    yield from (_part(inputs, k) for k in shared)
+
+
+def _simpler(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
+    datum, type_ = inputs.arguments[k], types[k]
+    if isinstance(datum, Window):
+        return
+    for number in _PLAIN:
+        if _filler(number, type_) == datum:
+            return
+        yield _with(inputs, k, _filler(number, type_))
+    if isinstance(type_, IntegerType | IndexType) and datum is not POISON:
+        value = signed(datum, type_.width)
+        nearer = (1 << (abs(value).bit_length() - 1), abs(value) // 2, abs(value) - 1)
+        for size in nearer[: 3 if abs(value) < 64 else 2]:
+            if size < abs(value):
+                yield _with(inputs, k, from_number(size if value > 0 else -size, type_))
+
+
+def _smaller(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
+    window, type_ = inputs.arguments[k], types[k]
+    if not isinstance(type_, MemRefType) or _is_shared(inputs, window):
+        return
+    old = inputs.storages[window.storage]
+    for axis, size in enumerate(window.sizes):
+        if size > 1 and (type_.shape is None or type_.shape[axis] is None):
+            for less in sorted({size // 2, size - 1}):
+                sizes = (*window.sizes[:axis], less, *window.sizes[axis + 1 :])
+                new = Window(window.storage, *whole_view(None, type_, sizes)[1:])
+                cells = [_filler(0, old.element)] * new.extent
+                for point in product(*map(range, sizes)):
+                    source, target = (
+                        w.base + w.offset + sum(map(int.__mul__, point, w.strides)) for w in (window, new)
+                    )
+                    cells[target] = old.cells[source]
+                yield _with(inputs, k, new, Storage(old.element, tuple(cells)))
+
+
+def _plainer(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
+    """Towards 1, 2, 3 ... in the first buffer, 11, 12, 13 ... in the next, and so on."""
+    window = inputs.arguments[k]
+    if not isinstance(window, Window):
+        return
+    storage = inputs.storages[window.storage]
+    start, cells = 1 + 10 * sum(isinstance(type_, MemRefType) for type_ in types[:k]), storage.cells
+    plain = tuple(_filler(start + n % 100, storage.element) for n in range(len(cells)))
+    for width in (len(cells) or 1, len(cells) // MOST_PARTS + 1):
+        for low in range(0, len(cells), width):
+            mixed = cells[:low] + plain[low : low + width] + cells[low + width :]
+            if mixed != cells:
+                yield _with(inputs, k, window, storage._replace(cells=mixed))

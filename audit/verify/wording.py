@@ -1,0 +1,62 @@
+"""Values, as reports show them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from eqopt.audit.interpreter import Storage, Window
+from eqopt.audit.interpreter.behaviour import Event, Seen
+from eqopt.audit.interpreter.memory import addresses
+from eqopt.audit.semantics.engine import Datum, View
+from eqopt.audit.semantics.layout import scalar_of
+from eqopt.frontend.floats import from_float, to_float
+from eqopt.frontend.meaning import POISON
+from eqopt.frontend.meaning.scalars import signed
+from eqopt.frontend.types import I1, FloatType, IndexType, IntegerType, Type
+
+MOST_CELLS = 36
+
+
+def show(datum: Datum, type_: Type) -> str:
+    if isinstance(datum, tuple):
+        return f"({', '.join(show(lane, scalar_of(type_)) for lane in datum)})"
+    if datum is POISON:
+        return "poison"
+    if isinstance(type_, FloatType):
+        number = to_float(datum, type_)
+        shortened = (float(f"{number:.{digits}g}") for digits in range(1, 18))
+        return repr(next((x for x in shortened if from_float(x, type_) == datum), number))
+    if type_ == I1:
+        return "true" if datum else "false"
+    return str(signed(datum, type_.width)) if isinstance(type_, IntegerType | IndexType) else f"value #{datum}"
+
+
+def _nested(texts: Sequence[str], sizes: Sequence[int]) -> str:
+    if not sizes:
+        return texts[0]
+    row = len(texts) // sizes[0]
+    return f"[{', '.join(_nested(texts[k : k + row], sizes[1:]) for k in range(0, len(texts), row))}]"
+
+
+def show_cells(cells: Sequence[Datum], sizes: Sequence[int], type_: Type) -> str:
+    texts = [show(cell, type_) for cell in cells[:MOST_CELLS]]
+    if 0 < math.prod(sizes) <= MOST_CELLS:
+        return _nested(texts, sizes)
+    return f"[{', '.join([*texts, '...'] if texts else [])}] of shape {'x'.join(map(str, sizes))}"
+
+
+def show_buffer(window: Window, storage: Storage) -> str:
+    return show_cells([storage.cells[k] for k in addresses(View(*window))], window.sizes, storage.element)
+
+
+def show_seen(seen: Seen) -> str:
+    return "freed or poison" if seen.cells is None else show_cells(seen.cells, seen.sizes or (), seen.type)
+
+
+def name_of(event: Event) -> str:
+    return event.label if event.label.startswith("@") else event.label.split()[0]
+
+
+def show_event(event: Event) -> str:
+    return f"{name_of(event)}({', '.join(show_seen(seen) for seen in event.seen if seen.label.startswith('operand'))})"

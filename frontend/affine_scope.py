@@ -5,13 +5,14 @@ from __future__ import annotations
 from eqopt.frontend.attributes import IntegerAttr
 from eqopt.frontend.constraints import shape_of
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.dialects.shared import constant
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.opinfo import Effect
-from eqopt.frontend.types import IndexType, MemRefType
+from eqopt.frontend.types import INDEX, IndexType, MemRefType
 
 _INDEX_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
 # MLIR counts these as pure, although they can divide by zero.
-_DEEMED_PURE = (*_INDEX_ARITHMETIC, "affine.min", "affine.max", "arith.remsi", "arith.remui", "arith.floordivsi", "math.ipowi")  # fmt: skip
+_DEEMED_PURE = ("affine.min", "affine.max", "arith.remsi", "arith.remui", "arith.floordivsi", "math.ipowi")
 _DIVISIONS = {"arith.divui": (0,), "arith.ceildivui": (0,), "arith.divsi": (0, -1), "arith.ceildivsi": (0, -1)}
 
 
@@ -47,7 +48,7 @@ class AffineScope:
     def _is_fixed_size(self, shaped: Value, index: Value) -> bool:
         if shaped in self.top_level:
             return True
-        axis, owner = _constant(index), shaped.owner
+        axis, owner = constant(index), shaped.owner
         seen = set()  # casts can form a cycle in an unreachable block
         while isinstance(owner, Op) and owner.name == "memref.cast" and owner.operands and owner not in seen:
             seen.add(owner)
@@ -68,16 +69,10 @@ class AffineScope:
         return any(map(self.is_symbol, sizes[shape[:axis].count(None) :][:1]))
 
 
-def _constant(value: Value) -> int | None:
-    owner = value.owner
-    if isinstance(owner, Op) and owner.name in ("arith.constant", "index.constant"):
-        attribute = owner.properties.get("value")
-        return attribute.value if isinstance(attribute, IntegerAttr) else None
-    return None
-
-
 def _is_pure(op: Op) -> bool:
     if op.name in _DIVISIONS:
-        return _constant(op.operands[1]) not in (None, *_DIVISIONS[op.name])
+        return constant(op.operands[1]) not in (None, *_DIVISIONS[op.name])
+    if op.name == "affine.for":
+        return op.properties["step"] == IntegerAttr(1, INDEX)
     info = OPS.get(op.name)
-    return info is None or info.effect is Effect.PURE or op.name in (*_DEEMED_PURE, "affine.if", "affine.for")
+    return info is None or info.effect is Effect.PURE or op.name in (*_DEEMED_PURE, *_INDEX_ARITHMETIC, "affine.if")

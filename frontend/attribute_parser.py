@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Transformer, Tree, UnexpectedInput, UnexpectedToken, v_args
 
@@ -62,7 +62,7 @@ def parse_subscripts(text: str, roles_apart: bool = False) -> Subscripts:
         members = [node]
         if isinstance(node, Tree) and node.data == "extreme":
             extremes.add(str(node.children[0]))
-            members = list(node.children[1])
+            members = list(cast(Sequence[Node], node.children[1]))
         results += [_expression(member, resolve) for member in members]
         groups.append(len(members))
     map_ = AffineMap(len(dims), len(symbols), tuple(results))

@@ -269,10 +269,10 @@ def _element(info: OpInfo, word: str) -> Element:
         name = word[1:]
         for slot in info.operand_slots:
             if slot.name == name:
-                return (_Operands if slot.count == "*" else _Operand)(info, name)
+                return (_Operands if slot.arity == "*" else _Operand)(info, name)
         for slot in info.region_slots:
             if slot.name == name:
-                return (_Regions if slot.count else _Region)(info, name)
+                return (_Regions if slot.arity else _Region)(info, name)
         return _Property(info, name)
     if len(word) > 1 and word[-1] == ")":
         directive, _, arguments = word[:-1].replace("$", "").partition("(")
@@ -296,11 +296,11 @@ def read_custom(info: OpInfo, reader: Reader) -> Op:
     for slot in info.result_slots:
         if slot.name in draft.types:
             types += draft.types[slot.name]
-        elif not slot.count and (implied := slot.implied_type(draft.types)):
+        elif not slot.arity and (implied := slot.implied_type(draft.types)):
             types.append(implied)
     op = Op(info.name, operands, types, draft.properties, (), draft.successors, draft.attributes)
     for slot in info.region_slots:
-        op.regions += draft.regions.get(slot.name, [] if slot.count else [Region()])
+        op.regions += draft.regions.get(slot.name, [] if slot.arity else [Region()])
     return op
 
 

@@ -32,7 +32,7 @@ class Slot(NamedTuple):
     """A named operand, result or region, or a run of them."""
 
     name: str
-    count: str  # "" for one, "?" for at most one, "*" for any number
+    arity: str  # "" for one, "?" for at most one, "*" for any number
     constraint: str  # a key of CLASSES, FIXED or DERIVED
     source: str  # the slot that a derived type follows from
 
@@ -57,16 +57,16 @@ def _slots(text: str) -> tuple[Slot, ...]:
 def divide(items: list[T], slots: tuple[Slot, ...], noun: str, sizes: Sequence[int] = ()) -> dict[str, list[T]]:
     """Deals `items` out to their slots. `sizes` is needed where several slots vary."""
     if not sizes:
-        fixed = sum(not slot.count for slot in slots)
+        fixed = sum(not slot.arity for slot in slots)
         if len(items) < fixed or (len(items) > fixed == len(slots)):
             least = "" if fixed == len(slots) else "at least "
             raise Invalid(f"expects {least}{fixed} {noun}{'s' * (fixed != 1)}, but has {len(items)}")
-        sizes = [len(items) - fixed if slot.count else 1 for slot in slots]
+        sizes = [len(items) - fixed if slot.arity else 1 for slot in slots]
     if len(sizes) != len(slots) or sum(sizes) != len(items):
         raise Invalid(f"has {SEGMENTS} that do not match its operands")
     groups, start = {}, 0
     for slot, size in zip(slots, sizes, strict=True):
-        if size != 1 and (size < 0 or not slot.count or (size and slot.count == "?")):
+        if size != 1 and (size < 0 or not slot.arity or (size and slot.arity == "?")):
             raise Invalid(f"cannot have {size} {noun}s as '{slot.name}'")
         groups[slot.name] = items[start : start + size]
         start += size
@@ -121,7 +121,7 @@ class OpInfo:
 
     @cached_property
     def segmented(self) -> bool:
-        return sum(bool(slot.count) for slot in self.operand_slots) > 1
+        return sum(bool(slot.arity) for slot in self.operand_slots) > 1
 
     @cached_property
     def kinds(self) -> Mapping[str, Kind]:

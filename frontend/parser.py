@@ -146,7 +146,7 @@ def _custom(reader: Reader) -> Op:
 def _terminate(block: Block, info: OpInfo, position: Position) -> None:
     last = OPS.get(block.ops[-1].name) if block.ops else None
     if last is None or not last.terminator:
-        block.ops.append(Op(info.name, regions=[Region([Block()]) for slot in info.region_slots if not slot.count]))
+        block.ops.append(Op(info.name, regions=[Region([Block()]) for slot in info.region_slots if not slot.arity]))
         block.ops[-1].position = position
 
 

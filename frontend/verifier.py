@@ -63,6 +63,10 @@ class Context:
             if position >= dims and not self._affine.is_symbol(value):
                 raise Invalid(f"cannot use {_name(value)} as an affine symbol")
 
+    def require_no_dims(self, symbols: list[Value]) -> None:
+        """affine.apply takes any index as a symbol, except one that is a dim and no symbol."""
+        self.require_affine(list(filter(self._affine.is_dim, symbols)), 0)
+
     def _symbols(self, table: Op) -> dict[str, Op]:
         if table not in self._tables:
             symbols = self._tables[table] = {}
@@ -90,7 +94,7 @@ class Context:
                 self._check_known(op, info)
             if op.regions:
                 self._check_regions(op, info)
-            if not self._at_top_level and any([isinstance(result.type, IndexType) for result in op.results]):
+            if not self._at_top_level and any(isinstance(result.type, IndexType) for result in op.results):
                 self._affine.learn(op)
         except Invalid as error:
             raise self._error(op, error) from None

@@ -50,7 +50,7 @@ class Words:
         angled = 0  # how many of them are, or lie within, angle brackets
         try:
             steps = parser.parse_interactive(text, "file")
-            for token in steps.lexer_thread.lex(steps.parser_state):
+            for token in steps.lexer_thread.lex(steps.parser_state):  # type: ignore[no-untyped-call]
                 steps.feed_token(token)
                 kind, offset = token.type, token.start_pos or 0
                 if kind == "WORDS":

@@ -44,7 +44,9 @@ def _verify_access(op: Op, context: Context) -> None:
     first = int(op.name.endswith("store"))
     memref, map_ = op.operands[first], map_of(op)
     require_rank(memref, len(map_.results))
-    _require_operands(map_, op.operands[first + 1 :], context)
+    indices = op.operands[first + 1 :]
+    require_inputs(map_, indices)
+    context.require_affine(indices, len(indices) if op.name == "affine.prefetch" else map_.dims)
     if "vector" in op.name:
         vector = (op.results + op.operands)[0]
         require(element_of(vector.type) == memref_of(memref).element, "expects a vector of the memref's elements")
@@ -53,6 +55,7 @@ def _verify_access(op: Op, context: Context) -> None:
 def _verify_apply(op: Op, context: Context) -> None:
     require(len(map_of(op).results) == 1, "expects a map with one result")
     require_inputs(map_of(op), op.operands)
+    context.require_no_dims(op.operands[map_of(op).dims :])
 
 
 def _verify_extreme(op: Op, context: Context) -> None:

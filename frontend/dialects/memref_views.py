@@ -178,7 +178,8 @@ RECORDS = [
     _view(
         "subview",
         f"source:MemRef {_WINDOW}",
-        f"$source ~mixed($offsets,$static_offsets) mixed($sizes,$static_sizes) mixed($strides,$static_strides) {_TYPES}",
+        "$source ~mixed($offsets,$static_offsets) mixed($sizes,$static_sizes) "
+        f"mixed($strides,$static_strides) {_TYPES}",
         _verify_subview,
         _WINDOW_PROPERTIES,
     ),

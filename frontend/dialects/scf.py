@@ -73,7 +73,10 @@ class _ForallBounds(Element, word="forall-bounds"):
 
 
 class _Cases(Element, word="case-regions"):
-    """`case 1 {...} case 2 {...} default {...}`. The op holds the default region first."""
+    """`case 1 {...} case 2 {...} default {...}`. The op holds the default region first.
+
+    MLIR supplies a missing terminator only in the default region, so all are written out.
+    """
 
     def read(self, reader: Reader, draft: Draft) -> None:
         values, regions = [], []
@@ -88,9 +91,7 @@ class _Cases(Element, word="case-regions"):
         heads, regions = [*(f"case {value}" for value in integers(view.op, self.name)), "default"], view.op.regions
         require(len(heads) == len(regions), "expects one region for each case")
         pairs = zip(heads, regions[1:] + regions[:1], strict=True)
-        return "".join(
-            f"\n{view.printer.indent}{head} {view.printer.region(region, self.info)}" for head, region in pairs
-        )
+        return "".join(f"\n{view.printer.indent}{head} {view.printer.region(region)}" for head, region in pairs)
 
 
 def _verify_for(op: Op, context: Context) -> None:
@@ -120,6 +121,8 @@ def _verify_switch(op: Op, context: Context) -> None:
 def _verify_parallel(op: Op, context: Context) -> None:
     lower, upper, steps, _ = integers(op, SEGMENTS)
     require(lower == upper == steps > 0, "expects as many lower bounds, upper bounds and steps, and at least one")
+    constants = [shared.constant(step) for step in op.operands[2 * steps : 3 * steps]]
+    require(all(step is None or step > 0 for step in constants), "expects positive steps")
     require_types(op.results, types_of(op.operands[3 * steps :]), "results")
     body(op.regions[0], [INDEX] * steps, "scf.reduce")
 

@@ -38,6 +38,14 @@ def type_of(attribute: Attribute) -> Type | None:
     return attribute.type if isinstance(attribute, IntegerAttr | FloatAttr | DenseAttr | OpaqueAttr) else None
 
 
+def constant(value: Value) -> int | None:
+    owner = value.owner
+    if isinstance(owner, Op) and owner.name in ("arith.constant", "index.constant"):
+        attribute = owner.properties.get("value")
+        return attribute.value if isinstance(attribute, IntegerAttr) else None
+    return None
+
+
 class _Typed(Element, word="typed"):
     """`typed($value,$result)`: an attribute whose type is the result's."""
 

@@ -70,7 +70,8 @@ def carried(b: Builder) -> None:
     depth = b.pick(2, 2, 2, 2, 3)
     counter_type = b.pick("i8", "i8", "i32") if depth == 2 and not b.affine and b.chance(40) else "index"
     unsigned = b.chance(25)
-    inits = [b.argument(b.element) for _ in range(b.pick(1, 1, 1, 2, 2, 0))]
+    chained = not b.chance(25)  # or else each loop carries values of its own, or none
+    inits = [b.argument(b.element) for _ in range(b.pick(1, 1, 1, 2, 2, 0) if chained else b.pick(0, 0, 1, 2))]
 
     def level(remaining: int, inits: list[Value], outer: list[Value], counters: list[Value]) -> list[Value]:
         span: Range | Counter
@@ -81,15 +82,20 @@ def carried(b: Builder) -> None:
         with b.loop(span, inits) as loop:
             counters = [*counters, loop.counter]
             if remaining == 1:
-                loop.yields = _innermost(b, loop.carried, outer, counters)
+                loop.yields = _innermost(b, loop.carried, outer, counters, chained)
                 return loop.results
             visible = [*outer, *loop.carried]
             if b.slip():
                 visible.append(parts.combine(b, b.pick(b.parameter(b.element), *visible), b.parameter(b.element)))
             if b.chance(b.sloppiness // 2):
                 parts.statement(b)
-            results = level(remaining - 1, _handed(b, loop.carried, visible), visible, counters)
-            loop.yields = _handed(b, results, visible)
+            if chained:
+                results = level(remaining - 1, _handed(b, loop.carried, visible), visible, counters)
+                loop.yields = _handed(b, results, visible)
+            else:
+                own = [b.pick(b.parameter(b.element), *visible) for _ in range(b.between(0, 1))]
+                results = level(remaining - 1, own, visible, counters)
+                loop.yields = [b.pick(*visible, *results) for _ in loop.carried]
             if b.chance(b.sloppiness // 2):
                 parts.keep(b, b.pick(parts.operand(b), *results, *visible))
         return loop.results
@@ -108,14 +114,14 @@ def _handed(b: Builder, values: list[Value], others: list[Value]) -> list[Value]
     return [first, *values[1:]]
 
 
-def _innermost(b: Builder, own: list[Value], outer: list[Value], counters: list[Value]) -> list[Value]:
+def _innermost(b: Builder, own: list[Value], outer: list[Value], counters: list[Value], chained: bool) -> list[Value]:
     value, *rest = [parts.convert(b, counter, b.element) for counter in counters]
     for other in rest:
         value = parts.mix(b, value, other)
-    if outer and b.chance(10 + b.sloppiness):
+    if outer and b.chance(10 + b.sloppiness if chained else 60):
         value = parts.combine(b, value, b.pick(*outer))
-    if not own or b.chance(30):
-        parts.update(b, b.pick(value, *own), b.buffer(b.between(0, min(2, len(b.counters)))))
+    if not own or not chained or b.chance(30):
+        parts.update(b, b.pick(*own, *own, value), b.buffer(b.between(0, min(2, len(b.counters)))))
     return [parts.mix(b, old, value) for old in own]
 
 

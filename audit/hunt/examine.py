@@ -1,0 +1,140 @@
+"""Tries a tool on one program, and shrinks what goes wrong. This is what the worker processes run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from eqopt.audit.hunt.tool import Kind, ToolFailure, generalized
+from eqopt.audit.hunt.traits import traits
+from eqopt.audit.shrink import anonymous_text, shrink
+from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
+from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.ir import Op
+from eqopt.frontend.parser import parse
+from eqopt.frontend.printer import print_module
+
+# Maps MLIR text to MLIR text, or raises ToolFailure. It is sent to other processes, so it must pickle.
+Tool = Callable[[str], str]
+
+# These two need not show in a native run, so they are kept apart from wrong results.
+SYMPTOMS = {"poison": "poison in place of a value", "undefined": "new undefined behaviour"}
+
+PLAIN_PROGRAM = "func.func @test() {\n  return\n}\n"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A program to try. Cases with one `origin`, such as a family, tend to meet the same faults."""
+
+    name: str
+    origin: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    case: Case
+    kind: Kind
+    summary: str
+    evidence: str  # the counterexample, or what the tool said
+    input: str
+    traits: frozenset[str]
+    output: str | None = None
+    runnable: tuple[str, str] | None = field(default=None, repr=False)  # the input and the output, each with a @main
+    needs_aliasing: bool = False
+    shrunk: bool = False
+
+
+class Ending(StrEnum):
+    """How a case ends when the tool is not at fault."""
+
+    UNCHANGED = "unchanged"
+    AGREED = "agreed"
+    UNDECIDED = "undecided"
+    UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True)
+class Cleared:
+    ending: Ending
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Examiner:
+    tool: Tool
+    options: VerifyOptions
+
+    def check_tool(self) -> None:
+        """A command that cannot pass on the plainest program is mistyped, which is no fault of the tool."""
+        try:
+            output = self.tool(PLAIN_PROGRAM)
+        except ToolFailure as failure:
+            said = f"\n{failure.detail.rstrip()}" if failure.detail else ""
+            raise InputError(f"the command fails even on an empty function: {failure.summary}{said}") from None
+        if not output.strip():
+            raise InputError("the command prints nothing; it must print the new module to standard output")
+
+    def examine(self, case: Case) -> Finding | Cleared:
+        try:
+            module = parse(Source(case.name, case.text))
+        except InputError as error:
+            return Cleared(Ending.UNREADABLE, str(error))
+        return self._judge(case, module, case.text)
+
+    def reduce(self, finding: Finding, deadline: float) -> Finding:
+        """The same fault on as small a program as can be found by the deadline."""
+        best = finding
+
+        def still_fails(module: Op) -> bool:
+            nonlocal best
+            result = self._judge(finding.case, module, print_module(module))
+            if isinstance(result, Cleared) or _identity(result) != _identity(finding):
+                return False
+            best = result
+            return True
+
+        shrink(parse(Source(finding.case.name, finding.input)), still_fails, deadline)
+        return replace(best, shrunk=True)
+
+    def _judge(self, case: Case, before: Op, text: str) -> Finding | Cleared:
+        try:
+            output = self.tool(text)
+        except ToolFailure as failure:
+            return Finding(case, failure.kind, failure.summary, failure.detail, text, traits(before))
+        try:
+            after = parse(Source("output.mlir", output))
+        except InputError as error:
+            summary = f"eqopt does not accept the output: {generalized(error.message)}"
+            return Finding(case, Kind.INVALID, summary, str(error), text, traits(before), output)
+        if anonymous_text(before) == anonymous_text(after):
+            return Cleared(Ending.UNCHANGED)
+        try:
+            verdicts = verify(before, after, self.options)
+        except InputError as error:
+            return Cleared(Ending.UNDECIDED, error.message)
+        except Exception as error:  # one odd program must not end a long hunt
+            return Cleared(Ending.UNDECIDED, f"a fault in eqopt, on {case.name}: {type(error).__name__}: {error}")
+        for verdict in verdicts:
+            if found := verdict.counterexample:
+                summary = SYMPTOMS.get(found.difference.kind, "wrong result")
+                finding = Finding(case, Kind.MISCOMPILE, summary, str(verdict), text, traits(before), output)
+                return replace(finding, runnable=_runnable(before, after, found), needs_aliasing=found.needs_aliasing)
+        undecided = [verdict.reason for verdict in verdicts if verdict.outcome is Outcome.UNDECIDED]
+        if undecided or not verdicts:
+            return Cleared(Ending.UNDECIDED, generalized(undecided[0]) if undecided else "no function has a body")
+        return Cleared(Ending.AGREED)
+
+
+def _runnable(before: Op, after: Op, counterexample: Counterexample) -> tuple[str, str] | None:
+    try:
+        return runnable(before, counterexample), runnable(after, counterexample)
+    except InputError:  # an argument, such as a tensor, that @main cannot make
+        return None
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    """What shrinking keeps, lest it slide from one fault to another."""
+    return finding.kind, finding.summary, finding.needs_aliasing

@@ -1,0 +1,167 @@
+"""Feeds cases to worker processes until they or the time run out."""
+
+from __future__ import annotations
+
+import math
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from eqopt.audit import generate
+from eqopt.audit.hunt.examine import Case, Cleared, Ending, Examiner, Finding
+from eqopt.audit.hunt.faults import Fault, Faults
+from eqopt.audit.hunt.tool import Kind
+
+TICK_SECONDS = 0.5
+
+# Most passes leave most families alone. After a family's programs came back unchanged n times in a row, it sits out
+# n turns, up to this many.
+LONGEST_REST = 20
+
+
+@dataclass(frozen=True)
+class HuntOptions:
+    jobs: int = 1
+    seconds: float = math.inf  # after which no new case is started
+    programs: float = math.inf
+    shrink_seconds: float = 30  # for each fault
+    stop_after: int | None = None  # miscompiles
+    folder: Path | None = None  # for reproducers
+
+
+@dataclass
+class Report:
+    faults: list[Fault]
+    tried: int = 0
+    cleared: Counter[Ending] = field(default_factory=Counter)
+    undecided: Counter[str] = field(default_factory=Counter)  # by reason
+    unreadable: list[str] = field(default_factory=list)  # the error for each
+    seconds: float = 0
+    interrupted: bool = False
+
+    @property
+    def miscompiles(self) -> list[Fault]:
+        return [fault for fault in self.faults if fault.finding.kind is Kind.MISCOMPILE]
+
+
+def generated(families: Iterable[str] | None, seed: int) -> Iterator[Case]:
+    labelled = generate.labelled(families, seed)
+    return (Case(f"{family} #{number} of seed {seed}", family, text) for family, number, text in labelled)
+
+
+def hunt(
+    examiner: Examiner,
+    cases: Iterable[Case],
+    options: HuntOptions,
+    progress: Callable[[Report], None] = lambda report: None,
+) -> Report:
+    """On Ctrl-C it returns what it has, marked as interrupted."""
+    search = _Search(examiner, iter(cases), options)
+    try:
+        with _workers(options.jobs) as pool:
+            while search.step(pool):
+                progress(search.report)
+    except KeyboardInterrupt:
+        search.report.interrupted = True
+    return search.report
+
+
+class _Search:
+    def __init__(self, examiner: Examiner, cases: Iterator[Case], options: HuntOptions) -> None:
+        self._examiner, self._cases, self._options = examiner, cases, options
+        self._faults = Faults(options.folder, str(examiner.tool))
+        self._start = time.monotonic()
+        self._running: dict[Future[Any], Case | Fault] = {}  # what is being examined, or shrunk
+        self._started = 0
+        self._unchanged: Counter[str] = Counter()  # in a row, by origin
+        self._rested: Counter[str] = Counter()
+        self.report = Report(self._faults.all)
+
+    def step(self, pool: ProcessPoolExecutor) -> bool:
+        """Keeps every worker busy and takes in what is ready. False once there is nothing left to do."""
+        while len(self._running) < self._options.jobs and self._wants_more() and (case := self._next_case()):
+            self._running[pool.submit(self._examiner.examine, case)] = case
+        if not self._running:
+            return False
+        done, _ = wait(self._running, TICK_SECONDS, FIRST_COMPLETED)
+        self.report.seconds = time.monotonic() - self._start
+        for future in [future for future in self._running if future in done]:
+            subject = self._running.pop(future)
+            if isinstance(subject, Fault):
+                self._faults.settle(subject, future.result())
+            elif fault := self._record(subject, future.result()):
+                deadline = time.monotonic() + self._options.shrink_seconds
+                self._running[pool.submit(self._examiner.reduce, fault.finding, deadline)] = fault
+        return True
+
+    def _wants_more(self) -> bool:
+        enough = self._options.stop_after is not None and len(self.report.miscompiles) >= self._options.stop_after
+        return not enough and self.report.seconds < self._options.seconds and self._started < self._options.programs
+
+    def _next_case(self) -> Case | None:
+        for case in self._cases:
+            if self._rested[case.origin] >= min(self._unchanged[case.origin], LONGEST_REST):
+                self._rested[case.origin] = 0
+                self._started += 1
+                return case
+            self._rested[case.origin] += 1
+        return None
+
+    def _record(self, case: Case, result: Finding | Cleared) -> Fault | None:
+        self.report.tried += 1
+        unchanged = isinstance(result, Cleared) and result.ending is Ending.UNCHANGED
+        self._unchanged[case.origin] = self._unchanged[case.origin] + 1 if unchanged else 0
+        if isinstance(result, Finding):
+            return self._faults.add(result, self.report.seconds)
+        self.report.cleared[result.ending] += 1
+        if result.ending is Ending.UNDECIDED:
+            self.report.undecided[result.reason] += 1
+        elif result.ending is Ending.UNREADABLE:
+            self.report.unreadable.append(result.reason)
+        return None
+
+
+@contextmanager
+def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    """A pool that does not wait for its work when it is left early."""
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
+    try:
+        yield pool
+    except BaseException:
+        workers = set(multiprocessing.active_children()) - others
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.join(TICK_SECONDS)
+            worker.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    """Only the main process answers Ctrl-C. A worker that is told to end unwinds, which ends its tool too."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever once the main process is killed."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(TICK_SECONDS)
+    os._exit(1)

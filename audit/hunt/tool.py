@@ -1,0 +1,131 @@
+"""Runs the tool under test."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from eqopt.frontend.errors import InputError
+
+FILE_MARK = "{}"
+MOST_OUTPUT_BYTES = 64 << 20
+MOST_DETAIL_CHARACTERS = 8000
+POLL_SECONDS = 0.1
+
+
+class Kind(StrEnum):
+    """What went wrong. Only the first says that the tool changed a program's meaning."""
+
+    MISCOMPILE = "miscompile"
+    CRASH = "crash"
+    HANG = "hang"
+    INVALID = "invalid-output"
+    ERROR = "error"
+
+
+class ToolFailure(Exception):
+    """The tool gave no module. Failures with one cause have one `summary`, as far as the tool's words show."""
+
+    def __init__(self, kind: Kind, summary: str, detail: str = "") -> None:
+        super().__init__(summary)
+        self.kind = kind
+        self.summary = summary
+        self.detail = detail[:MOST_DETAIL_CHARACTERS]
+
+
+@dataclass(frozen=True)
+class Command:
+    """A program that reads MLIR from standard input, or from the file at `{}`, and prints MLIR. No shell is used."""
+
+    words: tuple[str, ...]
+    timeout: float
+
+    @staticmethod
+    def parse(text: str, timeout: float) -> Command:
+        try:
+            words = shlex.split(text)
+        except ValueError as error:
+            raise InputError(f"cannot split the command into words: {str(error).lower()}") from None
+        if not words:
+            raise InputError("the command is empty")
+        if shutil.which(words[0]) is None:
+            raise InputError(f"cannot run '{words[0]}': there is no such program, or it is not executable")
+        for word in words:
+            if word in ("|", "<", ">", "&&", ";"):
+                raise InputError(f"the command runs with no shell, so '{word}' means nothing; put it in a script")
+        return Command(tuple(words), timeout)
+
+    def __str__(self) -> str:
+        return shlex.join(self.words)
+
+    def __call__(self, text: str) -> str:
+        with tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
+            path = Path(folder, "input.mlir")
+            path.write_bytes(text.encode())
+            status, output, errors = self._run(path)
+            messages = errors.decode(errors="replace").replace(str(path), path.name)
+        if status < 0:
+            cause = signal.strsignal(-status) or f"signal {-status}"
+            raise ToolFailure(Kind.CRASH, ": ".join(filter(None, [cause, _crash_site(messages)])), messages)
+        if status > 0:
+            raise ToolFailure(Kind.ERROR, f"exit status {status}: {_complaint(messages)}", messages)
+        try:
+            return output.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise ToolFailure(Kind.INVALID, "the output is not UTF-8 text") from None
+
+    def _run(self, path: Path) -> tuple[int, bytes, bytes]:
+        words = [str(path) if word == FILE_MARK else word for word in self.words]
+        pipe = subprocess.PIPE
+        try:
+            # In a session of its own, Ctrl-C does not look like a crash, and its children can be ended with it.
+            with path.open("rb") as source:
+                process = subprocess.Popen(words, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True)
+        except OSError as error:
+            raise InputError(f"cannot run '{words[0]}': {error.strerror}") from None
+        with process:
+            try:
+                output, errors = self._collect(process)
+            finally:
+                if process.returncode is None:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+        return process.returncode, output, errors
+
+    def _collect(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+        deadline = time.monotonic() + self.timeout
+        while time.monotonic() < deadline:
+            try:
+                return process.communicate(timeout=POLL_SECONDS)
+            except subprocess.TimeoutExpired as so_far:
+                if len(so_far.output or b"") + len(so_far.stderr or b"") > MOST_OUTPUT_BYTES:
+                    raise ToolFailure(Kind.HANG, f"still printing after {MOST_OUTPUT_BYTES >> 20} MiB") from None
+        raise ToolFailure(Kind.HANG, f"no answer within {self.timeout:g} s")
+
+
+def generalized(message: str) -> str:
+    """A message without the names, numbers and shapes that differ from one program to the next."""
+    return re.sub(r"(?<![\w])-?\d+(x\d+)*", "N", re.sub(r"([%^])\w+", r"\1_", message)).strip()[:200]
+
+
+def _complaint(messages: str) -> str:
+    found = re.search(r"error: (.*)", messages)
+    return generalized(found[1] if found else messages.strip().rpartition("\n")[2]) or "no message"
+
+
+def _crash_site(messages: str) -> str:
+    """The failed assertion, or else the innermost function of an LLVM stack dump that is not the signal handler's."""
+    if found := re.search(r"(Assertion|UNREACHABLE|LLVM ERROR|panicked at).*", messages):
+        return generalized(found[0])
+    frames = re.findall(r"^ *#?\d+ .*?0x[0-9a-f]+ +((?:\w+::)+\w+)", messages, re.MULTILINE)
+    return next((f"in {frame}" for frame in frames if not frame.startswith("llvm::sys::")), "")

@@ -1,0 +1,90 @@
+"""Edits of control-flow graphs."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from eqopt.audit.shrink.draft import Changes, Draft, segments, set_segments, sizes_of, split
+from eqopt.frontend.ir import Block, Op, Region, Value
+
+BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
+
+
+def _edges(op: Op) -> list[list[Value]]:
+    """The operands that a branch passes to each of its successors."""
+    if op.name == "cf.br":
+        return [list(op.operands)]
+    groups = segments(op)[1:]
+    if op.name == "cf.switch":
+        return [groups[0], *split(groups[1], op.properties.get("case_operand_segments"))]
+    return groups
+
+
+def _set_edges(op: Op, edges: list[list[Value]]) -> None:
+    if op.name == "cf.br":
+        op.operands = edges[0]
+    elif op.name == "cf.cond_br":
+        set_segments(op, [op.operands[:1], *edges])
+    else:
+        set_segments(op, [op.operands[:1], edges[0], [value for edge in edges[1:] for value in edge]])
+        op.properties["case_operand_segments"] = sizes_of(edges[1:])
+
+
+def take_one_edge(draft: Draft, op: Op) -> Changes:
+    """Makes a branch unconditional, and removes the blocks that are then out of reach."""
+
+    def take(successor: Block, operands: list[Value]) -> None:
+        draft.splice(op, [Op("cf.br", operands, successors=[successor])])
+        _prune(draft.region[op])
+
+    if op.name in BRANCHES:
+        yield from (partial(take, *edge) for edge in zip(op.successors, _edges(op), strict=True))
+
+
+def _prune(region: Region) -> None:
+    reached, pending = set(), region.blocks[:1]
+    while pending:
+        block = pending.pop()
+        if block not in reached:
+            reached.add(block)
+            pending += block.ops[-1].successors
+    region.blocks = [block for block in region.blocks if block in reached]
+
+
+def _incoming(region: Region, block: Block) -> list[Op]:
+    return [other.ops[-1] for other in region.blocks if block in other.ops[-1].successors]
+
+
+def absorb_successor(draft: Draft, op: Op) -> Changes:
+    """Joins a block to its only predecessor."""
+
+    def absorb(successor: Block) -> None:
+        draft.splice(op, successor.ops)
+        draft.region[op].blocks.remove(successor)
+        draft.replace(dict(zip(successor.arguments, op.operands, strict=True)))
+
+    if op.name == "cf.br":
+        successor = op.successors[0]
+        if successor is not draft.block[op] and _incoming(draft.region[op], successor) == [op]:
+            yield partial(absorb, successor)
+
+
+def drop_block_argument(draft: Draft, op: Op) -> Changes:
+    """Removes an argument of a successor, which takes the value that this branch gave it."""
+
+    def drop(block: Block, position: int, value: Value) -> None:
+        for branch in _incoming(draft.region[op], block):
+            edges = _edges(branch)
+            for successor, edge in zip(branch.successors, edges, strict=True):
+                if successor is block:
+                    del edge[position]
+            _set_edges(branch, edges)
+        draft.replace({block.arguments.pop(position): value})
+
+    if op.name not in BRANCHES:
+        return
+    for block, edge in zip(op.successors, _edges(op), strict=True):
+        if all(branch.name in BRANCHES for branch in _incoming(draft.region[op], block)):
+            for position, value in enumerate(edge):
+                if value is not block.arguments[position]:
+                    yield partial(drop, block, position, value)

@@ -1,0 +1,74 @@
+from itertools import islice
+
+import pytest
+from hypothesis import find, given, settings
+
+from eqopt.audit.generate import FAMILIES, program, programs, strategy
+from eqopt.audit.verify import Outcome, VerifyOptions, verify
+from eqopt.frontend import verifier
+from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.parser import parse
+
+
+def read(text):
+    module = parse(Source("generated.mlir", text))
+    verifier.verify(module)
+    return module
+
+
+def test_a_seed_fixes_the_programs():
+    first, again, other = (list(islice(programs(seed=seed), 30)) for seed in (1, 1, 2))
+    assert first == again
+    assert not set(first) & set(other)
+
+
+def test_a_program_does_not_depend_on_the_other_families():
+    assert list(islice(programs(["tiles", "cfg"], 5), 4))[3] == program("cfg", 5, 1)
+
+
+def test_an_unknown_family_is_refused_with_the_known_ones():
+    with pytest.raises(InputError, match=r"'nest'.*nests"):
+        programs(["nest"])
+
+
+def test_mlir_opt_accepts_every_family(llvm):
+    texts = list(islice(programs(), 100 * len(FAMILIES)))
+    assert llvm.opt("// -----\n".join(texts), "--split-input-file").count("func.func @test") == len(texts)
+
+
+@settings(max_examples=60)
+@given(strategy())
+def test_hypothesis_draws_valid_programs(text):
+    assert read(text).regions[0].blocks[0].ops[-1].properties["sym_name"].value == "test"
+
+
+def test_hypothesis_shrinks_towards_plain_programs():
+    text = find(strategy(["loops"]), lambda text: "scf.for" in text, settings=settings(database=None))
+    assert text.count("\n") < 15
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_programs_are_defined(family):
+    options = VerifyOptions(function="test", solver=False, tests=10)
+    outcomes = [verify(read(text), read(text), options)[0].outcome for text in islice(programs([family]), 10)]
+    assert Outcome.COUNTEREXAMPLE not in outcomes
+    assert outcomes.count(Outcome.UNDECIDED) <= 1
+
+
+@pytest.mark.parametrize(
+    ("family", "marks"),
+    [
+        ("siblings", ["affine.for", "scf.for", "iter_args", "func.call", "llvm.noalias"]),
+        ("pipelines", ["memref.alloc(", "memref.alloca(", "memref.dealloc", "memref.copy"]),
+        ("carried", [": i8 {", "scf.for unsigned"]),
+        ("reductions", ["arith.xori", "arith.maxui", "arith.minnumf", "reassoc", "nsw", "vector.load", "-0.0"]),
+        ("tiles", ["affine.min", "affine.max", "arith.maxsi", "scf.parallel", "scf.forall", "affine.parallel"]),
+        ("memory", ["memref.subview", "memref.cast", "memref.get_global", "vector.store"]),
+        ("calls", ["@opaque", "@emit", "@poke", "@peek", "@pure"]),
+        ("branches", ["scf.if", "affine.if", "scf.while", "scf.index_switch", "arith.divsi"]),
+        ("cfg", ["cf.switch", "cf.cond_br"]),
+    ],
+)
+def test_a_few_hundred_programs_cover_the_theme(family, marks):
+    text = "".join(islice(programs([family]), 300))
+    assert [mark for mark in marks if mark not in text] == []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from eqopt.frontend.errors import Invalid, require, shorten
-from eqopt.frontend.limits import MOST_ALIAS_GROWTH, MOST_NESTING
+from eqopt.frontend.limits import MOST_ALIAS_CHARACTERS, MOST_ALIAS_GROWTH, MOST_BRACKETS
 
 _PARTS = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\n]*|[#!][\w$.-]+<?|\bloc\s*\(|->|[<>]\s*=|[<>()\[\]{}]')
 
@@ -13,7 +13,7 @@ _PARTS = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\n]*|[#!][\w$.-]+<?|\bloc
 class Aliases:
     def __init__(self, file_length: int) -> None:
         self._texts: dict[str, str] = {}
-        self._budget = MOST_ALIAS_GROWTH * max(file_length, 10_000)
+        self._budget = min(MOST_ALIAS_GROWTH * max(file_length, 10_000), MOST_ALIAS_CHARACTERS)
 
     def define(self, name: str, text: str) -> None:
         require("." not in name, "the name of an alias cannot hold a '.'")
@@ -51,7 +51,9 @@ class Aliases:
             require(not in_location or "." in name, f"the alias {shorten(name)} is not defined")
             return name  # a dialect's own, or for the grammar to refuse
         self._budget -= len(text)
-        require(self._budget >= 0, f"aliases expand to more than the limit of {MOST_ALIAS_GROWTH} times the file")
+        if self._budget < 0:
+            limit = f"{MOST_ALIAS_GROWTH} times the file, or {MOST_ALIAS_CHARACTERS >> 20} MiB"
+            raise Invalid(f"aliases expand to more than the limit of {limit}")
         if not in_location:
             return text
         require(text.startswith("loc"), f"{shorten(name)} is not a location")
@@ -59,11 +61,11 @@ class Aliases:
 
 
 def _check_nesting(text: str) -> None:
-    if sum(map(text.count, "<([{")) <= MOST_NESTING:
+    if sum(map(text.count, "<([{")) <= MOST_BRACKETS:
         return
     depth = 0
     for part in _PARTS.findall(text):
         if part[0] != '"' and part != "->":
             depth += (part[-1] in "<([{") - (part[-1] in ">)]}")
-            if depth > MOST_NESTING:
-                raise Invalid(f"with its aliases, this nests deeper than the limit of {MOST_NESTING}")
+            if depth > MOST_BRACKETS:
+                raise Invalid(f"with its aliases, this nests deeper than the limit of {MOST_BRACKETS}")

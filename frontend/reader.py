@@ -157,9 +157,13 @@ class Reader(Words):
         self.at += 1
         self.expect("=")
         self._skip_type() if name[0] == "!" else self._skip_attribute()
-        text = self._expanded(self.text_since(start + 2), start + 2)
-        if self.words[start + 2] != "loc":
-            self._convert(parse_type if name[0] == "!" else parse_attribute, text, start + 2)
+        written = self.text_since(start + 2)
+        text = self._expanded(written, start + 2)
+        if self.words[start + 2] != "loc" and len(text) <= len(written):  # one that grew is parsed where it is used
+            if name[0] == "!":
+                self._types[name] = self._convert(parse_type, text, start + 2)
+            else:
+                self._attributes[name] = self._convert(parse_attribute, text, start + 2)
         self._convert(lambda text: self._aliases.define(name, text), text, start)
 
     def subscripts(self, opener: str, roles_apart: bool = False) -> tuple[Subscripts, list[Value]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from eqopt.frontend.errors import shorten
 from eqopt.frontend.ir import Block, Value
+from eqopt.frontend.limits import MOST_NESTING
 from eqopt.frontend.types import OpaqueType, Type
 from eqopt.frontend.words import Words
 
@@ -28,6 +29,8 @@ class Scopes:
         self._claims: list[tuple[Value, Type, int]] = []
 
     def enter(self) -> None:
+        if len(self._stack) > MOST_NESTING:
+            raise self._words.error(f"regions nest deeper than the limit of {MOST_NESTING}", self._words.at - 1)
         self._stack.append(_Scope())
 
     def leave(self, isolated_since: int | None = None) -> None:

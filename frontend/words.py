@@ -12,7 +12,7 @@ from lark import Lark, UnexpectedInput
 
 from eqopt.frontend import grammars
 from eqopt.frontend.errors import InputError, Position, Source, shorten
-from eqopt.frontend.limits import MOST_CHARACTERS, MOST_NESTING
+from eqopt.frontend.limits import MOST_BRACKETS, MOST_CHARACTERS
 
 T = TypeVar("T")
 
@@ -60,8 +60,8 @@ class Words:
                             offsets.append(match.start())
                 elif kind.startswith("OPEN"):
                     opened.append((len(words), offset))
-                    if len(opened) > MOST_NESTING:
-                        raise InputError(f"brackets nest deeper than the limit of {MOST_NESTING}", self._place(offset))
+                    if len(opened) > MOST_BRACKETS:
+                        raise InputError(f"brackets nest deeper than the limit of {MOST_BRACKETS}", self._place(offset))
                     if angled or kind == "OPEN_ANGLE":
                         angled += 1
                     else:

@@ -57,6 +57,15 @@ def require_compatible(first: Value, second: Value) -> None:
     require(a.shape is None or b.shape is None or _agree(a.shape, b.shape), "expects memrefs of compatible shapes")
 
 
+def _product(factors: Iterable[int | None]) -> int | None:
+    product = 1
+    for factor in factors:
+        if factor is None:
+            return None
+        product *= factor
+    return product
+
+
 def _require_same_cells(op: Op) -> None:
     source, result = memref_of(op.operands[0]), memref_of(op.results[0])
     require(source.element == result.element, "cannot change the element type")
@@ -106,12 +115,27 @@ def _verify_subview(op: Op, context: Context) -> None:
     sizes, shape = _static(op, "static_sizes"), shape_of(op.results[0])
     kept = [size for size in sizes if size != 1] == [size for size in shape if size != 1]
     require(kept and len(shape) <= rank, "expects a result with the shape of its sizes, less any of size 1")
+    offsets, steps = _static(op, "static_offsets"), _static(op, "static_strides")
+    for extent, offset, size, step in zip(shape_of(op.operands[0]), offsets, sizes, steps, strict=True):
+        require((offset or 0) >= 0 and (size or 0) >= 0, "expects offsets and sizes that are not negative")
+        if extent is not None and offset is not None:
+            last = offset + (size - 1) * step if size and step else offset
+            require(max(offset, last) < extent or size == 0, "reaches outside its source")
+    source, result = _layout(memref_of(op.operands[0])), _layout(memref_of(op.results[0]))
+    if source and result:
+        parts = [source[0], *map(_product, zip(offsets, source[1:], strict=True))]
+        expected = [None if None in parts else sum(filter(None, parts))]
+        expected += [_product(pair) for size, *pair in zip(sizes, steps, source[1:], strict=True) if size != 1]
+        found = [entry for size, entry in zip((0, *shape), result, strict=True) if size != 1]
+        require(_agree(expected, found), "expects a result whose layout has the offset and strides of the slice")
 
 
 def _verify_reinterpret(op: Op, context: Context) -> None:
     shape = shape_of(op.results[0])
     _require_window(op, (1, len(shape), len(shape)))
     require(_agree(_static(op, "static_sizes"), shape), "expects a result with the shape of its sizes")
+    layout, given = _layout(memref_of(op.results[0])), _static(op, "static_offsets") + _static(op, "static_strides")
+    require(not layout or _agree(layout, given), "expects a result whose layout has its offset and strides")
 
 
 def _verify_regrouping(op: Op, context: Context) -> None:
@@ -120,6 +144,7 @@ def _verify_regrouping(op: Op, context: Context) -> None:
     if op.name == "memref.expand_shape":
         few, many = many, few
         require_mixed(op, op.operands[1:], "static_output_shape", len(many))
+        require(_agree(_static(op, "static_output_shape"), many), "expects a result of its output_shape")
     groups = [narrow(group, ArrayAttr).items for group in get(op, "reassociation", ArrayAttr).items]
     axes = [narrow(axis, IntegerAttr).value for group in groups for axis in group]
     require(len(groups) == len(few) and all(groups), "expects one group for each collapsed dimension")
@@ -127,6 +152,9 @@ def _verify_regrouping(op: Op, context: Context) -> None:
         axes == list(range(len(many))) if groups else set(many) <= {1},
         "expects groups that list each dimension in order",
     )
+    sizes = iter(many)
+    products = [_product([next(sizes) for _ in group]) for group in groups]
+    require(_agree(products, few), "expects each collapsed size to be the product of its group")
 
 
 def _verify_transpose(op: Op, context: Context) -> None:

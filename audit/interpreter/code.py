@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
@@ -10,13 +11,20 @@ from eqopt.audit.interpreter.affine import Frame, compile_map
 from eqopt.audit.interpreter.behaviour import Ending, Stop
 from eqopt.audit.interpreter.machine import Machine
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.layout import Applied
+from eqopt.audit.semantics.layout import MOST_LANES, Applied
 from eqopt.frontend.ir import Block, Op, Value
 from eqopt.frontend.meaning import NoMeaning, Undefined
+from eqopt.frontend.types import VectorType
 
 Step = Callable[[Frame], None]
 Body = Callable[[Frame, Sequence[Datum]], Sequence[Datum]]  # from a block's arguments to its terminator's operands
 Call = Callable[[Op, Sequence[Datum]], Sequence[Datum]]
+
+
+def _cost(op: Op) -> int:
+    """A step for each lane."""
+    shapes = [value.type.shape for value in (*op.operands, *op.results) if isinstance(value.type, VectorType)]
+    return min(max(map(math.prod, shapes), default=1), MOST_LANES)
 
 
 class Code:
@@ -61,7 +69,7 @@ class Code:
     def block(self, block: Block) -> Body:
         machine, enter, leave = self.machine, self.writer(block.arguments), self.reader(block.ops[-1].operands)
         origins: Mapping[Step, Op] = {step: op for op in block.ops[:-1] if (step := self._step(op))}
-        steps, cost = list(origins), len(origins) + 1
+        steps, cost = list(origins), sum(map(_cost, origins.values())) + 1
 
         def run(frame: Frame, arguments: Sequence[Datum]) -> Sequence[Datum]:
             machine.steps -= cost

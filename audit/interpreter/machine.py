@@ -100,6 +100,10 @@ class Machine:
         if not any(alternatives):
             raise Undefined(why)
 
+    def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
+        if checked is POISON and wrapped is not POISON:
+            raise OutOfModel("an affine expression overflows")
+
     # Memory
 
     def load(self, view: View, indices: Sequence[int]) -> Datum:

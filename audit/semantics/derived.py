@@ -139,8 +139,9 @@ def _linearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
         if "disjoint" in op.properties:  # there and back, which is poison unless 0 <= digit < size
             last = engine.scalar("arith.subi", INDEX, size, 1, like=_NUW)
             digit = engine.scalar("arith.subi", INDEX, last, engine.scalar("arith.subi", INDEX, last, digit, like=_NUW))
-        scaled = engine.scalar("arith.muli", INDEX, total, size, like=_NSW)
-        total = engine.scalar("arith.addi", INDEX, scaled, digit, like=_NSW)
+        for name, operand in (("arith.muli", size), ("arith.addi", digit)):
+            checked, total = (engine.scalar(name, INDEX, total, operand, like=like) for like in (_NSW, None))
+            engine.assume_fits(checked, total)
     return [total]
 
 

@@ -35,6 +35,9 @@ class Engine(Protocol):
     def require(self, why: str, *alternatives: Any) -> None:
         """Behaviour is undefined unless one of these holds."""
 
+    def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
+        """The run leaves the model if only the first is poison: affine arithmetic does not overflow."""
+
     def load(self, view: View, indices: Sequence[Number]) -> Datum: ...
 
     def store(self, view: View, indices: Sequence[Number], datum: Datum) -> None: ...

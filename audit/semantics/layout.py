@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 # An `index` loop counter does not overflow. Bounds and steps below this keep their sums and differences in range too.
 LOOP_LIMIT = 1 << 62
+MOST_LANES = 1 << 16
 
 PARALLEL_LOOPS = frozenset(["scf.parallel", "scf.forall", "affine.parallel"])
 
@@ -111,6 +112,8 @@ def lanes(type_: Type) -> int | None:
     if isinstance(type_, VectorType):
         if type_.scalable:
             raise NoMeaning("scalable vectors are not modelled")
+        if math.prod(type_.shape) > MOST_LANES:
+            raise NoMeaning(f"vectors of over {MOST_LANES} elements are not modelled")
         return math.prod(type_.shape)
     return 2 if isinstance(type_, ComplexType) else None
 

@@ -72,6 +72,9 @@ class State:
     def require(self, why: str, *alternatives: Any) -> None:
         self.undefined_if(negate(either(*map(truth, alternatives))))
 
+    def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
+        self.exclude(both(self.domain.term(checked, INDEX).poison, negate(self.domain.term(wrapped, INDEX).poison)))
+
     # Scalars
 
     def apply(self, op: Signature, operands: Sequence[Datum]) -> Sequence[Datum]:
@@ -217,7 +220,8 @@ class State:
         for point in product(*map(range, counts)):
             self.guard = both(outer, *(truth(k < size) for k, size in zip(point, source.sizes, strict=True)))
             moves.append((self.guard, point, self.load(source, point)))
-        for self.guard, point, datum in moves:  # noqa: B020 (each move has its guard)
+        for guard, point, datum in moves:
+            self.guard = guard
             self.store(target, point, datum)
         self.guard = outer
 

@@ -11,7 +11,7 @@ from eqopt.audit.interpreter.leeway import REGROUPING
 from eqopt.audit.semantics.layout import ROUNDING_OPS
 from eqopt.audit.semantics.scope import Scope, has_body, is_private, referent, type_of_function
 from eqopt.audit.semantics.unknown import fingerprint
-from eqopt.audit.verify.inputs import Generator
+from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
 from eqopt.audit.verify.pair import AFTER_MAY_NOT_END, ROUNDING_SHOWS, Pair, Side
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
@@ -83,7 +83,10 @@ def _verify_scope(before: Scope, after: Scope, options: VerifyOptions) -> Iterat
 
 
 def _decide(pair: Pair, label: str) -> Verdict:
-    found, tested, excuses = _test(pair)
+    try:
+        found, tested, excuses = _test(pair)
+    except RecursionError:
+        return Verdict(label, Outcome.UNDECIDED, reason="an affine expression nests too deeply")
     if found is not None:
         return Verdict(label, Outcome.COUNTEREXAMPLE, shrink(pair, found))
     notes = []
@@ -102,6 +105,8 @@ def _decide(pair: Pair, label: str) -> Verdict:
         notes.append(
             f"judged on inputs where rounding cannot show; on {excuses[ROUNDING_SHOWS]} more, {ROUNDING_SHOWS}"
         )
+    if too_long := sum(count for excuse, count in excuses.items() if "step limit" in excuse):
+        notes.append(f"{too_long} more ran too long to count")
     notes += [f"on some inputs {excuse}" for excuse in excuses if "cannot be run" in excuse][:1]
     return replace(verdict, notes=tuple(notes))
 
@@ -132,7 +137,7 @@ def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[str]]:
         if key in seen:
             continue
         seen.add(key)
-        found, excuse = pair.judge(inputs)
+        found, excuse = pair.judge(inputs, patient=turn < FITTING_TURNS)
         if found is not None and not found.needs_aliasing:
             return found, tested, excuses
         needs_aliasing = needs_aliasing or found  # one with distinct buffers may yet turn up
@@ -155,7 +160,6 @@ def _prove(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
     found: list[Counterexample] = []
 
     def confirm(inputs: Inputs) -> bool:
-        pair.longest = 0  # the solver's inputs may run longer than the tests did
         found.extend(filter(None, [pair.judge(inputs).counterexample]))
         return bool(found)
 

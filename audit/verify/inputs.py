@@ -21,6 +21,7 @@ from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import FloatType, IndexType, IntegerType, MemRefType, Type
 
 MOST_CELLS = 1 << 22
+FITTING_TURNS = 4  # the first inputs have small sizes, and numbers within them
 UNRANKED = (None,)  # an unranked memref is tried at rank 1
 SIZES = (3, 4, 2, 5, 7, 1, 8, 6, 9, 4, 0, 5, 13, 3, 17, 35)  # in turn; the last few reach past common unroll factors
 # What fills buffers, in turn. Tiny values are valid subscripts.
@@ -62,17 +63,22 @@ class Generator:
 
     def make(self, turn: int, aliased: bool) -> Inputs:
         random, size, fill = self.random, SIZES[turn % len(SIZES)], FILLS[turn % len(FILLS)]
-        style = "fitting" if turn < 3 else random.choice(("fitting", "fitting", "small", "small", "edge", "mixed"))
-        if not self.pair.longest and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
+        style = (
+            "fitting"
+            if turn < FITTING_TURNS
+            else random.choice(("fitting", "fitting", "small", "small", "edge", "mixed"))
+        )
+        if not self.pair.usual and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
             style, size = "fitting", min(max(self.numbers) + 1, random.choice((16, 64, 256, 1024)))
         arguments, storages = list[Datum](), list[Storage]()
         for type_ in self.types:
             if isinstance(type_, MemRefType):
                 window = self._window(type_, len(storages), size, style == "small" and random.random() < 0.5)
-                self.pair.spent += window.extent // 4
+                self.pair.spent += window.extent * (lanes(type_.element) or 1) // 4
                 storages.append(Storage(type_.element, tuple(draw(random, type_.element, fill, window.extent))))
                 arguments.append(window)
             else:
+                self.pair.spent += (lanes(type_) or 1) // 4
                 arguments.append(self._scalar(type_, style, size, fill))
         inputs = Inputs(tuple(arguments), tuple(storages), turn)
         return self._alias(inputs, fill) if aliased and self.shareable else inputs
@@ -94,7 +100,7 @@ class Generator:
         if type_.width == 1:
             return random.getrandbits(1)
         if style == "small":
-            return from_number(random.randint(-4, 10), type_)
+            return from_number(random.randint(-4, 10) if random.random() < 0.9 else random.randint(-40, 140), type_)
         return from_number(random.choice((size, random.randint(0, size), random.randint(0, size // 2 + 1))), type_)
 
     def _window(self, type_: MemRefType, storage: int, size: int, ragged: bool) -> Window:

@@ -11,6 +11,7 @@ from eqopt.audit.semantics.layout import PARALLEL_LOOPS
 from eqopt.audit.semantics.scope import Scope, symbol_of, type_of_global
 from eqopt.audit.verify.compare import Comparison
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
+from eqopt.audit.verify.wording import name_of
 from eqopt.frontend.ir import Op
 
 ROUNDING_SHOWS = "the results differ only where floats are free to vary"
@@ -26,6 +27,12 @@ class Judgement(NamedTuple):
 
 def _excuse(side: str, behaviour: Behaviour) -> Judgement:
     return Judgement(excuse=f"{side} {behaviour.ending.value}" + f" ({behaviour.reason})" * bool(behaviour.reason))
+
+
+def _reattributed(before: Behaviour, after: Behaviour) -> set[str]:
+    """Unknown ops whose attributes changed. A tool that knows an op may fill in its defaults."""
+    labels, names = {event.label for event in before.trace}, set(map(name_of, before.trace)) - {"vector.print"}
+    return {name_of(event) for event in after.trace if event.label not in labels} & names
 
 
 class Side:
@@ -46,7 +53,8 @@ class Pair:
         self.watched = sorted({name for op in ops if (name := self._shared_global(op))})
         self._is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
         self.spent = 0  # steps, over all runs
-        self.longest = 0  # steps of the longest defined run of BEFORE
+        self.usual = 0  # steps of a usual run; 0 until BEFORE has been defined once
+        self._lavished = 0  # steps of the runs that took longer
         self.guessed: set[str] = set()
         self.uses_seed = False  # some run met unknown code or unknown memory
 
@@ -68,14 +76,18 @@ class Pair:
         self.spent += behaviour.steps + 1
         return behaviour
 
-    def judge(self, inputs: Inputs) -> Judgement:
-        # Once the usual length of a run is known, a far longer one is not worth waiting for.
-        steps = min(self.options.steps, 30 * self.longest + 20_000) if self.longest else self.options.steps
+    def judge(self, inputs: Inputs, patient: bool = True) -> Judgement:
+        """Unless `patient`, runs that are far longer than usual share a small part of the step limit."""
+        steps = self.options.steps
+        if self.usual and not patient:
+            steps = min(steps, max(self.usual, steps // 10 - self._lavished))
         before = self._run(self.before.strict, inputs, steps)
+        self._lavished += before.steps if before.steps > self.usual > 0 and not patient else 0
         self.uses_seed |= bool(before.trace or before.guessed or self.watched)
         if not before.ending.is_defined:
             return _excuse("BEFORE", before)
-        self.longest = max(self.longest, before.steps)
+        if patient or not self.usual:
+            self.usual = max(self.usual, 4 * before.steps + 5_000)
         more, backwards = min(30 * before.steps, 4 * steps) + 20_000, inputs.seed % 2 == 1
         after = self._run(self.after.strict, inputs, more, backwards=backwards)
         if after.ending is Ending.MAY_NOT_END and before.ending is not Ending.DIVERGES:
@@ -86,7 +98,7 @@ class Pair:
         self.guessed |= guessed
         if Comparison().first(before, after) is None:
             return Judgement()
-        if guessed:
+        if guessed := guessed or _reattributed(before, after):
             return Judgement(excuse=f"the two differ, but eqopt does not know the meaning of {min(guessed)}")
         return self._judge_leniently(inputs, before, after, more)
 

@@ -51,7 +51,7 @@ def runnable(module: Op, counterexample: Counterexample) -> str:
         for op in reached:
             if referent(op) == "main":
                 op.properties["callee" if op.name == "func.call" else "value"] = SymbolRefAttr(("main_under_test",))
-    scope.module.regions[0].blocks[0].ops = kept + Scope(parse(Source("<main>", writer.text()))).ops
+    scope.module.regions[0].blocks[0].ops = kept + Scope(parse(Source("<main>", writer.text()), verify=False)).ops
     return print_module(scope.module)
 
 

@@ -25,6 +25,7 @@ def shrink(pair: Pair, found: Counterexample) -> Counterexample:
     """Takes each simpler input that shows the same kind of difference. Parting aliased arguments comes first."""
     limit, tries = pair.spent + pair.options.steps, 0
     types = [type_ for _, type_ in found.parameters]
+    pair.usual = max(pair.usual, 2 * found.before.steps)
     stages = [(_parted, 0)]
     stages += [(stage, k) for stage in (_simpler, _smaller, _simpler, _plainer) for k in range(len(types))]
     for stage, k in [*stages, (_parted, 0)]:
@@ -33,7 +34,7 @@ def shrink(pair: Pair, found: Counterexample) -> Counterexample:
             tries += 1
             if stage is not _parted and (tries > MOST_TRIES or pair.spent > limit):
                 break
-            smaller = pair.judge(inputs).counterexample
+            smaller = pair.judge(inputs, patient=stage is _parted).counterexample
             if smaller is not None and (stage is _parted or smaller.difference.kind == found.difference.kind):
                 found, candidates = smaller, stage(inputs, k, types)
     return found

@@ -11,7 +11,6 @@ from eqopt import files
 from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
-from eqopt.frontend import verifier
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
@@ -54,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.before == arguments.after == "-":
         raise InputError("only one of BEFORE and AFTER can come from standard input")
     targets = _targets(arguments)
-    before, after = _load(arguments.before), _load(arguments.after)
+    before, after = parse(files.read(arguments.before)), parse(files.read(arguments.after))
     options = VerifyOptions(
         function=arguments.function and arguments.function.removeprefix("@"),
         assume_noalias=arguments.assume_noalias,
@@ -81,12 +80,6 @@ def run(arguments: argparse.Namespace) -> int:
         return Status.REFUTED
     is_decided = verdicts and all(verdict.outcome is not Outcome.UNDECIDED for verdict in verdicts)
     return Status.DONE if is_decided else Status.UNDECIDED
-
-
-def _load(path: str) -> Op:
-    module = parse(files.read(path))
-    verifier.verify(module)
-    return module
 
 
 def _targets(arguments: argparse.Namespace) -> list[Path]:

@@ -1,0 +1,48 @@
+"""The settings of the optimizer."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eqopt.frontend.errors import InputError, Source
+
+if TYPE_CHECKING:
+    from eqopt.extract.costs.prices import CostModel
+    from eqopt.extract.problem import Extractor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the option of `eqopt opt` with that name; docs/cli.md describes them."""
+
+    rules: tuple[str, ...] | None = None
+    disable: tuple[str, ...] = ()
+    rule_files: tuple[str | Path | Source, ...] = ()
+    cost: str | Path | CostModel = "speed"
+    extractor: str | Extractor = "greedy"
+    seed: int = 0
+    force: tuple[str, ...] = ()
+    without_guards: tuple[str, ...] = ()
+    assume_noalias: bool = False
+    fast_math: bool = False
+    compute_tolerance: float = 0.3
+    schedule: tuple[tuple[str, ...], ...] | None = None
+    max_nodes: int = 50_000
+    max_iterations: int = 16
+    max_rounds: int = 8
+    max_loop_matches: int = 200
+    backoff: int = 2_000
+    time_limit: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("rules", "disable", "rule_files", "force", "without_guards"):
+            if isinstance(getattr(self, name), str | Path):
+                raise InputError(f"{name} takes a tuple, as in ({getattr(self, name)!r},)")
+        least = {"compute_tolerance": 0, "max_nodes": 0, "max_loop_matches": 0, "backoff": 0, "time_limit": 0}
+        for name, bound in {**least, "max_iterations": 1, "max_rounds": 1}.items():
+            value = getattr(self, name)
+            if value is not None and (math.isnan(value) or value < bound):
+                raise InputError(f"--{name.replace('_', '-')} must be {bound} or more")

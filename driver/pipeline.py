@@ -1,0 +1,248 @@
+"""The optimizer: rounds of encoding, saturation, extraction and elaboration."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from random import Random
+
+from eqopt import files
+from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.program import Assumptions, Program
+from eqopt.egraph.saturate import Budget, Saturation, Stop, Watch, saturate
+from eqopt.egraph.storage import Callees
+from eqopt.extract.costs.prices import CostModel
+from eqopt.extract.elaborate import NotAffine, elaborate
+from eqopt.extract.problem import Extractor, Problem
+from eqopt.extract.select import Decision, Selection
+from eqopt.frontend.errors import InputError, InternalError, Source
+from eqopt.frontend.ir import Op
+from eqopt.frontend.verifier import verify
+from eqopt.options import Options
+from eqopt.rules.answer import Answers, Refusal
+from eqopt.rules.catalogue import Catalogue
+from eqopt.schedule import Stage, compile_rules, stages
+
+EXTRACTORS = ("greedy", "tree", "ilp", "random")
+BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
+WORK = 30_000  # ops times rounds; past it, each stage that is left gets one round
+RANDOM_ROUNDS = 2  # random extraction never settles
+
+
+@dataclass
+class Round:
+    """One pass over a batch of functions."""
+
+    stage: Stage
+    program: Program
+    saturation: Saturation
+    selection: Selection
+    decisions: list[Decision]
+    refusals: list[Refusal]
+    log: list[str]  # the egglog program
+    seconds: float
+
+
+@dataclass
+class Observer:
+    """What a caller wants to see. The round's terms are large, so none is kept unless `on_round` keeps it."""
+
+    on_round: Callable[[Round], None] = lambda round_: None
+    on_iteration: Callable[[], None] = lambda: None
+    refusals: bool = False
+    log: bool = False
+    count_classes: bool = False
+    seminaive: bool = True
+
+
+@dataclass
+class Outcome:
+    module: Op
+    chosen: Counter[str] = field(default_factory=Counter)  # how often each rule's result was taken
+    warnings: list[str] = field(default_factory=list)
+
+
+class Optimizer:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.catalogue = Catalogue([each if isinstance(each, Source) else files.read(each) for each in options.rule_files])
+        self.rules = compile_rules(self.catalogue, options)
+        self.stages = stages(self.catalogue, self.rules, options)
+        self.cost_model = _cost_model(options.cost)
+        self.extractor = _extractor(options.extractor)
+
+    def run(self, module: Op, observer: Observer | None = None) -> Outcome:
+        """Leaves the given module as it is."""
+        with deep_terms():
+            run = _Run(self, Outcome(module.clone()), observer or Observer())
+            for scope in _modules(run.outcome.module):
+                callees = Callees(scope)
+                for batch in _batches([op for op in callees.functions.values() if op.regions[0].blocks]):
+                    run.batch(callees, batch)
+            return run.finish()
+
+
+class _Run:
+    def __init__(self, optimizer: Optimizer, outcome: Outcome, observer: Observer) -> None:
+        self.optimizer = optimizer
+        self.options = options = optimizer.options
+        self.outcome = outcome
+        self.observer = observer
+        self.random = Random(options.seed)
+        self.at_random = options.extractor == "random"
+        self.rounds = min(options.max_rounds, RANDOM_ROUNDS) if self.at_random else options.max_rounds
+        self.deadline = None if options.time_limit is None else time.monotonic() + options.time_limit
+        self.made_by: dict[Op, frozenset[str]] = {}
+        self.elaborated: set[Op] = set()
+        self.stops: dict[str, None] = {}
+        self.work = 0
+
+    def batch(self, callees: Callees, functions: list[Op]) -> None:
+        first, *later = self.optimizer.stages
+        self.work = 0
+        self.stage(first, callees, functions, None)
+        for stage in later:
+            self.stage(stage, callees, functions, first)
+
+    def stage(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None) -> None:
+        """Rounds, for as long as they find something cheaper."""
+        for number in range(self.rounds):
+            if self.deadline is not None and time.monotonic() > self.deadline:
+                self.stops[Stop.TIME] = None
+                return
+            if number and self.work > WORK:
+                break
+            functions = self.round(stage, callees, functions)
+            if not functions:
+                return
+            if clean_up is not None:
+                self.stage(clean_up, callees, functions, None)
+            once = [r for r in stage.rules if r.settings.forced and r.rule.answers_to(r.rule.undoes or "")]
+            stage = replace(stage, rules=[rule for rule in stage.rules if rule not in once])
+        if not self.at_random:
+            self.stops["round budget"] = None
+
+    def round(self, stage: Stage, callees: Callees, functions: list[Op]) -> list[Op]:
+        """Gives the functions that changed."""
+        start, options, observer, vocabulary = time.perf_counter(), self.options, self.observer, self.optimizer.catalogue.vocabulary
+        program = Program(callees, Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance))
+        program.declared_costs = {name: declared.cost for name, declared in vocabulary.declarations.items()}
+        views = {view for rule in stage.rules for view in rule.views}
+        in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
+        for function in functions:
+            encode(program, function, Wishes(in_context, "Twin" in views, "Skip" in views, self.made_by))
+        self.work += program.size
+
+        refusals: list[Refusal] = []
+        log: list[str] = []
+        answers = Answers(program, stage.rules, refusals if observer.refusals else None)
+        left = None if self.deadline is None else self.deadline - time.monotonic()
+        budget = Budget(options.max_nodes, options.max_iterations, options.max_loop_matches, options.backoff, left)
+        watch = Watch(log if observer.log else None, observer.count_classes, observer.seminaive, observer.on_iteration)
+        saturation = saturate(program, stage.rules, answers, vocabulary.commutative, budget, watch)
+        if saturation.stop is not Stop.SATURATED:
+            self.stops[saturation.stop] = None
+
+        forced = {rule.number for rule in stage.rules if rule.settings.forced}
+        eager = forced | {rule.number for rule in stage.rules if rule.rule.in_place}
+        problem = Problem(program, saturation.graph, self.optimizer.cost_model(program), eager, self.random)
+        choice = self.optimizer.extractor(problem) if saturation.graph.edges or saturation.graph.forms else {}
+        selection = Selection(problem, choice, forced, self.at_random)
+        decisions: list[Decision] = []
+        changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
+        self.outcome.chosen.update(self.optimizer.rules[decision.rule].name for decision in decisions)
+        observer.on_round(Round(stage, program, saturation, selection, decisions, refusals, log, time.perf_counter() - start))
+        return changed
+
+    def rebuild(self, function: Op, program: Program, selection: Selection, decisions: list[Decision]) -> bool:
+        body = selection.plain(program.bodies[function])
+        taken = list(selection.decisions(program.bodies[function]))
+        if not taken and function in self.elaborated:
+            return False
+        self.elaborated.add(function)
+        before = _size(function)
+        try:
+            function.regions[0] = elaborate(program.terms, body, self.made_by, bool(self.options.without_guards))
+        except NotAffine:
+            return False
+        decisions += taken
+        return bool(taken) or _size(function) < before
+
+    def finish(self) -> Outcome:
+        warnings = self.outcome.warnings
+        warnings += [f"guard {guard} is off: the result may be wrong" for guard in self.options.without_guards]
+        if self.stops:
+            warnings.append(f"the search stopped at its {' and '.join(self.stops)}; this is the best program so far")
+        try:
+            verify(self.outcome.module)
+        except InputError as error:
+            if not self.options.without_guards:
+                raise InternalError(f"the result is not valid: {error.message}") from None
+            warnings.append(f"the result is not valid: {error.message}")
+        return self.outcome
+
+
+@contextmanager
+def deep_terms() -> Iterator[None]:
+    """Terms nest as deep as the program is long. The collector rests, as it would only walk them again and again."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, 50_000_000))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()
+
+
+def _size(function: Op) -> int:
+    return sum(1 for _ in function.walk())
+
+
+def _modules(module: Op) -> Iterator[Op]:
+    """Those that no unknown op encloses."""
+    yield module
+    for op in (op for block in module.regions[0].blocks for op in block.ops if op.name == "builtin.module"):
+        yield from _modules(op)
+
+
+def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:
+    batch: list[Op] = []
+    size = 0
+    for function in functions:
+        if batch and size + _size(function) > BATCH:
+            yield batch
+            batch, size = [], 0
+        batch.append(function)
+        size += _size(function)
+    if batch:
+        yield batch
+
+
+def _cost_model(cost: str | Path | CostModel) -> CostModel:
+    if not isinstance(cost, str | Path):
+        return cost
+    if cost == "size":
+        from eqopt.extract.costs.size import SizePrices
+
+        return SizePrices
+    from eqopt.extract.costs.speed import speed_model
+
+    return speed_model(None if cost == "speed" else files.read(cost))
+
+
+def _extractor(extractor: str | Extractor) -> Extractor:
+    if not isinstance(extractor, str):
+        return extractor
+    if extractor not in EXTRACTORS:
+        raise InputError(f"no extractor is called `{extractor}`; there are {', '.join(EXTRACTORS)}")
+    found: Extractor = importlib.import_module(f"eqopt.extract.{extractor}").extract
+    return found

@@ -1,0 +1,74 @@
+"""Which rules run, and in what stages."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from eqopt.frontend.errors import InputError
+from eqopt.options import Options
+from eqopt.rules.catalogue import Catalogue
+from eqopt.rules.compile import Compiled, Settings
+from eqopt.rules.syntax import Rule
+
+MOST_FACTOR = 1024
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Rules that share an e-graph."""
+
+    name: str
+    rules: Sequence[Compiled]
+
+
+def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
+    factors: dict[Rule, int | None] = {}
+    for text in options.force:
+        name, given, factor = text.partition("=")
+        if given and not (factor.isascii() and factor.isdigit() and len(factor) < 9 and 2 <= int(factor) <= MOST_FACTOR):
+            raise InputError(f"the factor in `--force {text}` must be a whole number from 2 to {MOST_FACTOR}")
+        factors.update(dict.fromkeys(catalogue.named([name]), int(factor) if given else None))
+    skipped: dict[Rule, set[str]] = defaultdict(set)
+    for text in options.without_guards:
+        rules, guard = catalogue.guarded(text)
+        for rule in rules:
+            skipped[rule].add(guard)
+    wanted = {*catalogue.named(["all"] if options.rules is None else options.rules), *factors}
+    wanted -= set(catalogue.named(options.disable))
+    # A forced rule would go round in circles with one that undoes it.
+    chosen = [r for r in catalogue.rules if r in wanted and (r in factors or not any(_opposed(r, f) for f in factors))]
+    settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
+    return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
+
+
+def _opposed(first: Rule, second: Rule) -> bool:
+    return second.answers_to(first.undoes or "") or first.answers_to(second.undoes or "")
+
+
+def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) -> list[Stage]:
+    """The first stage also cleans up after each round of a later one.
+
+    A rule that replaces part of its match is right only while the code stays where it is, so no stage has both such
+    rules and rules that rebuild loops.
+    """
+    if options.schedule is None:
+        hoisting = [each for each in rules if "hoisting" in each.rule.groups]
+        loops = [each for each in rules if each.rationed and each not in hoisting]
+        # Peeling pays only through what min-max then finds.
+        helpers = [each for each in rules if "min-max" in each.rule.groups] if loops else []
+        simplify = Stage("simplify", [each for each in rules if not each.rationed and each not in hoisting])
+        wanted = [simplify, Stage("loops", loops + helpers), Stage("hoisting", hoisting)]
+    else:
+        members = [set(catalogue.named(names)) for names in options.schedule]
+        pairs = zip(options.schedule, members, strict=True)
+        wanted = [Stage(",".join(names), [each for each in rules if each.rule in found]) for names, found in pairs]
+    found = []
+    for stage in wanted:
+        moving = [each for each in stage.rules if each.rule.builds_loops]
+        if moving and any(each.rule.in_place for each in stage.rules):
+            found.append(Stage(stage.name, [each for each in stage.rules if each not in moving]))
+            stage = Stage(stage.name, [each for each in stage.rules if not each.rule.in_place or each in moving])
+        found.append(stage)
+    return [stage for number, stage in enumerate(found) if stage.rules or not number] or [Stage("none", ())]

@@ -1,0 +1,86 @@
+"""Constants: literals at a type, and ops on constants."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+
+from eqopt.egraph import heads, linear
+from eqopt.egraph.terms import OpShape, Term, Terms
+from eqopt.frontend import meaning
+from eqopt.frontend.floats import from_float
+from eqopt.frontend.types import I1, FloatType, Type, bit_width, element_of
+
+_POISON_FLAGS = sum(heads.FLAGS[flag] for flag in ("nsw", "nuw", "exact", "fast"))
+
+
+@cache
+def literal_bits(text: str, element: Type) -> int | None:
+    """The literal at a scalar type, or None where it has no meaning. An integer wraps; a float is rounded."""
+    width = bit_width(element)
+    if text in ("true", "false"):
+        return int(text == "true") if element == I1 else None
+    if isinstance(element, FloatType):
+        exact = text.lstrip("-")[0].isdigit() and Fraction(text)
+        try:
+            return from_float(exact or float(text), element)
+        except (ValueError, OverflowError):
+            return None
+    return int(text) % (1 << width) if width and text.lstrip("-").isdigit() else None
+
+
+def literal(terms: Terms, text: str, type_: Type) -> Term | None:
+    bits = literal_bits(text, element_of(type_))
+    return None if bits is None or not has_constants(type_) else terms.constant((bits,), type_)
+
+
+def has_constants(type_: Type) -> bool:
+    """A tensor of unknown size has none, nor has a signed or unsigned integer type."""
+    shape = getattr(type_, "shape", ())
+    signless = getattr(element_of(type_), "prefix", "i") == "i"
+    return shape is not None and None not in shape and math.prod(shape) > 0 and signless
+
+
+def fold(terms: Terms, shape: OpShape, operands: Sequence[Term]) -> Term | None:
+    """The op on constants, element by element. None if that is poison, undefined or not known exactly."""
+    type_ = shape.result_types[shape.result]
+    if not meaning.has_meaning(shape.name) or not meaning.is_exact(shape.name) or not has_constants(type_):
+        return None
+    types = [element_of(operand.type) for operand in operands], [element_of(each) for each in shape.result_types]
+    bits = []
+    try:
+        for lane in range(max([len(operand.bits) for operand in operands], default=1)):
+            lanes = [operand.bits[lane % len(operand.bits)] for operand in operands]
+            result = meaning.evaluate(shape.name, dict(shape.properties), lanes, *types)[shape.result]
+            if not isinstance(result, int):
+                return None
+            bits.append(result)
+    except (meaning.Undefined, meaning.NoMeaning):
+        return None
+    return terms.constant(bits, type_)
+
+
+def evaluate(terms: Terms, term: Term, known: dict[Term, Term | None]) -> Term | None:
+    """A tree of ops over constants. Flags are passed over: where they make poison, any result will do."""
+    term = term.plain
+    if term.kind != "Op":
+        return term if term.kind == "Const" else None
+    if term not in known:
+        kids = [evaluate(terms, kid, known) for kid in term.kids]
+        operands = [kid for kid in kids if kid is not None]
+        result = None
+        if len(operands) < len(kids):
+            pass
+        elif term.head == "affine.holds":
+            values = [linear.parts(operand)[1] for operand in operands]
+            holds = all(value == 0 if equal else value >= 0 for value, equal in zip(values, term.bits, strict=True))
+            result = terms.constant((int(holds),), I1)
+        elif term.head in linear.AFFINE or term.head in linear.EXTREMES:
+            result = linear.rebuild(terms, term, operands)
+        else:
+            bare = terms.op(term.head, term.type, *operands, flags=term.flags & ~_POISON_FLAGS)
+            result = fold(terms, heads.shape_of(terms, bare), operands)
+        known[term] = result if result is not None and result.kind == "Const" else None
+    return known[term]

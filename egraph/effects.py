@@ -1,0 +1,215 @@
+"""Which storage a statement may read and write."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from eqopt.egraph import linear, loops
+from eqopt.egraph.encode import STRUCTURED
+from eqopt.egraph.heads import name_of
+from eqopt.egraph.program import Program
+from eqopt.egraph.storage import ALLOCATIONS, Buffer, may_not_end
+from eqopt.egraph.terms import UNIT, Term, signed, source_of, statements
+from eqopt.frontend.attributes import DYNAMIC, DenseArrayAttr, StridedAttr, SymbolRefAttr
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.types import MemRefType, VectorType
+
+_CASTS = ("memref.cast", "memref.assume_alignment", "memref.memory_space_cast")
+_VECTOR_ACCESSES = ("affine.vector_load", "affine.vector_store", "vector.load", "vector.store")
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """`subscripts` index `memref`; None stands for any of its cells."""
+
+    statement: Term
+    writes: bool
+    storage: Term | str  # the memref under all views, or the name of a global
+    memref: Term | None = None
+    subscripts: tuple[Term, ...] | None = None
+    width: int = 1  # cells from the last subscript on
+    facts: tuple[Term, ...] = ()  # the loops and conditions around it, outermost first
+    order: tuple[tuple[int, Term | None], ...] = ()  # per level of loops: its segment, and that segment's counter
+
+
+class Footprint(NamedTuple):
+    accesses: tuple[Access, ...]
+    unknown: Term | None  # the first statement that may do anything, or never end
+
+
+class Effects:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.terms = program.terms
+        self._footprints: dict[Term, Footprint] = {}
+
+    def of(self, code: Term) -> Footprint:
+        """Of a statement or a sequence."""
+        found = self._footprints.get(code)
+        if found is None:
+            found = self._footprints[code] = self._sequence(code) if code.sort == "Seq" else self._statement(code)
+        return found
+
+    def _sequence(self, sequence: Term) -> Footprint:
+        parts = [self.of(statement) for statement in statements(sequence)]
+        return _joined(parts)
+
+    def _statement(self, statement: Term) -> Footprint:
+        kids = statement.kids
+        if statement.kind == "For":
+            fact = self.terms.op("fact.in", UNIT, kids[0], kids[1])
+            accesses = []
+            for number, segment in enumerate(loops.segments(kids[4])):
+                counter = segment[0].kids[0] if segment[0].kind == "For" else None
+                for access in (access for each in segment for access in self.of(each).accesses):
+                    order = ((number, counter), *(access.order if counter else ()))
+                    accesses.append(replace(access, facts=(fact, *access.facts), order=order))
+            return Footprint(tuple(accesses), self.of(kids[4]).unknown if loops.is_steady(kids[1]) else statement)
+        if statement.kind == "If":
+            arms = []
+            for head, arm in (("fact.true", self.of(kids[2])), ("fact.false", self.of(kids[4]))):
+                fact = self.terms.op(head, UNIT, kids[1])
+                arms.append(Footprint(tuple(replace(a, facts=(fact, *a.facts)) for a in arm.accesses), arm.unknown))
+            return _joined(arms)
+        if statement.kind == "Do":
+            return self._op(statement)
+        return _joined([self.of(kid) for kid in kids if kid.sort == "Seq"])
+
+    def _op(self, statement: Term) -> Footprint:
+        head, operands, source = statement.head, statement.kids[1].kids, source_of(statement)
+        if head in ("load", "store"):
+            first = int(head == "store")
+            return Footprint((self.cell(statement, bool(first), operands[first], operands[first + 1 :]),), None)
+        if head in _VECTOR_ACCESSES:
+            first = int(head.endswith("store"))
+            vector = (operands[0] if first else statement.kids[3].kids[0]).type
+            flat = isinstance(vector, VectorType) and len(vector.shape) == 1 and not vector.scalable
+            access = self.cell(statement, bool(first), operands[first], operands[first + 1 :])
+            # A vector may run past the end of its row, so only one-dimensional buffers are exact.
+            if isinstance(vector, VectorType) and flat and access.memref is operands[first] and len(operands) == first + 2:
+                return Footprint((replace(access, width=vector.shape[0]),), None)
+            return Footprint((replace(access, subscripts=None),), None)
+        reads: Sequence[int | str]
+        writes: Sequence[int | str]
+        info = OPS.get(head)
+        if head == "func.call" and source and (summary := self.program.callees.summary(source)).known:
+            reads, writes = sorted(summary.reads, key=str), sorted(summary.writes, key=str)
+        elif head in STRUCTURED:
+            inside = self.of(statement.kids[2])
+            return Footprint(inside.accesses, statement if source and may_not_end(source) else inside.unknown)
+        elif info is None or info.effect is Effect.UNKNOWN or (source and not self._only_computes(statement)):
+            return Footprint((), statement)
+        else:
+            reads, writes = info.reads, (*info.writes, *info.frees)
+        places = [(place, False) for place in reads] + [(place, True) for place in writes]
+        storages = [(p if isinstance(p, str) else self.storage(operands[p]), writes) for p, writes in places]
+        return Footprint(tuple(Access(statement, writes, storage) for storage, writes in storages), None)
+
+    def _only_computes(self, statement: Term) -> bool:
+        """Whether the regions that were not encoded hold pure ops alone."""
+        source = source_of(statement)
+        inside = [OPS.get(op.name) for op in source.walk()][1:] if source and source.regions else []
+        return all(info and info.effect in (Effect.PURE, Effect.MAY_TRAP) for info in inside)
+
+    def cell(self, statement: Term, writes: bool, memref: Term, subscripts: Sequence[Term]) -> Access:
+        """An access to one cell, in terms of the outermost memref to which the subscripts translate."""
+        while True:
+            name = name_of(memref.head)
+            if name in _CASTS and getattr(memref.kids[0].type, "shape", None) is not None:
+                memref = memref.kids[0]
+            elif name == "memref.subview" and (outer := self._through_subview(memref, subscripts)) is not None:
+                memref, subscripts = memref.kids[0], outer
+            else:
+                exact = tuple(subscripts) if _has_distinct_cells(memref) else None
+                return Access(statement, writes, self.storage(memref), memref, exact)
+
+    def _through_subview(self, view: Term, subscripts: Sequence[Term]) -> list[Term] | None:
+        properties, dynamic = dict(self.terms.shapes[view.head].properties), iter(view.kids[1:])
+        columns = []
+        for key in ("static_offsets", "static_sizes", "static_strides"):
+            numbers = properties[key]
+            assert isinstance(numbers, DenseArrayAttr)
+            columns.append([next(dynamic) if n == DYNAMIC else self.terms.index(n) for n in numbers.values])
+        offsets, _, strides = columns
+        if len(offsets) != len(subscripts) or any(signed(stride) is None for stride in strides):
+            return None
+        axes = zip(offsets, subscripts, strides, strict=True)
+        return [linear.add(self.terms, offset, index, signed(stride) or 0) for offset, index, stride in axes]
+
+    def storage(self, memref: Term) -> Term | str:
+        while memref.kind == "Op":
+            name = name_of(memref.head)
+            if name == "memref.get_global":
+                symbol = dict(self.terms.shapes[memref.head].properties)["name"]
+                assert isinstance(symbol, SymbolRefAttr)
+                return "::".join(symbol.path)
+            info = OPS.get(name)
+            if info is None or info.view_of is None:
+                break
+            memref = memref.kids[info.view_of]
+        return memref
+
+    def buffer(self, storage: Term | str) -> Buffer | None:
+        """How the storage is used, if the function allocates it."""
+        if isinstance(storage, str) or storage.kind != "Name" or storage.origin.value is None:
+            return None
+        made_here = storage.origin.op is not None and storage.origin.op.name in ALLOCATIONS
+        return self.program.buffers.get(storage.origin.value) if made_here else None
+
+    def is_private(self, storage: Term | str) -> bool:
+        """Whether no other name and no unknown op can reach the storage."""
+        buffer = self.buffer(storage)
+        return buffer is not None and not buffer.escapes
+
+    def may_alias(self, first: Term | str, second: Term | str) -> bool:
+        if first == second:
+            return True
+        if any(isinstance(each, Term) and self._is_alias(each) for each in (first, second)):
+            return True
+        if self.is_private(first) or self.is_private(second):
+            return False
+        kinds = {self._kind(first), self._kind(second)}
+        if "other" in kinds:
+            return not self._declared_distinct(first, second)
+        if kinds == {"argument"}:
+            return not self.program.assumptions.noalias
+        return kinds == {"argument", "global"}
+
+    def _is_alias(self, storage: Term) -> bool:
+        """A name that a rule made may stand for any buffer."""
+        return storage.kind == "Name" and (storage.origin.value is None or storage.origin.value.owner is None)
+
+    def _kind(self, storage: Term | str) -> str:
+        if isinstance(storage, str):
+            return "global"
+        if storage in self.program.arguments:
+            return "noalias" if self.program.arguments[storage] else "argument"
+        return "allocated" if self.buffer(storage) else "other"
+
+    def _declared_distinct(self, first: Term | str, second: Term | str) -> bool:
+        """Two results of one memref.distinct_objects."""
+        if isinstance(first, str) or isinstance(second, str):
+            return False
+        return name_of(first.head) == name_of(second.head) == "memref.distinct_objects" and first.kids == second.kids
+
+
+def _joined(parts: Sequence[Footprint]) -> Footprint:
+    unknown = next((part.unknown for part in parts if part.unknown), None)
+    return Footprint(tuple([access for part in parts for access in part.accesses]), unknown)
+
+
+def _has_distinct_cells(memref: Term) -> bool:
+    """Whether different subscripts within bounds are different cells."""
+    type_ = memref.type
+    if not isinstance(type_, MemRefType) or type_.shape is None:
+        return False
+    if type_.layout is None:
+        return True
+    if not isinstance(type_.layout, StridedAttr) or not all(type_.layout.strides):
+        return False
+    axes = sorted(zip((abs(s or 0) for s in type_.layout.strides), type_.shape, strict=True), key=lambda a: a[0])
+    return all(size is not None and stride * size <= wider for (stride, size), (wider, _) in pairwise(axes))

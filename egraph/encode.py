@@ -1,0 +1,296 @@
+"""IR to terms. Pure ops float as values; all others stand in order as statements."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from eqopt.egraph import gaps, linear, loops, storage, twins
+from eqopt.egraph.heads import head_of
+from eqopt.egraph.program import Program
+from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, Origin, Term
+from eqopt.frontend.affine import AffineMap
+from eqopt.frontend.attributes import (
+    DYNAMIC,
+    AffineMapAttr,
+    DenseArrayAttr,
+    DenseAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerSetAttr,
+)
+from eqopt.frontend.cfg import immediate_dominators, successor_operands
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.ir import Block, Op, Region, Value
+from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.types import I1, bit_width
+
+CONSTANTS = ("arith.constant", "index.constant", "index.bool.constant")
+ACCESSES = {"affine.load": "load", "memref.load": "load", "affine.store": "store", "memref.store": "store"}
+# Ops whose map is encoded as subscripts, and how many operands come before the map's.
+SUBSCRIPTED = {
+    "affine.load": 1, "affine.vector_load": 1, "affine.prefetch": 1, "affine.store": 2, "affine.vector_store": 2,
+}  # fmt: skip
+STRUCTURED = (
+    "scf.while", "scf.parallel", "scf.forall", "scf.execute_region", "scf.index_switch", "affine.parallel",
+    "memref.alloca_scope",
+)  # fmt: skip
+BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
+ANY_CONDITION = "*"
+_JUDGED_BY_OPERANDS = SIGNED_DIVISIONS | UNSIGNED_DIVISIONS | {"memref.dim"}
+_MOST_WEIGHT = 1e15
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the active rules need from the encoder."""
+
+    in_context: frozenset[str] = frozenset()  # heads whose values carry the facts that hold where they stand
+    twins: bool = False
+    gaps: bool = False
+    made_by: Mapping[Op, frozenset[str]] = field(default_factory=dict)
+
+
+def captures(op: Op) -> list[Value]:
+    """The values from outside that an op's regions use."""
+    ops = list(op.walk())
+    inside = {value for each in ops for value in each.results}
+    inside.update(value for each in ops for r in each.regions for block in r.blocks for value in block.arguments)
+    return list(dict.fromkeys(value for each in ops[1:] for value in each.operands if value not in inside))
+
+
+def encode(program: Program, function: Op, wishes: Wishes) -> None:
+    encoder = Encoder(program, wishes)
+    program.buffers.update(storage.buffers(function))
+    program.bodies[function] = encoder.region(function.regions[0])
+    distinct = storage.distinct_arguments(function)
+    for argument in function.regions[0].blocks[0].arguments:
+        program.arguments[encoder.values[argument]] = argument in distinct
+    program.encoded = len(program.terms.all)
+
+
+class Encoder:
+    def __init__(self, program: Program, wishes: Wishes) -> None:
+        self.program = program
+        self.terms = program.terms
+        self.wishes = wishes
+        self.values: dict[Value, Term] = {}
+        self.labels: dict[Block, Term] = {}
+        self.facts = self.terms.empty
+        self.weight = 1.0
+
+    def bind(self, values: Sequence[Value], op: Op | None) -> Term:
+        for value in values:
+            self.values[value] = self.terms.name(value.type, Origin(op, value), self.weight)
+        return self.uses(values)
+
+    def uses(self, values: Sequence[Value]) -> Term:
+        return self.terms.list([self.values[value] for value in values])
+
+    def tag(self, op: Op) -> Term:
+        return self.terms.name(UNIT, Origin(op))
+
+    def region(self, region: Region, owner: Op | None = None) -> Term:
+        blocks = list(immediate_dominators(region)) if len(region.blocks) > 1 else region.blocks
+        for block in blocks:
+            self.labels[block] = self.terms.name(UNIT, Origin(label=block.name))
+            self.bind(block.arguments, None)
+        outer = self.facts, self.weight
+        if owner is not None and blocks:
+            self.enter(owner, blocks[0])
+        encoded = {}
+        for block in blocks:  # definitions come before uses in this order
+            parts = (self.labels[block], self.uses(block.arguments), self.sequence(block.ops))
+            encoded[block] = self.terms.make("Block", parts)
+        if len(blocks) > 1:
+            twins.describe_blocks(self, blocks)
+        self.facts, self.weight = outer
+        return self.terms.make("Region", (self.terms.sequence([encoded[b] for b in region.blocks if b in encoded]),))
+
+    def sequence(self, ops: Sequence[Op]) -> Term:
+        found: list[Term] = []
+        self.program.size += len(ops)
+        for op in ops:
+            self.op(op, found)
+        sequence = self.terms.sequence(found)
+        if self.wishes.gaps and len(found) > 2:
+            self.program.seeds.extend(("Skip", link) for link in gaps.links(sequence))
+        return sequence
+
+    def op(self, op: Op, out: list[Term]) -> None:
+        info = OPS.get(op.name)
+        floats = info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator if info else False
+        if (floats or op.name in self.program.declared_costs) and op.results and not (op.regions or op.successors):
+            self.value(op, out, info is not None and info.effect is Effect.MAY_TRAP)
+        elif op.name in ("scf.for", "affine.for"):
+            out.append(self.loop(op))
+        elif op.name in ("scf.if", "affine.if"):
+            out.append(self.branch(op))
+        else:
+            out.append(self.statement(op))
+
+    def value(self, op: Op, out: list[Term], may_trap: bool) -> None:
+        operands = [self.values[value] for value in op.operands]
+        for number, result in enumerate(op.results):
+            term = None if op.attributes else self.constant(op) if op.name in CONSTANTS else self.affine(op, operands)
+            if term is None:
+                head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS)
+                term = self.terms.make("Op", tuple(operands), head, flags, result.type)
+            if term.kind != "Name":
+                self.terms.sources.setdefault(term, op)
+            self.values[result] = self.in_context(term)
+            if may_trap and term.traps and number == 0:
+                out.append(self.terms.make("Pin", (self.values[result],)))
+
+    def in_context(self, term: Term) -> Term:
+        if term.head in self.wishes.in_context and (self.facts.kids or term.type != I1):
+            return self.terms.within(self.facts, term)
+        return term
+
+    def constant(self, op: Op) -> Term | None:
+        value, type_ = op.properties.get("value"), op.results[0].type
+        if isinstance(value, IntegerAttr):
+            return self.terms.constant((value.value % (1 << (bit_width(type_) or 0)),), type_)
+        if isinstance(value, FloatAttr):
+            return self.terms.constant((value.bits,), type_)
+        if isinstance(value, DenseAttr) and value.bits and bit_width(type_):
+            return self.terms.constant(value.bits, type_)
+        return None
+
+    def affine(self, op: Op, operands: list[Term]) -> Term | None:
+        if op.name not in ("affine.apply", *linear.EXTREMES):
+            return None
+        results = self.mapped(_map(op, "map"), operands)
+        return results[0] if op.name == "affine.apply" else linear.extreme(self.terms, op.name, results)
+
+    def mapped(self, map_: AffineMap, operands: Sequence[Term]) -> list[Term]:
+        dims, symbols = operands[: map_.dims], operands[map_.dims :]
+        return [linear.from_expression(self.terms, result, dims, symbols) for result in map_.results]
+
+    def statement(self, op: Op) -> Term:
+        operands = [self.values[value] for value in op.operands]
+        regions: list[Term] = []
+        if op.name in SUBSCRIPTED:
+            leading = SUBSCRIPTED[op.name]
+            operands[leading:] = self.mapped(_map(op, "map"), operands[leading:])
+        elif op.name in BRANCHES:
+            passed = zip(op.successors, successor_operands(op) or (), strict=True)
+            operands[op.name != "cf.br" :] = [
+                self.terms.op("goto", UNIT, self.labels[block], *self.uses(values).kids) for block, values in passed
+            ]
+        elif op.name in STRUCTURED:
+            regions = [self.region(region, op) for region in op.regions]
+        else:
+            operands += [self.values[value] for value in captures(op)] if op.regions else []
+            operands += [self.labels[block] for block in op.successors]
+        parts = (self.tag(op), self.terms.list(operands), self.terms.sequence(regions), self.bind(op.results, op))
+        return self.terms.make("Do", parts, ACCESSES.get(op.name, op.name if op.name in OPS else "unknown"))
+
+    def loop(self, op: Op) -> Term:
+        operands = [self.values[value] for value in op.operands]
+        inits = operands[len(operands) - len(op.results) :]
+        if op.name == "scf.for":
+            flags = loops.UNSIGNED if "unsignedCmp" in op.properties else 0
+            range_ = loops.make_range(self.terms, *operands[:3], flags=flags)
+        else:
+            lower, upper, step = _map(op, "lowerBoundMap"), _map(op, "upperBoundMap"), op.properties["step"]
+            assert isinstance(step, IntegerAttr)
+            starts, ends = self.mapped(lower, operands), self.mapped(upper, operands[lower.dims + lower.symbols :])
+            range_ = self.affine_range(starts, ends, step.value)
+        block = op.regions[0].blocks[0]
+        outer = self.facts, self.weight
+        counter = self.bind(block.arguments[:1], op).kids[0]
+        counter.origin.made_by = self.wishes.made_by.get(op, frozenset())
+        self.terms.open_counters.add(counter)
+        self.count(counter, range_)
+        carried = self.bind(block.arguments[1:], op)
+        body, yields = self.body(block)
+        self.facts, self.weight = outer
+        parts = (counter, range_, carried, self.terms.list(inits), body, yields, self.bind(op.results, op))
+        return self.terms.make("For", parts)
+
+    def affine_range(self, starts: Sequence[Term], ends: Sequence[Term], step: int) -> Term:
+        lower = self.in_context(linear.extreme(self.terms, "affine.max", starts))
+        upper = self.in_context(linear.extreme(self.terms, "affine.min", ends))
+        return loops.make_range(self.terms, lower, upper, self.terms.index(step))
+
+    def count(self, counter: Term, range_: Term) -> None:
+        """Enters a loop."""
+        self.weight = min(self.weight * max(loops.likely_trips(self.terms, range_), 1.0), _MOST_WEIGHT)
+        counter.weight, counter.origin.interval = self.weight, loops.counter_interval(range_)
+        self.assume(self.terms.op("fact.in", UNIT, counter, range_))
+
+    def assume(self, fact: Term) -> None:
+        if self.wishes.in_context:
+            self.facts = self.terms.list([*self.facts.kids, fact])
+
+    def enter(self, op: Op, block: Block) -> None:
+        """Enters the body of a parallel loop, one dimension at a time."""
+        operands = [self.values[value] for value in op.operands]
+        ranges: list[Term] = []
+        if op.name == "scf.parallel":
+            rank = len(block.arguments)
+            ranges = [loops.make_range(self.terms, *operands[axis : 3 * rank : rank]) for axis in range(rank)]
+        elif op.name == "scf.forall":
+            dynamic = iter(operands)
+            columns = [
+                [next(dynamic) if size == DYNAMIC else self.terms.index(size) for size in _integers(op, key)]
+                for key in ("staticLowerBound", "staticUpperBound", "staticStep")
+            ]
+            ranges = [loops.make_range(self.terms, *bounds) for bounds in zip(*columns, strict=True)]
+        elif op.name == "affine.parallel":
+            lower, upper = _map(op, "lowerBoundsMap"), _map(op, "upperBoundsMap")
+            starts = iter(self.mapped(lower, operands))
+            ends = iter(self.mapped(upper, operands[lower.dims + lower.symbols :]))
+            groups = (_integers(op, key) for key in ("lowerBoundsGroups", "upperBoundsGroups", "steps"))
+            for lows, highs, step in zip(*groups, strict=True):
+                bounds = [next(starts) for _ in range(lows)], [next(ends) for _ in range(highs)]
+                ranges.append(self.affine_range(*bounds, step))
+        for argument, range_ in zip(block.arguments, ranges, strict=False):
+            self.count(self.values[argument], range_)
+
+    def body(self, block: Block) -> tuple[Term, Term]:
+        sequence = self.sequence(block.ops[:-1])
+        return sequence, self.uses(block.ops[-1].operands)
+
+    def branch(self, op: Op) -> Term:
+        operands = [self.values[value] for value in op.operands]
+        if op.name == "scf.if":
+            condition = operands[0]
+        else:
+            attribute = op.properties["condition"]
+            assert isinstance(attribute, IntegerSetAttr)
+            set_ = attribute.set
+            tested = AffineMap(set_.dims, set_.symbols, tuple(expr for expr, _ in set_.constraints))
+            equalities = tuple(int(equal) for _, equal in set_.constraints)
+            condition = self.terms.weighted("affine.holds", I1, self.mapped(tested, operands), equalities)
+        arms: list[Term] = []
+        outer = self.facts
+        for region, fact in zip(op.regions, ("fact.true", "fact.false"), strict=True):
+            self.assume(self.terms.op(fact, UNIT, condition.plain))
+            if op.name == "scf.if" and ANY_CONDITION in self.wishes.in_context:
+                self.values[op.operands[0]] = self.terms.within(self.facts, condition.plain)
+            arms += self.body(region.blocks[0]) if region.blocks else (self.terms.nil, self.terms.empty)
+            self.facts = outer
+        if op.name == "scf.if":
+            self.values[op.operands[0]] = condition
+        elif ANY_CONDITION in self.wishes.in_context:
+            condition = self.terms.within(outer, condition)
+        return self.terms.make("If", (self.tag(op), condition, *arms, self.bind(op.results, op)))
+
+
+def _map(op: Op, key: str) -> AffineMap:
+    attribute = op.properties[key]
+    assert isinstance(attribute, AffineMapAttr)
+    return attribute.map
+
+
+def _integers(op: Op, key: str) -> Sequence[int]:
+    """An array of integers, in any of the three ways that MLIR stores one."""
+    attribute = op.properties[key]
+    if isinstance(attribute, DenseArrayAttr):
+        return attribute.values
+    if isinstance(attribute, DenseAttr):
+        count = len(op.regions[0].blocks[0].arguments)
+        return attribute.bits * count if len(attribute.bits) == 1 else attribute.bits
+    return [item.value for item in getattr(attribute, "items", ())]

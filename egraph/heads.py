@@ -1,0 +1,91 @@
+"""Pure ops as heads and flags.
+
+A head is an op's name with its predicate or result number, as in `arith.cmpi<slt>`. An op with any other
+attribute gets a numbered head, `memref.subview#3`, which no pattern matches, so the attribute survives.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+
+from eqopt.egraph.terms import OpShape, Term, Terms
+from eqopt.frontend.attributes import Attribute, FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
+from eqopt.frontend.ir import Op
+from eqopt.frontend.types import I1, I64, Type, with_element
+
+OVERFLOW_FLAGS = ("nsw", "nuw")
+FLOAT_FLAGS = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
+FLAGS = {name: 1 << bit for bit, name in enumerate((*OVERFLOW_FLAGS, "exact", *FLOAT_FLAGS))}
+FLAGS["fast"] = sum(FLAGS[name] for name in FLOAT_FLAGS)
+
+_INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+_ORDERS = ("eq", "gt", "ge", "lt", "le", "ne")
+PREDICATES = {
+    "arith.cmpi": _INTEGER_PREDICATES,
+    "index.cmp": _INTEGER_PREDICATES,
+    "arith.cmpf": ("false", *(f"o{p}" for p in _ORDERS), "ord", *(f"u{p}" for p in _ORDERS), "uno", "true"),
+}
+TWO_RESULTS = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended")
+
+
+def head_of(terms: Terms, op: Op, result: int, may_trap: bool) -> tuple[str, int]:
+    head, flags, others = op.name, 0, []
+    for key, value in op.properties.items():
+        if isinstance(value, FlagsAttr) and key in ("overflowFlags", "fastmath"):
+            flags |= sum(FLAGS[flag] for flag in value.flags)
+        elif key == "isExact":
+            flags |= FLAGS["exact"]
+        elif op.name in PREDICATES and value in _predicates(op.name):
+            head += f"<{_predicates(op.name)[value]}>"
+        else:
+            others.append((key, value))
+    if op.name in TWO_RESULTS:
+        head += f"<{result}>"
+    if not (others or op.attributes or may_trap) and (len(op.results) == 1 or op.name in TWO_RESULTS):
+        return head, flags
+    types = tuple(value.type for value in op.results)
+    shape = OpShape(op.name, tuple(op.properties.items()), tuple(op.attributes.items()), types, result)
+    head = terms.heads.setdefault(shape, f"{op.name}#{len(terms.heads)}{'!' if may_trap else ''}")
+    terms.shapes[head] = shape
+    return head, 0
+
+
+def shape_of(terms: Terms, term: Term) -> OpShape:
+    """The op that computes a term."""
+    if term.head in terms.shapes:
+        return terms.shapes[term.head]
+    name, properties, result = split(term.head, term.flags)
+    types = result_types(name, term.kids[0].type) if name in TWO_RESULTS else (term.type,)
+    return OpShape(name, properties, (), types, result)
+
+
+def result_types(name: str, operand: Type) -> tuple[Type, Type]:
+    """Of an op with two results."""
+    return operand, with_element(operand, I1) if name == "arith.addui_extended" else operand
+
+
+def name_of(head: str) -> str:
+    return head.partition("#")[0].partition("<")[0]
+
+
+@cache
+def split(head: str, flags: int) -> tuple[str, tuple[tuple[str, Attribute], ...], int]:
+    """The name, properties and result number for which a plain head and its flags stand."""
+    name, _, detail = head.removesuffix(">").partition("<")
+    properties: dict[str, Attribute] = {}
+    if name in PREDICATES:
+        key = "pred" if name == "index.cmp" else "predicate"
+        properties[key] = next(value for value, word in _predicates(name).items() if word == detail)
+    for key, kind, names in (("overflowFlags", "overflow", OVERFLOW_FLAGS), ("fastmath", "fastmath", FLOAT_FLAGS)):
+        if chosen := frozenset(flag for flag in names if flags & FLAGS[flag]):
+            properties[key] = FlagsAttr(kind, chosen)
+    if flags & FLAGS["exact"]:
+        properties["isExact"] = UnitAttr()
+    return name, tuple(properties.items()), int(detail) if name in TWO_RESULTS else 0
+
+
+@cache
+def _predicates(name: str) -> dict[Attribute, str]:
+    if name == "index.cmp":
+        return {OpaqueAttr(f"#index<cmp_predicate {word}>"): word for word in PREDICATES[name]}
+    return {IntegerAttr(number, I64): word for number, word in enumerate(PREDICATES[name])}

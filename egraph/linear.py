@@ -1,0 +1,135 @@
+"""Affine expressions as terms, in one normal form, so that equal subscripts and bounds share a class.
+
+A sum is `affine.sum` over atoms in order of age, with the coefficients and then the constant as its weights.
+The atoms are any other index values, among them `affine.mul`, the three divisions, `affine.min` and `affine.max`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from eqopt.egraph.terms import AFFINE_DIVISIONS, Term, Terms, signed
+from eqopt.frontend.affine import Dim, Expr, Symbol
+from eqopt.frontend.types import INDEX
+
+Linear = tuple[dict[Term, int], int]  # a coefficient for each atom, and a constant
+AFFINE = frozenset(["affine.sum", "affine.mul", *AFFINE_DIVISIONS])
+EXTREMES = ("affine.min", "affine.max")
+MOST_ATOMS = 16  # a longer sum stays whole inside its users, or a chain of them would grow with its square
+
+
+def parts(term: Term) -> Linear:
+    if term.head == "affine.sum" and len(term.kids) <= MOST_ATOMS:
+        coefficients: dict[Term, int] = {}
+        for atom, coefficient in zip(term.kids, term.bits, strict=False):
+            coefficients[atom] = coefficients.get(atom, 0) + coefficient
+        return coefficients, term.bits[-1]
+    value = signed(term)
+    return ({term: 1}, 0) if value is None else ({}, value)
+
+
+def subscript_parts(term: Term, depth: int = 12) -> Linear:
+    """As `parts`, but also through arith's sums and multiples: in a subscript these do not overflow."""
+    term = term.plain
+    name = term.head.partition(".")[2]
+    scaled: list[tuple[Term, int]] = []
+    constant = 0
+    if depth and term.head == "affine.sum":
+        scaled, constant = list(zip(term.kids, term.bits, strict=False)), term.bits[-1]
+    elif depth and name in ("addi", "add", "subi", "sub"):
+        scaled = [(term.kids[0], 1), (term.kids[1], 1 if name[0] == "a" else -1)]
+    elif depth and name in ("muli", "mul") and any(signed(kid) is not None for kid in term.kids):
+        factor, other = term.kids if signed(term.kids[0]) is not None else term.kids[::-1]
+        scaled = [(other, signed(factor) or 0)]
+    else:
+        return parts(term)
+    return _gather([(subscript_parts(kid, depth - 1), factor) for kid, factor in scaled], constant)
+
+
+def _gather(scaled: Iterable[tuple[Linear, int]], constant: int) -> Linear:
+    coefficients: dict[Term, int] = {}
+    for (atoms, offset), factor in scaled:
+        constant += offset * factor
+        for atom, coefficient in atoms.items():
+            coefficients[atom] = coefficients.get(atom, 0) + coefficient * factor
+    return {atom: coefficient for atom, coefficient in coefficients.items() if coefficient}, constant
+
+
+def total(terms: Terms, scaled: Iterable[tuple[Term, int]], constant: int = 0) -> Term:
+    coefficients, constant = _gather([(parts(term), factor) for term, factor in scaled], constant)
+    atoms = sorted(coefficients, key=lambda atom: atom.id)
+    if not atoms:
+        return terms.index(constant)
+    weights = tuple([_wrapped(number) for number in (*[coefficients[atom] for atom in atoms], constant)])
+    return atoms[0] if weights == (1, 0) else terms.weighted("affine.sum", INDEX, atoms, weights)
+
+
+def _wrapped(number: int) -> int:
+    return (number + (1 << 63)) % (1 << 64) - (1 << 63)
+
+
+def add(terms: Terms, left: Term, right: Term | int, factor: int = 1) -> Term:
+    if isinstance(right, int):
+        return total(terms, [(left, 1)], right * factor)
+    return total(terms, [(left, 1), (right, factor)])
+
+
+def multiply(terms: Terms, left: Term, right: Term) -> Term:
+    for constant, other in ((signed(left), right), (signed(right), left)):
+        if constant is not None:
+            return total(terms, [(other, constant)])
+    return terms.op("affine.mul", INDEX, *sorted((left, right), key=lambda term: term.id))
+
+
+def divide(terms: Terms, kind: str, left: Term, right: Term) -> Term:
+    """`kind` is floordiv, ceildiv or mod. Multiples of a constant divisor come out of the division."""
+    divisor = signed(right)
+    if divisor is None or divisor <= 0:
+        return terms.op(f"affine.{kind}", INDEX, left, right)
+    coefficients, constant = parts(left)
+    whole = [(atom, factor // divisor) for atom, factor in coefficients.items() if factor % divisor == 0]
+    rest = [(atom, factor) for atom, factor in coefficients.items() if factor % divisor]
+    quotient = 0
+    if constant % divisor == 0:
+        quotient, constant = constant // divisor, 0
+    if rest:
+        inner = terms.op(f"affine.{kind}", INDEX, total(terms, rest, constant), right)
+    else:
+        folded = {"mod": constant % divisor, "floordiv": constant // divisor, "ceildiv": -(-constant // divisor)}
+        inner = terms.index(folded[kind])
+    return inner if kind == "mod" else total(terms, [*whole, (inner, 1)], quotient)
+
+
+def extreme(terms: Terms, head: str, operands: Iterable[Term]) -> Term:
+    """`affine.min` or `affine.max`, flat, with at most one constant, which comes last."""
+    flat = {item for each in operands for item in (each.plain.kids if each.plain.head == head else (each,))}
+    constants = [value for item in flat if (value := signed(item)) is not None]
+    items = sorted((item for item in flat if item.kind != "Const"), key=lambda item: item.id)
+    if constants:
+        items.append(terms.index(min(constants) if head == "affine.min" else max(constants)))
+    return items[0] if len(items) == 1 else terms.op(head, INDEX, *items)
+
+
+def from_expression(terms: Terms, expr: Expr, dims: Sequence[Term], symbols: Sequence[Term]) -> Term:
+    if isinstance(expr, int):
+        return terms.index(expr)
+    if isinstance(expr, Dim | Symbol):
+        return (dims if isinstance(expr, Dim) else symbols)[expr.position]
+    left, right = [from_expression(terms, side, dims, symbols) for side in (expr.left, expr.right)]
+    if expr.kind == "+":
+        return add(terms, left, right)
+    return multiply(terms, left, right) if expr.kind == "*" else divide(terms, expr.kind, left, right)
+
+
+def rebuild(terms: Terms, term: Term, kids: Sequence[Term]) -> Term:
+    """The term over other children, in normal form again."""
+    head = term.head
+    if term.kind != "Op" or not head.startswith("affine."):
+        return terms.like(term, tuple(kids))
+    if head == "affine.sum":
+        return total(terms, zip(kids, term.bits, strict=False), term.bits[-1])
+    if head == "affine.mul":
+        return multiply(terms, *kids)
+    if head in AFFINE_DIVISIONS:
+        return divide(terms, head.removeprefix("affine."), *kids)
+    return extreme(terms, head, kids) if head in EXTREMES else terms.like(term, tuple(kids))

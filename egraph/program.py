@@ -1,0 +1,34 @@
+"""An encoded program: its terms, and what the encoder saw of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from eqopt.egraph.storage import Buffer, Callees
+from eqopt.egraph.terms import Term, Terms
+from eqopt.frontend.ir import Op, Value
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What the user has promised or asked for."""
+
+    noalias: bool = False
+    fast_math: bool = False
+    compute_tolerance: float = 0.3
+
+
+@dataclass
+class Program:
+    callees: Callees
+    assumptions: Assumptions
+    terms: Terms = field(default_factory=Terms)
+    bodies: dict[Op, Term] = field(default_factory=dict)  # each function's Region
+    seeds: list[tuple[str, tuple[Term, ...]]] = field(default_factory=list)  # rows for the relations of views.egg
+    buffers: dict[Value, Buffer] = field(default_factory=dict)
+    arguments: dict[Term, bool] = field(default_factory=dict)  # of functions: whether marked noalias
+    incoming: dict[Term, list[Term]] = field(default_factory=dict)  # what each block parameter is passed
+    used_outside: dict[Term, Value] = field(default_factory=dict)  # by label: a value that other blocks use
+    declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
+    size: int = 0  # ops
+    encoded: int = 0  # terms; those with higher numbers come from rules

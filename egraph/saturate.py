@@ -1,0 +1,276 @@
+"""The saturation loop: run the rules, answer their questions, and stop at a budget."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple, Protocol, TypeVar
+
+from eqopt.egraph.database import CONSTRUCTORS, Database
+from eqopt.egraph.program import Program
+from eqopt.egraph.snapshot import Graph, Snapshot
+from eqopt.egraph.terms import Term
+from eqopt.frontend.errors import InternalError
+
+VIEWS = "(run views 64)"
+_Figure = TypeVar("_Figure", int, float)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Limits on one round. All but `seconds` give the same result on every run."""
+
+    nodes: int = 50_000  # that rules may add
+    iterations: int = 16
+    loop_matches: int = 200  # of each rule that rebuilds loops; each one copies or analyses a body
+    backoff: int = 2_000  # a rule that matches this often in an iteration, and more than once per node, rests
+    seconds: float | None = None
+
+
+class Stop(StrEnum):
+    SATURATED = "saturated"
+    NODES = "node budget"
+    ITERATIONS = "iteration budget"
+    MATCHES = "match budget"
+    TIME = "time budget"
+
+
+class Reply(NamedTuple):
+    """The answer to one match: the guards that held, then either the one that did not or the computed terms."""
+
+    held: Sequence[str]
+    stopped: str | None
+    holes: Sequence[Term] | None
+
+
+class Source(NamedTuple):
+    """A rule in egglog. With questions, `match` fills the relation Match<n>, and `reply` finishes the rule."""
+
+    match: str
+    reply: str | None
+    passengers: int  # leading columns of Match<n> on which the answer does not depend
+
+
+class CompiledRule(Protocol):
+    number: int
+    name: str
+    needs: frozenset[str]  # heads and kinds without which it cannot match
+    makes: frozenset[str]
+    views: frozenset[str]
+    literals: frozenset[str]
+    rationed: bool
+
+    @property
+    def source(self) -> Source: ...
+
+
+Answerer = Callable[[int, Term, Sequence[Term], Graph], Iterable[Reply]]
+
+
+@dataclass
+class Iteration:
+    nodes: int
+    classes: int | None
+    matches: dict[str, int]
+    seconds_by_rule: dict[str, float]
+    answer_seconds: float  # guards, solvers and substitution
+    seconds: float
+
+
+@dataclass
+class Saturation:
+    graph: Graph
+    stop: Stop
+    iterations: list[Iteration] = field(default_factory=list)
+
+
+@dataclass
+class Watch:
+    """Optional views of a run."""
+
+    log: list[str] | None = None  # receives the egglog program
+    count_classes: bool = False
+    seminaive: bool = True
+    tick: Callable[[], None] = lambda: None
+
+
+def saturate(
+    program: Program,
+    rules: Sequence[CompiledRule],
+    answer: Answerer,
+    commutative: Iterable[str],
+    budget: Budget,
+    watch: Watch,
+) -> Saturation:
+    present = {term.head if term.kind in ("Op", "Do") else term.kind for term in program.terms.all}
+    present.update(relation for relation, _ in program.seeds)
+    if not any(rule.needs <= present for rule in rules) and watch.log is None:
+        return Saturation(Graph(), Stop.SATURATED)
+    views = {view for rule in rules for view in rule.views}
+    literals = {text for rule in rules for text in rule.literals}
+    database = Database(program.terms, views, literals, watch.log, watch.seminaive)
+    try:
+        database.add(program.bodies.values())
+        for relation, terms in program.seeds:
+            if relation in views:
+                database.add(terms)
+                database.insert(relation + "Row", [term.id for term in terms])
+        for head in commutative:
+            database.insert("Commutative", (head,))
+        database.flush()
+        return _Run(database, rules, answer, budget, watch, present).run()
+    finally:
+        database.close()
+
+
+class _Run:
+    def __init__(
+        self,
+        database: Database,
+        rules: Sequence[CompiledRule],
+        answer: Answerer,
+        budget: Budget,
+        watch: Watch,
+        present: set[str],
+    ) -> None:
+        self.database = database
+        self.answer = answer
+        self.budget = budget
+        self.watch = watch
+        self.present = present
+        self.waiting = list(rules)
+        self.declared: dict[int, CompiledRule] = {}
+        self.replying: set[int] = set()
+        self.asked: set[tuple[int, tuple[Term, ...]]] = set()
+        self.rows_seen: dict[int, int] = {}
+        self.answered: Counter[int] = Counter()
+        self.resting: dict[int, int] = {}  # the iteration at which each rule returns
+        self.rests: Counter[int] = Counter()
+        self.replies = 0
+        self.rationed = False
+        self.first_nodes = _nodes(database.sizes())
+        self.deadline = None if budget.seconds is None else time.monotonic() + budget.seconds
+
+    def run(self) -> Saturation:
+        iterations: list[Iteration] = []
+        stop = Stop.ITERATIONS
+        for number in range(self.budget.iterations):
+            start = time.perf_counter()
+            self.wake(number)
+            self.database.run(VIEWS)
+            report = self.database.run("(run rewrites 1)")[0].report
+            matches = {int(name): count for name, count in report.num_matches_per_rule.items() if count}
+            asking = time.perf_counter()
+            self.answer_questions()
+            answered = time.perf_counter()
+            self.back_off(number, matches)
+            nodes = _nodes(self.database.sizes())
+            times = {int(name): spent.total_seconds() for name, spent in report.search_and_apply_time_per_rule.items()}
+            classes = self.classes() if self.watch.count_classes else None
+            spent = (answered - asking, time.perf_counter() - start)
+            iterations.append(Iteration(nodes, classes, self.by_name(matches), self.by_name(times), *spent))
+            self.watch.tick()
+            if not report.updated and not self.resting:
+                stop = Stop.MATCHES if self.rationed else Stop.SATURATED
+            elif nodes > self.first_nodes + self.budget.nodes:
+                stop = Stop.NODES
+            elif self.out_of_time():
+                stop = Stop.TIME
+            else:
+                continue
+            break
+        self.database.run(VIEWS)
+        graph = Snapshot(self.database).whole()
+        self.check_constants(graph)
+        return Saturation(graph, stop, iterations)
+
+    def out_of_time(self) -> bool:
+        return self.deadline is not None and time.monotonic() > self.deadline
+
+    def by_name(self, figures: dict[int, _Figure]) -> dict[str, _Figure]:
+        named: dict[str, _Figure] = {}
+        for number, figure in sorted(figures.items()):
+            name = self.declared[number].name
+            named[name] = named.get(name, 0) + figure
+        return named
+
+    def classes(self) -> int:
+        tables = Snapshot(self.database).tables
+        return len({row.output for kinds in CONSTRUCTORS.values() for kind in kinds for row in tables[kind].rows})
+
+    def wake(self, iteration: int) -> None:
+        """Declares the rules that could now match; declaring one costs more than running it on a small program."""
+        ready = [rule for rule in self.waiting if rule.needs <= self.present]
+        self.waiting = [rule for rule in self.waiting if not rule.needs <= self.present]
+        returning = [number for number, until in self.resting.items() if until <= iteration]
+        for rule in ready:
+            self.declared[rule.number] = rule
+            self.database.run(rule.source.match)
+        for number in [rule.number for rule in ready] + returning:
+            self.resting.pop(number, None)
+            self.database.insert("Active", (number,))
+        if ready or returning:
+            self.database.flush()
+
+    def back_off(self, iteration: int, matches: dict[int, int]) -> None:
+        for number, count in matches.items():
+            self.present |= self.declared[number].makes
+            if self.budget.backoff and count > max(self.budget.backoff, self.first_nodes) << self.rests[number]:
+                self.rests[number] += 1
+                self.resting[number] = iteration + 1 + (1 << self.rests[number])
+                self.database.run(f"(delete (Active {number}))")
+
+    def answer_questions(self) -> None:
+        database, sizes = self.database, self.database.sizes()
+        rows = {number: sizes[name] for number in self.declared if (name := f"Match{number}") in sizes}
+        changed = [number for number, count in rows.items() if count != self.rows_seen.get(number, 0)]
+        self.rows_seen = rows
+        if not changed:
+            return
+        snapshot = Snapshot(database)
+        most_terms = len(database.loaded) + self.budget.nodes
+        for number in changed:
+            rule = self.declared[number]
+            for row in snapshot.rows(f"Match{number}"):
+                variables = tuple([snapshot.term(class_) for class_ in row[rule.source.passengers :]])
+                if (number, variables) in self.asked:
+                    continue
+                if rule.rationed and self.answered[number] >= self.budget.loop_matches:
+                    self.rationed = True
+                    break
+                if len(database.loaded) > most_terms or self.out_of_time():
+                    break
+                self.asked.add((number, variables))
+                self.answered[number] += 1
+                for reply in self.answer(number, snapshot.term(row[0]), variables, snapshot.graph):
+                    self.record(rule, variables, reply)
+        database.flush()
+
+    def record(self, rule: CompiledRule, variables: Sequence[Term], reply: Reply) -> None:
+        database = self.database
+        self.replies += 1
+        for guard in reply.held:
+            database.insert("Holds", (self.replies, guard))
+        if reply.stopped is not None:
+            database.insert("Stopped", (self.replies, reply.stopped))
+        if reply.holes is not None:
+            if rule.number not in self.replying:
+                self.replying.add(rule.number)
+                database.run(rule.source.reply or "")
+            terms = (*variables, *reply.holes)
+            database.add(terms)
+            database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms]))
+            self.present.update(hole.head if hole.kind == "Op" else hole.kind for hole in reply.holes)
+
+    def check_constants(self, graph: Graph) -> None:
+        for class_, forms in graph.forms.items():
+            if class_.kind == "Const" and sum(form.kind == "Const" for form in forms) > 1:
+                names = sorted({self.declared[rule].name for made, rule in graph.equated if made is class_})
+                raise InternalError(f"rule {' or '.join(names)} equated two different constants; audit it")
+
+
+def _nodes(sizes: dict[str, int]) -> int:
+    return sum(sizes[kind] for kinds in CONSTRUCTORS.values() for kind in kinds)

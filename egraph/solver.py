@@ -1,0 +1,284 @@
+"""Questions of integer arithmetic over terms: isl for affine ones, Z3 where variables multiply."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from eqopt.egraph import loops
+from eqopt.egraph.heads import FLAGS
+from eqopt.egraph.terms import Term, mentioned, signed
+from eqopt.frontend.types import INDEX, FloatType, bit_width, element_of
+
+Sum = dict[int, int]  # a coefficient for each variable; that of ONE is the constant
+Formula = tuple[Any, ...]  # (">=", sum) and ("=", sum) compare with zero; ("and", ...), ("or", ...)
+ONE = -1
+TRUE: Formula = ("and",)
+FALSE: Formula = ("or",)
+
+MOST_DEPTH = 12  # deeper operands count as unknown numbers
+MOST_VARIABLES = 60
+ISL_OPERATIONS = 200_000
+Z3_RESOURCES = 300_000  # a count of steps, not a time, so that answers are the same on every run
+
+
+class Undecided(Exception):
+    """A question found no answer. The guard that asked it does not hold."""
+
+
+def combine(*scaled: tuple[Sum, int], constant: int = 0) -> Sum:
+    result = {ONE: constant}
+    for addend, factor in scaled:
+        for variable, coefficient in addend.items():
+            result[variable] = result.get(variable, 0) + coefficient * factor
+    return {variable: coefficient for variable, coefficient in result.items() if coefficient}
+
+
+def at_most(left: Sum, right: Sum, gap: int = 0) -> Formula:
+    return (">=", combine((right, 1), (left, -1), constant=-gap))
+
+
+def equal(left: Sum, right: Sum) -> Formula:
+    return ("=", combine((right, 1), (left, -1)))
+
+
+def negation(formula: Formula) -> Formula:
+    kind = formula[0]
+    if kind in ("and", "or"):
+        return ("or" if kind == "and" else "and", *[negation(part) for part in formula[1:]])
+    below = at_most(formula[1], {}, 1)
+    return below if kind == ">=" else ("or", below, at_most({}, formula[1], 1))
+
+
+class System:
+    """Constraints over integer variables. `index_wraps` is False for subscripts, which do not overflow."""
+
+    def __init__(self, index_wraps: bool) -> None:
+        self.index_wraps = index_wraps
+        self.count = 0
+        self.constraints: list[Formula] = []
+        self.products: list[tuple[Sum, Sum, Sum]] = []  # the first is the product of the others
+        self.shared: dict[Term, Sum] = {}
+
+    def variable(self) -> Sum:
+        self.count += 1
+        return {self.count - 1: 1}
+
+    def product(self, left: Sum, right: Sum) -> Sum:
+        for constant, other in ((left, right), (right, left)):
+            if not constant.keys() - {ONE}:
+                return combine((other, constant.get(ONE, 0)))
+        result = self.variable()
+        self.products.append((result, left, right))
+        return result
+
+    def solve(self, *more: Formula) -> Sum | None:
+        """A solution, or None if there is none."""
+        if self.count > MOST_VARIABLES:
+            raise Undecided("the question is too large for the solver")
+        formula = ("and", *self.constraints, *more)
+        point = _isl_sample(self.count, _isl_text(formula))
+        if point is not None and self.products:  # isl took each product for a free variable
+            products = "".join(f"(assert (= {_smt(p)} (* {_smt(a)} {_smt(b)})))" for p, a, b in self.products)
+            point = _z3_sample(self.count, f"(assert {_smt_text(formula)}){products}")
+        return None if point is None else {ONE: 1, **dict(enumerate(point))}
+
+
+def value_at(point: Sum, number: Sum) -> int:
+    return sum(coefficient * point[variable] for variable, coefficient in number.items())
+
+
+@dataclass
+class Instance:
+    """One moment of a run. The names in `local` have values of their own in it; all others are shared."""
+
+    system: System
+    local: Set[Term] = frozenset()
+
+    def __post_init__(self) -> None:
+        self.numbers: dict[Term, Sum] = {}
+
+    def number(self, term: Term, depth: int = MOST_DEPTH) -> Sum:
+        """The term's value as a signed integer."""
+        term = term.plain
+        if (constant := signed(term)) is not None:
+            return {ONE: constant} if constant else {}
+        known = self.numbers.get(term)
+        if known is None:
+            known = self._computed(term, depth) if depth and term.kind == "Op" else None
+            known = self.numbers[term] = self._unknown(term) if known is None else known
+        return known
+
+    def _unknown(self, term: Term) -> Sum:
+        if self.local and mentioned(term, self.local):
+            return self._bounded(term)
+        if term not in self.system.shared:
+            self.system.shared[term] = self._bounded(term)
+        return self.system.shared[term]
+
+    def _bounded(self, term: Term) -> Sum:
+        variable = self.system.variable()
+        if self.system.index_wraps or term.type != INDEX:
+            half = 1 << (max(bit_width(term.type) or 64, 1) - 1)
+            self.system.constraints += [at_most({ONE: -half}, variable), at_most(variable, {ONE: half}, 1)]
+        return variable
+
+    def _wrapped(self, term: Term, exact: Sum) -> Sum:
+        # With nsw an overflow is poison, of which anything may be assumed.
+        if term.flags & FLAGS["nsw"] or (term.type == INDEX and not self.system.index_wraps):
+            return exact
+        result, turns = self._bounded(term), self.system.variable()
+        self.system.constraints.append(equal(exact, combine((result, 1), (turns, 1 << (bit_width(term.type) or 0)))))
+        return result
+
+    def _computed(self, term: Term, depth: int) -> Sum | None:
+        system, head = self.system, _SAME_AS.get(term.head, term.head)
+        if head not in _UNDERSTOOD:
+            return None
+        if head == "arith.index_cast" and (bit_width(term.kids[0].type) or 0) > (bit_width(term.type) or 0):
+            return None
+        if head in ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi") and term.traps:
+            return None
+        operands = [self.number(kid, depth - 1) for kid in term.kids]
+        if head == "affine.sum":
+            return combine(*zip(operands, term.bits, strict=False), constant=term.bits[-1])
+        if head in ("arith.addi", "arith.subi"):
+            return self._wrapped(term, combine((operands[0], 1), (operands[1], 1 if head == "arith.addi" else -1)))
+        if head in ("arith.muli", "affine.mul"):
+            product = system.product(*operands)
+            return product if head == "affine.mul" else self._wrapped(term, product)
+        if head in ("affine.min", "affine.max"):
+            result = system.variable()
+            system.constraints += [at_most(result, x) if head == "affine.min" else at_most(x, result) for x in operands]
+            system.constraints.append(("or", *[equal(result, operand) for operand in operands]))
+            return result
+        if head == "arith.index_cast":
+            return operands[0]
+        if head.startswith("arith.") and (signed(term.kids[1]) or 0) <= 0:
+            return None
+        return self._divided(head, *operands)
+
+    def _divided(self, head: str, dividend: Sum, divisor: Sum) -> Sum:
+        quotient = self.system.variable()
+        remainder = combine((dividend, 1), (self.system.product(quotient, divisor), -1))
+        down = ("and", at_most({}, remainder), at_most(remainder, divisor, 1))
+        up = ("and", at_most(remainder, {}), at_most(combine((remainder, -1)), divisor, 1))
+        rounding: Formula = up if "ceildiv" in head else down
+        if head in ("arith.divsi", "arith.remsi"):
+            rounding = ("or", ("and", at_most({}, dividend), down), ("and", at_most(dividend, {}, 1), up))
+        # A divisor that is not positive is undefined only where the division runs, so it may not count as a fact.
+        self.system.constraints.append(("or", at_most(divisor, {}), rounding) if divisor.keys() - {ONE} else rounding)
+        return remainder if head in ("affine.mod", "arith.remsi") else quotient
+
+    def truth(self, term: Term, depth: int = MOST_DEPTH) -> Formula:
+        """When a condition holds."""
+        term = term.plain
+        if term.head == "affine.holds":
+            tested = zip(term.kids, term.bits, strict=True)
+            return ("and", *[("=" if is_equal else ">=", self.number(kid)) for kid, is_equal in tested])
+        if depth and term.head in ("arith.andi", "arith.ori"):
+            return (term.head[6:-1], *[self.truth(kid, depth - 1) for kid in term.kids])
+        if depth and term.head == "arith.xori" and signed(term.kids[1]) == -1:
+            return negation(self.truth(term.kids[0], depth - 1))
+        if term.head.startswith(("arith.cmpi<", "index.cmp<")) and not _is_float(term.kids[0]):
+            predicate = term.head[term.head.index("<") + 1 : -1]
+            left, right = [self._unsigned(kid) if predicate[0] == "u" else self.number(kid) for kid in term.kids]
+            if predicate in ("eq", "ne"):
+                return equal(left, right) if predicate == "eq" else negation(equal(left, right))
+            low, high = (left, right) if predicate[1] == "l" else (right, left)
+            return at_most(low, high, int(predicate[2] == "t"))
+        return at_most(self.number(term), {}, 1)  # true is -1
+
+    def _unsigned(self, term: Term) -> Sum:
+        size = 1 << (bit_width(term.type) or 0)
+        result = combine((self.number(term), 1), (self.system.variable(), size))
+        self.system.constraints += [at_most({}, result), at_most(result, {ONE: size}, 1)]
+        return result
+
+    def in_range(self, counter: Sum, range_: Term) -> Formula:
+        """Uses a fresh variable for the iteration's number, so it may be assumed but not negated."""
+        lower, upper, step = [self.number(bound) for bound in range_.kids]
+        formula = ("and", at_most(lower, counter), at_most(counter, upper, 1))
+        if step == {ONE: 1}:
+            return formula
+        turn = self.system.variable()
+        reached = equal(counter, combine((lower, 1), (self.system.product(turn, step), 1)))
+        return (*formula, at_most({}, turn), at_most({}, step, 1), reached)
+
+    def assume(self, facts: Sequence[Term]) -> None:
+        for fact in facts:
+            if fact.head != "fact.in":
+                holds = self.truth(fact.kids[0])
+                self.system.constraints.append(holds if fact.head == "fact.true" else negation(holds))
+            elif loops.is_steady(fact.kids[1]):
+                self.system.constraints.append(self.in_range(self.number(fact.kids[0]), fact.kids[1]))
+
+
+def _is_float(term: Term) -> bool:
+    return isinstance(element_of(term.type), FloatType)
+
+
+_SAME_AS = {
+    "index.add": "arith.addi", "index.sub": "arith.subi", "index.mul": "arith.muli",
+    "arith.minsi": "affine.min", "index.mins": "affine.min", "arith.maxsi": "affine.max", "index.maxs": "affine.max",
+    "arith.extsi": "arith.index_cast", "index.casts": "arith.index_cast",
+}  # fmt: skip
+_UNDERSTOOD = {
+    *_SAME_AS.values(), "affine.sum", "affine.mul", "affine.floordiv", "affine.ceildiv", "affine.mod",
+    "arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi",
+}  # fmt: skip
+
+
+def _isl_text(formula: Formula) -> str:
+    kind = formula[0]
+    if kind in ("and", "or"):
+        parts = [_isl_text(part) for part in formula[1:]]
+        return f"({f' {kind} '.join(parts)})" if parts else "true" if kind == "and" else "false"
+    addends = [str(c) if variable == ONE else f"{c}*v{variable}" for variable, c in formula[1].items()]
+    return f"{' + '.join(addends) or 0} {kind} 0"
+
+
+@lru_cache(maxsize=1 << 14)
+def _isl_sample(count: int, constraints: str) -> tuple[int, ...] | None:
+    import islpy
+
+    context = islpy.Context()
+    context.set_max_operations(ISL_OPERATIONS)
+    try:
+        variables = ", ".join(f"v{number}" for number in range(count))
+        point = islpy.Set.read_from_str(context, f"{{ [{variables}] : {constraints} }}").sample_point()
+        if point.is_void():
+            return None
+        return tuple(int(point.get_coordinate_val(islpy.dim_type.set, number).to_str()) for number in range(count))
+    except islpy.Error:
+        raise Undecided("isl reached its limit") from None
+
+
+def _smt(number: Sum) -> str:
+    literal = [(f"(- {-c})" if c < 0 else str(c), variable) for variable, c in number.items()]
+    return f"(+ 0 0 {' '.join(c if variable == ONE else f'(* {c} v{variable})' for c, variable in literal)})"
+
+
+def _smt_text(formula: Formula) -> str:
+    kind = formula[0]
+    if kind in ("and", "or"):
+        return f"({kind} {'true' if kind == 'and' else 'false'} {' '.join([_smt_text(p) for p in formula[1:]])})"
+    return f"({kind} {_smt(formula[1])} 0)"
+
+
+@lru_cache(maxsize=1 << 10)
+def _z3_sample(count: int, assertions: str) -> tuple[int, ...] | None:
+    import z3
+
+    context = z3.Context()
+    solver = z3.SimpleSolver(ctx=context)
+    solver.set("rlimit", Z3_RESOURCES)
+    solver.from_string("".join(f"(declare-const v{number} Int)" for number in range(count)) + assertions)
+    verdict = solver.check()
+    if verdict == z3.unsat:
+        return None
+    if verdict != z3.sat:
+        raise Undecided("Z3 reached its limit")
+    return tuple(solver.model().eval(z3.Int(f"v{number}", context), True).as_long() for number in range(count))

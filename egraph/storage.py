@@ -1,0 +1,138 @@
+"""Facts about buffers and callees that take a whole function or module to see."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.ir import Op, Value
+from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.types import INDEX, MemRefType
+
+ALLOCATIONS = ("memref.alloc", "memref.alloca")
+_SHAPE_QUERIES = ("memref.dim", "memref.rank")
+
+
+@dataclass
+class Buffer:
+    """How a function uses a buffer that it allocates."""
+
+    escapes: bool = False  # some other name than its views may reach it
+    read: bool = False
+    viewed: bool = False
+    accesses: set[Op] = field(default_factory=set)
+
+
+@dataclass
+class Summary:
+    """What a call may do. A place is an argument's position or a global's name."""
+
+    known: bool = True  # it ends, and does no more than this
+    reads: set[int | str] = field(default_factory=set)
+    writes: set[int | str] = field(default_factory=set)
+
+
+def root(value: Value) -> Value:
+    """The buffer of which a memref is a view."""
+    while isinstance(value.owner, Op) and (info := OPS.get(value.owner.name)) and info.view_of is not None:
+        value = value.owner.operands[info.view_of]
+    return value
+
+
+def symbol(op: Op, key: str) -> str:
+    reference = op.properties.get(key)
+    if isinstance(reference, SymbolRefAttr):
+        return "::".join(reference.path)
+    return reference.value if isinstance(reference, StringAttr) else ""
+
+
+def buffers(function: Op) -> dict[Value, Buffer]:
+    ops = list(function.walk())
+    found = {op.results[0]: Buffer() for op in ops if op.name in ALLOCATIONS}
+    for op in ops if found else ():
+        info = OPS.get(op.name)
+        for position, operand in enumerate(op.operands):
+            buffer = found.get(root(operand)) if isinstance(operand.type, MemRefType) else None
+            if buffer is None or op.name in _SHAPE_QUERIES:
+                continue
+            if info and info.effect is Effect.MEMORY and position in (*info.reads, *info.writes, *info.frees):
+                # An op that both frees and allocates hands the contents on.
+                buffer.read |= position in info.reads or info.allocates
+                if position not in info.frees:
+                    buffer.accesses.add(op)
+            elif info and position == info.view_of and info.effect is Effect.PURE:
+                buffer.viewed = True
+            else:
+                buffer.escapes = True
+    return found
+
+
+def distinct_arguments(function: Op) -> set[Value]:
+    """The arguments marked `llvm.noalias`."""
+    marks = function.properties.get("arg_attrs")
+    arguments = function.regions[0].blocks[0].arguments
+    pairs = zip(arguments, marks.items, strict=False) if isinstance(marks, ArrayAttr) else ()
+    return {value for value, mark in pairs if isinstance(mark, DictAttr) and "llvm.noalias" in dict(mark.entries)}
+
+
+class Callees:
+    """Summaries of the functions of one module."""
+
+    def __init__(self, module: Op) -> None:
+        ops = [op for block in module.regions[0].blocks for op in block.ops]
+        self.functions = {symbol(op, "sym_name"): op for op in ops if op.name == "func.func"}
+        self.summaries: dict[str, Summary] = {}
+
+    def summary(self, call: Op) -> Summary:
+        name = symbol(call, "callee")
+        if name not in self.summaries:
+            self.summaries[name] = Summary(known=False)  # what a recursive call finds
+            function = self.functions.get(name)
+            if function is not None and function.regions[0].blocks:
+                self.summaries[name] = self._summarize(function)
+        return self.summaries[name]
+
+    def _summarize(self, function: Op) -> Summary:
+        summary = Summary()
+        arguments = {value: position for position, value in enumerate(function.regions[0].blocks[0].arguments)}
+        for op in function.walk():
+            info = OPS.get(op.name)
+            if may_not_end(op):
+                return Summary(known=False)
+            if op.name == "func.call":
+                inner = self.summary(op)
+                if not inner.known:
+                    return inner
+                reads, writes = inner.reads, inner.writes
+            elif op is function:
+                continue
+            elif info is None or info.effect is Effect.UNKNOWN:
+                return Summary(known=False)
+            else:
+                reads, writes = set(info.reads), {*info.writes, *info.frees}
+            for places, into in ((reads, summary.reads), (writes, summary.writes)):
+                for place in places:
+                    if isinstance(place, str):
+                        into.add(place)
+                        continue
+                    buffer = root(op.operands[place])
+                    maker = buffer.owner.name if isinstance(buffer.owner, Op) else ""
+                    if buffer in arguments:
+                        into.add(arguments[buffer])
+                    elif isinstance(buffer.owner, Op) and maker == "memref.get_global":
+                        into.add(symbol(buffer.owner, "name"))
+                    elif maker not in ALLOCATIONS:
+                        return Summary(known=False)
+        return summary
+
+
+def may_not_end(op: Op) -> bool:
+    """Whether the op's own control flow may go round for ever."""
+    if op.name == "scf.while" or (op.name == "scf.for" and op.operands[0].type != INDEX):
+        return True
+    for region in op.regions:
+        order = {block: position for position, block in enumerate(region.blocks)}
+        if any(order[to] <= order[block] for block in order if block.ops for to in block.ops[-1].successors):
+            return True
+    return False

@@ -1,0 +1,268 @@
+"""Terms: the Python side of the e-graph's nodes. schema.egg says what each kind means.
+
+Terms are interned, so equal terms are one object. A class of the e-graph is known here by its oldest term.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from eqopt.frontend.ir import Op, Value
+from eqopt.frontend.types import INDEX, OpaqueType, Type
+
+UNIT = OpaqueType("none")  # the type of tags, labels and all that is no value
+WEIGHTED = ("affine.sum", "affine.holds")
+VARIADIC = frozenset([*WEIGHTED, "affine.min", "affine.max", "goto"])
+
+# For each kind: its sort, and which of its children bind names.
+KINDS: dict[str, tuple[str, tuple[int, ...]]] = {
+    "Name": ("Val", ()),
+    "Const": ("Val", ()),
+    "Op": ("Val", ()),  # operands
+    "In": ("Val", ()),  # facts, value
+    "Shape": ("Val", (0,)),  # parameters, body
+    "List": ("Vals", ()),  # items
+    "Do": ("Stmt", (0, 3)),  # tag, operands, regions, results
+    "For": ("Stmt", (0, 2, 6)),  # counter, range, carried, inits, body, yields, results
+    "If": ("Stmt", (0, 6)),  # tag, condition, then, its yields, else, its yields, results
+    "Let": ("Stmt", (0,)),  # names, values
+    "Pin": ("Stmt", ()),  # value
+    "Block": ("Stmt", (0, 1)),  # label, parameters, body
+    "Region": ("Stmt", ()),  # blocks
+    "Nil": ("Seq", ()),
+    "Cons": ("Seq", ()),  # statement, rest
+    "Then": ("Seq", ()),  # sequence, rest
+}
+
+
+@dataclass(slots=True)
+class Origin:
+    """What is known of a name, and passes to its copies."""
+
+    op: Op | None = None  # the statement that the name tags, counts for or comes from
+    value: Value | None = None
+    label: str | None = None
+    interval: tuple[int, int] | None = None  # of a loop counter, both ends included
+    made_by: frozenset[str] = frozenset()  # rules and groups that made this loop
+
+
+class Term:
+    """`head` and `flags` are the node's plain columns: for a Name, `flags` is its number."""
+
+    __slots__ = ("bits", "flags", "head", "id", "kids", "kind", "newest", "origin", "traps", "type", "weight")
+
+    bits: tuple[int, ...]  # a Const's unsigned patterns, one per element or one for all; or see `Terms.weighted`
+    origin: Origin  # of a Name
+
+    def __init__(self, id_: int, kind: str, head: str, flags: int, type_: Type, kids: tuple[Term, ...]) -> None:
+        self.id = id_
+        self.kind = kind
+        self.head = head
+        self.flags = flags
+        self.type = type_
+        self.kids = kids
+        newest, weight, traps = -1, 1.0, False
+        for kid in kids[-1:] if kind == "In" else kids:
+            if kid.newest > newest:
+                newest = kid.newest
+            if kid.weight > weight:
+                weight = kid.weight
+            traps = traps or kid.traps
+        self.newest: int = max(newest, kids[0].newest) if kind == "In" else newest  # the highest name number inside
+        self.weight: float = weight  # about how often it is computed
+        self.traps: bool = traps  # whether computing it may be undefined behaviour
+
+    @property
+    def sort(self) -> str:
+        return KINDS[self.kind][0]
+
+    @property
+    def plain(self) -> Term:
+        """The value without the facts that hold where it stands."""
+        return self.kids[1].plain if self.kind == "In" else self
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.head or self.flags} #{self.id}>"
+
+
+@dataclass(frozen=True, slots=True)
+class OpShape:
+    """All that a pure op is, but for its operands and flags."""
+
+    name: str
+    properties: tuple[tuple[str, Any], ...]
+    attributes: tuple[tuple[str, Any], ...]
+    result_types: tuple[Type, ...]
+    result: int
+
+
+@dataclass
+class Terms:
+    """The table of terms for one e-graph."""
+
+    all: list[Term] = field(default_factory=list)
+    types: list[Type] = field(default_factory=list)
+    shapes: dict[str, OpShape] = field(default_factory=dict)  # by head, for ops that carry attributes
+    heads: dict[OpShape, str] = field(default_factory=dict)
+    open_counters: set[Term] = field(default_factory=set)  # of loops that rules may still match in this round
+    sources: dict[Term, Op] = field(default_factory=dict)  # the first op that computed a value
+    names: list[Term] = field(default_factory=list)
+    _type_numbers: dict[Type, int] = field(default_factory=dict)
+    _rows: list[tuple[int, ...]] = field(default_factory=list)
+    _row_numbers: dict[tuple[int, ...], int] = field(default_factory=dict)
+    _table: dict[tuple[object, ...], Term] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.type_number(UNIT)
+        self.nil = self.make("Nil")
+        self.empty = self.make("List")
+
+    def type_number(self, type_: Type) -> int:
+        number = self._type_numbers.get(type_)
+        if number is None:
+            number = self._type_numbers[type_] = len(self.types)
+            self.types.append(type_)
+        return number
+
+    def make(self, kind: str, kids: tuple[Term, ...] = (), head: str = "", flags: int = 0, type_: Type = UNIT) -> Term:
+        number = 0 if type_ is UNIT else self.type_number(type_)
+        key = (kind, head, flags, number, kids)
+        term = self._table.get(key)
+        if term is None:
+            term = self._table[key] = Term(len(self.all), kind, head, flags, self.types[number], kids)
+            self.all.append(term)
+            if kind == "Op":
+                term.traps = term.traps or may_trap(term)
+                if head in WEIGHTED:
+                    term.bits = self._rows[flags]
+        return term
+
+    def like(self, term: Term, kids: tuple[Term, ...]) -> Term:
+        return term if kids == term.kids else self.make(term.kind, kids, term.head, term.flags, term.type)
+
+    def name(self, type_: Type, origin: Origin, weight: float = 1.0) -> Term:
+        term = self.make("Name", (), "", len(self.names), type_)
+        term.newest, term.origin, term.weight = term.flags, origin, weight
+        self.names.append(term)
+        return term
+
+    def constant(self, bits: Sequence[int], type_: Type) -> Term:
+        """Bit patterns, since egglog takes 0.0 and -0.0 for one float and its integers have 64 bits."""
+        pattern = tuple(bits[:1] if len(set(bits)) == 1 else bits)
+        term = self.make("Const", (), ",".join([f"{each:x}" for each in pattern]), 0, type_)
+        term.bits = pattern
+        return term
+
+    def index(self, value: int) -> Term:
+        return self.constant((value % (1 << 64),), INDEX)
+
+    def op(self, head: str, type_: Type, *operands: Term, flags: int = 0) -> Term:
+        return self.make("Op", operands, head, flags, type_)
+
+    def weighted(self, head: str, type_: Type, operands: Sequence[Term], weights: tuple[int, ...]) -> Term:
+        """An op with a row of integers, such as the coefficients of a sum. `flags` numbers the row."""
+        if weights not in self._row_numbers:
+            self._row_numbers[weights] = len(self._rows)
+            self._rows.append(weights)
+        return self.make("Op", tuple(operands), head, self._row_numbers[weights], type_)
+
+    def within(self, facts: Term, value: Term) -> Term:
+        return self.make("In", (facts, value), "", 0, value.type)
+
+    def list(self, items: Iterable[Term]) -> Term:
+        return self.make("List", tuple(items))
+
+    def sequence(self, items: Sequence[Term], rest: Term | None = None) -> Term:
+        result = rest or self.nil
+        for item in reversed(items):
+            result = self.make("Cons", (item, result))
+        return result
+
+
+def signed(term: Term) -> int | None:
+    """The value of an integer constant or splat."""
+    if term.kind != "Const" or len(term.bits) != 1:
+        return None
+    width: int = getattr(getattr(term.type, "element", term.type), "width", 64)
+    bits = term.bits[0]
+    return bits - (1 << width) if width and bits >> (width - 1) else bits
+
+
+def statements(sequence: Term) -> Iterator[Term]:
+    pending = [sequence]
+    while pending:
+        cell = pending.pop()
+        while cell.kind == "Cons":
+            yield cell.kids[0]
+            cell = cell.kids[1]
+        pending.extend(reversed(cell.kids))
+
+
+def nested(term: Term) -> Iterator[Term]:
+    """Each statement of a sequence or statement, at every depth, outermost first."""
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        if term.sort == "Stmt":
+            yield term
+        pending.extend([kid for kid in reversed(term.kids) if KINDS[kid.kind][0] in ("Stmt", "Seq")])
+
+
+def bound_by(statement: Term) -> list[Term]:
+    """The names that a statement itself binds."""
+    binders = [statement.kids[position] for position in KINDS[statement.kind][1]]
+    return [name for binder in binders for name in (binder.kids if binder.kind == "List" else (binder,))]
+
+
+def defined(term: Term) -> set[Term]:
+    """The names bound anywhere inside."""
+    return {name for statement in nested(term) for name in bound_by(statement)}
+
+
+def mentioned(term: Term, names: Iterable[Term]) -> Term | None:
+    """One of the names that occurs inside, if any does."""
+    wanted = set(names)
+    oldest = min((name.newest for name in wanted), default=term.newest + 1)
+    seen: set[Term] = set()
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        if term in wanted:
+            return term
+        if term.newest >= oldest and term not in seen:
+            seen.add(term)
+            pending.extend(term.kids[1:] if term.kind == "In" else term.kids)
+    return None
+
+
+def source_of(statement: Term) -> Op | None:
+    """The op that a statement came from."""
+    tag = statement.kids[0] if statement.kids else statement
+    return tag.origin.op if tag.kind == "Name" else None
+
+
+UNSIGNED_DIVISIONS = frozenset(
+    ["arith.divui", "arith.remui", "arith.ceildivui", "index.divu", "index.remu", "index.ceildivu"]
+)
+SIGNED_DIVISIONS = frozenset(
+    ["arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi"]
+    + ["index.divs", "index.rems", "index.ceildivs", "index.floordivs"]
+)
+AFFINE_DIVISIONS = frozenset(["affine.floordiv", "affine.ceildiv", "affine.mod"])
+
+
+def may_trap(term: Term) -> bool:
+    """Whether the op itself may be undefined behaviour on these operands."""
+    name = term.head.partition("#")[0]
+    if name in AFFINE_DIVISIONS:
+        least = term.kids[1].plain
+        return (signed(least.kids[-1] if least.head == "affine.max" else least) or 0) <= 0
+    if name in UNSIGNED_DIVISIONS or name in SIGNED_DIVISIONS:
+        divisor = signed(term.kids[1])
+        return not divisor or (divisor == -1 and name in SIGNED_DIVISIONS)
+    if name == "memref.dim":
+        axis, shape = signed(term.kids[1]), getattr(term.kids[0].type, "shape", None)
+        return axis is None or not 0 <= axis < len(shape or ())
+    return term.head.endswith("!")  # heads.py marks the other ops that may trap

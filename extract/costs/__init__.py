@@ -1,0 +1,1 @@
+"""Cost models. Each gives the prices for one encoded program."""

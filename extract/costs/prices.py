@@ -1,0 +1,133 @@
+"""What every cost model shares: a program's price as the sum of its ops', with each value counted once."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import NamedTuple
+
+from eqopt.egraph import linear
+from eqopt.egraph.encode import SUBSCRIPTED
+from eqopt.egraph.program import Program
+from eqopt.egraph.terms import KINDS, UNIT, Term, bound_by, source_of, statements
+
+Use = tuple[Term, bool]  # a value, and whether it stands in an affine map, where affine arithmetic needs no op
+
+
+class Priced(NamedTuple):
+    cost: float
+    needs: tuple[Use, ...]  # values that are computed further out
+
+
+class Prices(ABC):
+    """`code` sees plain terms, in which every choice is made."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.terms = program.terms
+        self._priced: dict[Term, Priced] = {}
+
+    @abstractmethod
+    def op(self, term: Term) -> float:
+        """One run of a value's op or of a statement, without its operands and regions."""
+
+    @abstractmethod
+    def weight(self, value: Term) -> float:
+        """How many times a value's op counts."""
+
+    @abstractmethod
+    def repeats(self, statement: Term) -> float:
+        """How many times the regions of a statement count. Also asked of a Shape."""
+
+    def code(self, code: Sequence[Term], paid: Set[Term] = frozenset()) -> float:
+        """The price of some statements, less that of the `paid` values that they take from outside."""
+        cost, needs = self.scope(code, (), ())
+        return cost + self.values(needs, lambda value: value not in paid)[0]
+
+    def statement(self, statement: Term) -> Priced:
+        priced = self._priced.get(statement)
+        if priced is None:
+            priced = self._priced[statement] = self.loop(statement) if statement.kind == "For" else self.other(statement)
+        return priced
+
+    def loop(self, loop: Term) -> Priced:
+        counter, range_, carried, inits, body, yields, _ = loop.kids
+        cost, needs = self.scope(list(statements(body)), yields.kids, (counter, *carried.kids))
+        source = source_of(loop)
+        in_map = source is not None and source.name == "affine.for"
+        ends = [end for bound in range_.kids for end in (bound.kids if bound.head in linear.EXTREMES else (bound,))]
+        outside = [(end, in_map) for end in (ends if in_map else range_.kids)] + [(init, False) for init in inits.kids]
+        return Priced(self.op(loop) + self.repeats(loop) * cost, (*needs, *outside))
+
+    def other(self, statement: Term) -> Priced:
+        kind, kids = statement.kind, statement.kids
+        if kind == "Pin":
+            return Priced(0.0, ())
+        if kind == "Let":
+            return Priced(0.0, tuple([(value, False) for value in kids[1].kids]))
+        scopes: list[Priced]
+        uses: list[Use] = []
+        if kind == "If":
+            scopes = [self.scope(list(statements(kids[arm])), kids[arm + 1].kids, ()) for arm in (2, 4)]
+            uses = [(kids[1], True)]
+        elif kind == "Do":
+            scopes = [self.statement(region) for region in statements(kids[2])]
+            source = source_of(statement)
+            uses = [(value, source is not None and source.name in SUBSCRIPTED) for value in kids[1].kids]
+        elif kind == "Block":
+            return self.scope(list(statements(kids[2])), (), kids[1].kids)
+        else:
+            return self.scope(list(statements(kids[0])), (), ())
+        inside = self.repeats(statement) * sum(scope.cost for scope in scopes) if scopes else 0.0
+        return Priced(self.op(statement) + inside, (*uses, *[use for scope in scopes for use in scope.needs]))
+
+    def scope(self, code: Sequence[Term], yields: Iterable[Term], names: Iterable[Term]) -> Priced:
+        """Counts the values that depend on these names or on the statements' results, and passes the others out."""
+        local = {*names, *[name for statement in code for name in bound_by(statement)]}
+        priced = [self.statement(statement) for statement in code]
+        uses = [use for each in priced for use in each.needs] + [(value, False) for value in yields]
+        cost, needs = self.values(uses, varies_with(local))
+        return Priced(cost + sum(each.cost for each in priced), needs)
+
+    def values(self, uses: Iterable[Use], counts: Callable[[Term], bool]) -> Priced:
+        cost, outside = 0.0, []
+        seen: set[Use] = set()
+        pending = list(uses)
+        while pending:
+            use = pending.pop()
+            value, in_map = use
+            if value.kind in ("Name", "Const") or use in seen:
+                continue
+            seen.add(use)
+            if value.kind == "In":
+                pending.append((value.plain, in_map))
+            elif value.kind == "Shape":
+                cost += self.repeats(value) * self.scope(list(statements(value.kids[1])), (), value.kids[0].kids).cost
+            elif value.type is not UNIT and not counts(value):
+                outside.append(use)
+            else:
+                affine = value.head in linear.AFFINE or value.head == "affine.holds"
+                if in_map and not affine:
+                    pending.append((value, False))
+                    continue
+                cost += 0.0 if in_map or value.type is UNIT else self.op(value)
+                pending.extend([(kid, affine or value.head in linear.EXTREMES) for kid in value.kids])
+        return Priced(cost, tuple(outside))
+
+
+def varies_with(names: Set[Term]) -> Callable[[Term], bool]:
+    """A test of whether a value depends on one of the names, which remembers its answers."""
+    oldest = min([name.newest for name in names], default=1 << 62)
+    known = dict.fromkeys(names, True)
+
+    def varies(value: Term) -> bool:
+        if value.newest < oldest:
+            return False
+        if value not in known:
+            known[value] = any([varies(kid) for kid in value.kids if KINDS[kid.kind][0] == "Val"])  # noqa: C419
+        return known[value]
+
+    return varies
+
+
+CostModel = Callable[[Program], Prices]

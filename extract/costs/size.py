@@ -1,0 +1,33 @@
+"""The `size` cost model: the number of ops, constants aside."""
+
+from __future__ import annotations
+
+from eqopt.egraph import linear
+from eqopt.egraph.heads import name_of
+from eqopt.egraph.terms import Term
+from eqopt.extract.costs.prices import Prices
+
+# Fractions break ties towards the form that later rules and elaboration make more of.
+JUMP = 0.5
+AFFINE = 0.9
+
+
+class SizePrices(Prices):
+    def op(self, term: Term) -> float:
+        if term.kind == "For":
+            return 2.0  # with its terminator
+        if term.kind == "If":
+            return 3.0 if term.kids[4].kind != "Nil" or term.kids[5].kids else 2.0
+        if term.head == "cf.br":
+            return JUMP
+        if term.head in linear.AFFINE:
+            return AFFINE
+        if term.head in linear.EXTREMES:
+            return 1.0 + len(term.kids) / 1000
+        return self.program.declared_costs.get(name_of(term.head), 1.0)
+
+    def weight(self, value: Term) -> float:
+        return 1.0
+
+    def repeats(self, statement: Term) -> float:
+        return 1 / statement.flags if statement.kind == "Shape" else 1.0

@@ -1,0 +1,180 @@
+"""From an e-graph and a choice of values to one plain term: picks a form for each sequence, inner ones first."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from eqopt.egraph import linear
+from eqopt.egraph.snapshot import Edge
+from eqopt.egraph.terms import KINDS, Term, statements
+from eqopt.extract.problem import CONTEXT, Choice, Problem
+
+COMPARED_WHOLE = 32  # statements; past these, two forms are compared by the sum of their statements' prices
+
+
+class Form(NamedTuple):
+    term: Term
+    forced: int  # how many edges of forced rules it takes
+
+
+class Decision(NamedTuple):
+    """A rule's result that the program takes, and the class at which it does."""
+
+    rule: int
+    at: Term
+
+
+class Selection:
+    def __init__(self, problem: Problem, choice: Choice, forced: Set[int], at_random: bool) -> None:
+        self.problem = problem
+        self.terms = problem.prices.terms
+        self.graph = problem.graph
+        self.choice = choice
+        self.forced = forced
+        self.at_random = at_random
+        self.taken: dict[Term, Edge] = {}
+        self.compared: dict[tuple[Term, Edge], tuple[float, float]] = {}  # prices without the edge, and with it
+        self._values: dict[Term, Term] = {}
+        self._forms: dict[Term, Form | None] = {}  # None while a class is being chosen
+        self._lengths = {self.terms.nil: 0}
+        self._sums = {self.terms.nil: 0.0}
+        self._paid: set[Term] | None = None
+        self._equated: dict[Term, set[int]] = defaultdict(set)
+        for class_, rule in self.graph.equated:
+            self._equated[class_].add(rule)
+
+    def value(self, term: Term) -> Term:
+        result = self._values.get(term)
+        if result is None:
+            class_ = self.graph.find(term)
+            option = self.choice.get(class_)
+            form = option.form if option else class_
+            if form.kind == "In" and not (option and option.rule not in (None, CONTEXT)):
+                result = self.value(form.kids[1])
+            elif option and option.rule is not None:
+                result = self.value(form)
+            elif form.kind == "Shape":
+                result = self.terms.like(form, (form.kids[0], self.plain(form.kids[1])))
+            else:
+                result = linear.rebuild(self.terms, form, [self.value(kid) for kid in form.kids])
+            source = self.terms.sources.get(term.plain)
+            if source is not None and result.kind == "Op":
+                self.terms.sources.setdefault(result, source)
+            self._values[term] = result
+        return result
+
+    def plain(self, code: Term) -> Term:
+        form = self.code(code)
+        assert form is not None
+        return form.term
+
+    def code(self, term: Term) -> Form | None:
+        """The best form of a statement or sequence, or None if the way to it leads through itself."""
+        class_ = self.graph.find(term)
+        if class_ in self._forms:
+            return self._forms[class_]
+        self._forms[class_] = None
+        edges = sorted(self.graph.edges.get(class_, ()), key=lambda edge: (edge[1], edge[0].id))
+        if self.at_random and edges:
+            edges = edges[self.problem.random.randint(0, len(edges)) :][:1]
+        best = own = self._own(class_)
+        for edge in edges if own else ():
+            other = self.code(edge[0])
+            if other is None or own is None or best is None:
+                continue
+            # A rule that is not forced may open the way to a forced one, but not multiply its uses.
+            most = own.forced if own.forced > self._forced_after(class_) else own.forced + 1
+            other = Form(other.term, other.forced + 1 if edge[1] in self.forced else min(other.forced, most))
+            if self._is_better(class_, edge, other, best):
+                best, self.taken[class_] = other, edge
+        if best is None:
+            del self._forms[class_]
+        else:
+            self._forms[class_] = best
+        return best
+
+    def _forced_after(self, class_: Term) -> int:
+        rest = self._forms.get(self.graph.find(class_.kids[1])) if class_.kids else None
+        return rest.forced if rest else 0
+
+    def _own(self, term: Term) -> Form | None:
+        kids, forced, binders = [], 0, KINDS[term.kind][1]
+        for position, kid in enumerate(term.kids):
+            sort = KINDS[kid.kind][0]
+            if position in binders:
+                kids.append(kid)
+            elif sort == "Val":
+                kids.append(self.value(kid))
+            elif sort == "Vals":
+                kids.append(self.terms.list([self.value(item) for item in kid.kids]))
+            elif (form := self.code(kid)) is not None:
+                kids.append(form.term)
+                forced += form.forced
+            else:
+                return None
+        if term.kind == "Then":
+            return Form(self.terms.sequence(list(statements(kids[0])), kids[1]), forced)
+        return Form(self.terms.like(term, tuple(kids)), forced)
+
+    def _is_better(self, class_: Term, edge: Edge, other: Form, best: Form) -> bool:
+        if self.at_random or other.forced != best.forced:
+            return self.at_random or other.forced > best.forced
+        if edge[1] in self.problem.eager and edge[1] not in self.forced:
+            return True
+        old, new = self.compared[class_, edge] = self.prices(best.term, other.term)
+        return new < old - abs(old) * 1e-9
+
+    def prices(self, first: Term, second: Term) -> tuple[float, float]:
+        """Of two plain sequences, up to where they are the same."""
+        ours: list[Term] = []
+        theirs: list[Term] = []
+        while first is not second and len(ours) + len(theirs) < COMPARED_WHOLE:
+            if self._length(first) >= self._length(second):
+                ours.append(first.kids[0])
+                first = first.kids[1]
+            else:
+                theirs.append(second.kids[0])
+                second = second.kids[1]
+        code, paid = self.problem.prices.code, self.paid
+        tails = (0.0, 0.0) if first is second else (self._sum(first), self._sum(second))
+        return code(ours, paid) + tails[0] - min(tails), code(theirs, paid) + tails[1] - min(tails)
+
+    @property
+    def paid(self) -> set[Term]:
+        """The values of the input, which cost the same in every form as long as they stand outside it."""
+        if self._paid is None:
+            self._paid = {self.value(term) for term in list(self.terms.sources) if term.id < self.problem.first_new}
+        return self._paid
+
+    def _length(self, sequence: Term) -> int:
+        if sequence not in self._lengths:
+            self._lengths[sequence] = 1 + self._length(sequence.kids[1])
+        return self._lengths[sequence]
+
+    def _sum(self, sequence: Term) -> float:
+        if sequence not in self._sums:
+            self._sums[sequence] = self.problem.prices.code(sequence.kids[:1], self.paid) + self._sum(sequence.kids[1])
+        return self._sums[sequence]
+
+    def decisions(self, body: Term) -> Iterator[Decision]:
+        """The rules to which the chosen form of a function is due."""
+        pending, seen = [body], {body}
+        while pending and (self.graph.edges or self.graph.equated):
+            term = pending.pop()
+            class_ = self.graph.find(term)
+            option, edge = self.choice.get(class_), self.taken.get(class_)
+            if option and option.rule not in (None, CONTEXT):
+                edge = option.form, option.rule or 0
+            form = option.form if option else class_
+            if term.sort == "Val" and (term is not class_ or (not edge and form is not class_)):
+                yield from (Decision(rule, term) for rule in sorted(self._equated.get(class_, ())))
+            onward = [kid for position, kid in enumerate(form.kids) if position not in KINDS[form.kind][1]]
+            if edge:
+                yield Decision(edge[1], class_)
+                onward = [edge[0]]
+            elif form.kind in ("In", "Pin"):
+                onward = onward[1:]
+            pending += [kid for kid in onward if kid not in seen]
+            seen.update(onward)

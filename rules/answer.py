@@ -1,0 +1,153 @@
+"""Answers for the saturation loop: which guards hold for a match, and the terms that its result needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from eqopt.egraph.effects import Effects
+from eqopt.egraph.program import Program
+from eqopt.egraph.saturate import Reply
+from eqopt.egraph.snapshot import Graph
+from eqopt.egraph.solver import Undecided
+from eqopt.egraph.terms import Term, statements
+from eqopt.frontend.errors import InputError
+from eqopt.frontend.types import Type, with_element
+from eqopt.rules.compile import Compiled, Plan
+from eqopt.rules.evaluate import Mismatch
+from eqopt.rules.functions import Context, No, NoAnswer, Result
+from eqopt.rules.inference import TypeVariable
+from eqopt.rules.signatures import admits, related
+from eqopt.rules.syntax import Kind, Node, Rule
+from eqopt.rules.templates import Builder
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A match at which a rule did not fire. Without a guard, its result could not be computed."""
+
+    rule: Rule
+    root: Term
+    guard: str | None
+    evidence: str
+    undecided: bool
+
+
+class Answers:
+    """`refusals`, if given, receives each refusal with its evidence."""
+
+    def __init__(self, program: Program, rules: Sequence[Compiled], refusals: list[Refusal] | None) -> None:
+        self.rules = {rule.number: rule for rule in rules}
+        self.context = Context(program, Effects(program))
+        self.refusals = refusals
+
+    def __call__(self, number: int, root: Term, columns: Sequence[Term], graph: Graph) -> Iterator[Reply]:
+        compiled, context = self.rules[number], self.context
+        plan, query = compiled.plan, compiled.plan.query
+        found = dict(zip(plan.columns, columns, strict=True))
+        types = {} if plan.rule.on_statements else _types(plan, found)
+        if types is None:
+            return iter(())
+        context.graph, context.facts = graph, found[plan.facts].kids if plan.facts else ()
+        context.forced, context.factor = compiled.settings.forced, compiled.settings.factor
+        builder = Builder(context, compiled.vocabulary, types, affine=plan.rule.on_statements)
+        for name, variable in query.names.items():
+            term = found[variable]
+            if term.kind == "Const" and len(term.bits) > 1 and name[0].isupper():
+                return iter(())
+            builder.names[name] = term.kids if term.kind == "List" else term
+        for name, (start, end) in query.gaps.items():
+            builder.names[name] = self._gap(found[start], found[end], graph)
+        builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
+        return self._clauses(plan, builder, root, 0, [])
+
+    def _gap(self, start: Term, end: Term, graph: Graph) -> Term:
+        between = []
+        while start.kind == "Cons" and graph.find(start) is not end:
+            between.append(start.kids[0])
+            start = start.kids[1]
+        if graph.find(start) is not end:  # the class is known by a `Then`
+            rest = list(statements(start))
+            between += rest[: len(rest) - sum(1 for _ in statements(end))]
+        return self.context.terms.sequence(between)
+
+    def _clauses(self, plan: Plan, builder: Builder, root: Term, start: int, held: list[str]) -> Iterator[Reply]:
+        rule, guard = plan.rule, None
+        try:
+            for position, clause in enumerate(rule.clauses[start:], start):
+                guard = clause.name if clause.is_guard else None
+                builder.given = dict(builder.names)
+                if clause.keyword == "let":
+                    builder.names[clause.name] = builder.value(clause.value)
+                elif not clause.is_guard:
+                    yield from self._choices(plan, builder, root, position, held)
+                    return
+                elif clause.name in plan.guards:
+                    verdict = builder.truth(clause.value)
+                    if not verdict:
+                        self._refuse(rule, root, guard, verdict if isinstance(verdict, No) else None, False)
+                        yield Reply(held, guard, None)
+                        return
+                    held = [*held, clause.name]
+            guard, builder.given = None, dict(builder.names)
+            for target, new in rule.changes:
+                old = None if target is None else builder.value(target)
+                if new.kind is not Kind.BLOCK:
+                    wanted = builder.term(target, old).type if target else root.type
+                    builder.seen[new] = builder.as_term(new, builder.value(new), wanted)
+                    if builder.seen[new].type != wanted:
+                        return
+                else:
+                    builder.value(new)
+            yield Reply(held, None, [self._hole(node, sort, builder.seen[node]) for node, sort in plan.holes])
+        except Mismatch:
+            return
+        except (NoAnswer, Undecided) as failure:
+            self._refuse(rule, root, guard, No(failure.__str__), isinstance(failure, Undecided))
+            yield Reply(held, guard, None)
+
+    def _choices(self, plan: Plan, builder: Builder, root: Term, position: int, held: list[str]) -> Iterator[Reply]:
+        clause, names = plan.rule.clauses[position], dict(builder.names)
+        for choice in builder.listed(clause.value):
+            builder.names = {**names, clause.name: choice}
+            replies = list(self._clauses(plan, builder, root, position + 1, held))
+            yield from replies
+            if clause.keyword == "first" and any(reply.holes is not None for reply in replies):
+                return
+
+    def _refuse(self, rule: Rule, root: Term, guard: str | None, why: No | None, undecided: bool) -> None:
+        if self.refusals is not None:
+            self.refusals.append(Refusal(rule, root, guard, "" if why is None else why.evidence(), undecided))
+
+    def _hole(self, node: Node, sort: str, result: Result) -> Term:
+        terms = self.context.terms
+        if sort == "Vals":
+            items = result if isinstance(result, tuple) else (result,)
+            result = terms.list(items) if all(isinstance(item, Term) for item in items) else None
+        elif sort == "Seq" and isinstance(result, Term) and result.sort == "Stmt":
+            result = terms.sequence([result])
+        if not isinstance(result, Term) or result.sort != sort:
+            raise InputError("this is not the kind of term that is needed here", node.position)
+        return result
+
+
+def _types(plan: Plan, found: dict[str, Term]) -> dict[Node, Type] | None:
+    """The type of each node at this match, or None if the match does not have the types that the rule needs."""
+    typing = plan.typing
+    chosen: dict[TypeVariable, Type] = {}
+    for node, column in plan.query.nodes.items():
+        variable, type_ = typing.of(node), found[column].type
+        if variable is not None and variable not in chosen and not admits(variable.element or variable.family, type_):
+            return None
+        if variable is not None and chosen.setdefault(variable, type_) != type_:
+            return None
+    shape = chosen.get(typing.of(plan.rule.patterns[0]) or TypeVariable())
+    types = {}
+    for node, linked in typing.types.items():
+        variable = linked.find()
+        if variable not in chosen and variable.element is not None and shape is not None:
+            chosen[variable] = with_element(shape, variable.element)
+        if variable in chosen:
+            types[node] = chosen[variable]
+    pairs = [(relation, chosen.get(a.find()), chosen.get(b.find())) for relation, a, b in typing.relations]
+    return types if all(a and b and related(relation, a, b) for relation, a, b in pairs) else None

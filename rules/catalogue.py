@@ -1,0 +1,66 @@
+"""The rules at hand, built-in and the user's, and how names select them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from eqopt.frontend.errors import InputError, Source
+from eqopt.rules.check import check_declaration, check_rule
+from eqopt.rules.parser import parse_rules
+from eqopt.rules.syntax import Rule, RuleFile
+from eqopt.rules.vocabulary import Vocabulary, suggestion
+
+LIBRARY = Path(__file__).parent / "library"
+
+
+@cache
+def built_in() -> tuple[Rule, ...]:
+    """Each file's name is a group."""
+    files = sorted(LIBRARY.glob("*.rules"))
+    sources = [(Source(path.name, path.read_text(encoding="utf-8")), path.stem) for path in files]
+    return tuple(rule for source, group in sources for rule in parse_rules(source, group).rules)
+
+
+class Catalogue:
+    """A user's rules are in the group `user`, and in one named after their file. They are checked on arrival."""
+
+    def __init__(self, sources: Sequence[Source] = ()) -> None:
+        files = [_user_file(source) for source in sources]
+        self.vocabulary = Vocabulary(declaration for file in files for declaration in file.declarations)
+        self.user_rules = [rule for file in files for rule in file.rules]
+        for declaration in self.vocabulary.declarations.values():
+            check_declaration(declaration, self.vocabulary)
+        first: dict[str, Rule] = {}
+        for rule in self.user_rules:
+            if first.setdefault(rule.name, rule).position != rule.position:
+                raise InputError(f"rule `{rule.name}` is already defined at {first[rule.name].position}", rule.position)
+            check_rule(rule, self.vocabulary)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """A user's rule takes the place of a built-in one of its name, so that new releases break no rule file."""
+        taken = {rule.name for rule in self.user_rules}
+        return [rule for rule in built_in() if rule.name not in taken] + self.user_rules
+
+    def named(self, names: Iterable[str]) -> list[Rule]:
+        """The rules that have one of these names or groups."""
+        rules, wanted = self.rules, set(names)
+        known = {name for rule in rules for name in (rule.name, *rule.groups)} | {"all", "none", "user"}
+        for name in sorted(wanted - known):
+            raise InputError(f"no rule or group is called `{name}`{suggestion(name, known) or '; see `eqopt rules`'}")
+        return [rule for rule in rules if "all" in wanted or rule.name in wanted or wanted.intersection(rule.groups)]
+
+    def guarded(self, text: str) -> tuple[list[Rule], str]:
+        """The rules and the guard that `RULE.GUARD` names."""
+        name, _, guard = text.partition(".")
+        rules = self.named([name])
+        guards = sorted({each.name for rule in rules for each in rule.guards})
+        if guard not in guards:
+            raise InputError(f"`{name}` has no guard `{guard}`; it has {', '.join(guards) or 'none'}")
+        return [rule for rule in rules if any(each.name == guard for each in rule.guards)], guard
+
+
+def _user_file(source: Source) -> RuleFile:
+    return parse_rules(source, "user", Path(source.name).stem)

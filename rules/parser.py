@@ -1,0 +1,245 @@
+"""Rule text to syntax trees."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from eqopt.frontend.errors import InputError, Position, Source
+from eqopt.rules.syntax import Clause, Declaration, Example, Kind, Node, Rule, RuleFile
+
+MOST_DEPTH = 64
+MOST_NODES = 1000
+MOST_DIGITS = 1000
+WORD_LITERALS = ("true", "false", "inf", "nan")
+Parsed = Tree[Token]
+
+
+@cache
+def _lark() -> Lark:
+    return Lark((Path(__file__).parent / "grammar.lark").read_text(), parser="lalr", propagate_positions=True)
+
+
+def parse_rules(source: Source, *groups: str) -> RuleFile:
+    """Every rule of the file is in the given groups."""
+    try:
+        tree = _lark().parse(source.text)
+    except UnexpectedInput as error:
+        raise InputError(_complaint(error), Position(source, max(error.line, 1), max(error.column, 1))) from None
+    reader = _Reader(source, groups)
+    items: list[Any] = tree.children
+    rules = [rule for item in items if item.data == "rule" for rule in reader.rules(item)]
+    return RuleFile(tuple(rules), tuple(reader.declaration(item) for item in items if item.data == "declaration"))
+
+
+def _complaint(error: UnexpectedInput) -> str:
+    if isinstance(error, UnexpectedCharacters):
+        return f"unexpected character {error.char!r}"
+    assert isinstance(error, UnexpectedToken)
+    before = (error.token_history or [None])[-1]
+    stack = error.state.value_stack[-2:]
+    if any(isinstance(item, Token) and item.type in ("WHERE", "LIMIT") for item in stack):
+        return "a guard needs a name, as in `where power-of-two: is_pow2(C)`"
+    found = "the end of the file" if error.token.type == "$END" else repr(str(error.token)[:40])
+    spelled = {terminal.name: terminal.pattern for terminal in _lark().terminals}
+    expected = sorted(
+        f"`{spelled[name].value}`" if spelled[name].type == "str" else name.lower()
+        for name in error.accepts or error.expected
+        if name in spelled
+    )
+    hint = f"; expected {', '.join(expected)}" if 0 < len(expected) <= 8 else ""
+    return f"unexpected {found}" + (f" after {str(before)[:40]!r}" if before else "") + hint
+
+
+class _Reader:
+    def __init__(self, source: Source, groups: tuple[str, ...]) -> None:
+        self.source = source
+        self.groups = groups
+        self.lines = source.text.split("\n")
+        self.case: dict[str, Any] = {}
+        self.depth = self.nodes = 0
+
+    def at(self, item: Any) -> Position:
+        place = item if isinstance(item, Token) else item.meta
+        return Position(self.source, place.line or 1, place.column or 1)
+
+    def written(self, tree: Any) -> str:
+        return self.source.text[tree.meta.start_pos : tree.meta.end_pos]
+
+    def rules(self, tree: Any) -> list[Rule]:
+        cases = tree.children[3]
+        if cases is None:
+            return [self.rule(tree, {}, "")]
+        names, *rows = cases.children
+        for row in rows:
+            if len(row.children) != len(names.children):
+                raise InputError(f"this case needs {len(names.children)} entries", self.at(row))
+        return [self.rule(tree, dict(zip(names.children, r.children, strict=True)), self.written(r)) for r in rows]
+
+    def rule(self, tree: Any, case: dict[str, Any], case_text: str) -> Rule:
+        name, groups, undoes, _, parts, clauses, result, examples = tree.children
+        self.case, self.nodes = case, 0
+        verb, *sides = result.children
+        changes: list[tuple[Node | None, Node]]
+        if result.data == "whole":
+            changes = [(None, self.node(sides[0]))]
+        else:
+            changes = [(self.node(side.children[0]), self.node(side.children[1])) for side in sides]
+        return Rule(
+            name=str(name),
+            groups=tuple(dict.fromkeys([*self.groups, *map(str, groups.children if groups else ())])),
+            undoes=str(undoes.children[0]) if undoes else None,
+            patterns=tuple(self.node(part) for part in parts.children),
+            clauses=tuple(self.clause(clause) for clause in clauses.children),
+            verb=str(verb.children[0]),
+            changes=tuple(changes),
+            examples=tuple(self.example(*example.children) for example in examples.children),
+            position=self.at(tree),
+            comment=self.comment_above(tree.meta.line),
+            text=self.written(tree),
+            case=case_text,
+        )
+
+    def clause(self, tree: Any) -> Clause:
+        name, value = tree.children
+        keyword = "let" if tree.data == "define" else str(tree.data)
+        text = self.written(tree).split(":" if keyword in ("where", "limit") else str(name), 1)[1]
+        return Clause(keyword, str(name), self.node(value), " ".join(text.split()))
+
+    def example(self, verb: Token, text: Token) -> Example:
+        return Example(verb == "fires", text[3:-3] if text.startswith('"""') else text[1:-1], self.at(text))
+
+    def comment_above(self, line: int) -> str:
+        start = line - 1
+        while start > 0 and self.lines[start - 1].lstrip().startswith("//"):
+            start -= 1
+        return "\n".join(text.strip().removeprefix("//").strip() for text in self.lines[start : line - 1])
+
+    def declaration(self, tree: Any) -> Declaration:
+        name, parameters, result, traits = tree.children
+        self.case, self.nodes = {}, 0
+        given = {trait.data: trait.children for trait in traits.children}
+        cost = given["cost"][0] if "cost" in given else "1"
+        if not re.fullmatch(r"\d{1,9}(\.\d+)?", cost):
+            raise InputError("a cost is a decimal number below a billion", self.at(cost))
+        return Declaration(
+            name=str(name),
+            parameters=tuple((str(each.children[0]), str(each.children[1])) for each in parameters.children),
+            result=str(result),
+            cost=float(cost),
+            meaning=self.node(given["means"][0]) if "means" in given else None,
+            commutative="commutative" in given,
+            position=self.at(name),
+        )
+
+    def node(self, tree: Any) -> Node:
+        position = self.at(tree)
+        self.depth += 1
+        self.nodes += 1
+        if self.depth > MOST_DEPTH or self.nodes > MOST_NODES:
+            raise InputError(f"a rule may nest {MOST_DEPTH} deep and have {MOST_NODES} terms at most", position)
+        node: Node = getattr(self, f"read_{tree.data}")(position, *tree.children)
+        self.depth -= 1
+        return node
+
+    def read_variable(self, at: Position, name: Token) -> Node:
+        chosen = self.case.get(name)
+        if chosen is not None and chosen.data == "literal":
+            return replace(self.node(chosen), position=at)
+        text = str(name if chosen is None else chosen.children[0])
+        return Node(Kind.LITERAL if text in WORD_LITERALS else Kind.VARIABLE, text, (), at)
+
+    def read_number(self, at: Position, digits: Token) -> Node:
+        return self.read_literal(at, None, digits)
+
+    def read_literal(self, at: Position, minus: Token | None, digits: Token) -> Node:
+        if len(digits) > MOST_DIGITS or re.fullmatch(r"[\d.]+[eE][-+]?\d{4,}", digits):
+            raise InputError("this number is too long", at)
+        text = str(int(digits, 16)) if digits.startswith("0x") else str(digits)
+        return Node(Kind.LITERAL, (minus or "") + text, (), at)
+
+    def read_unary(self, at: Position, operator: Token, operand: Parsed) -> Node:
+        inner = self.node(operand)
+        if operator == "-" and inner.kind is Kind.LITERAL and (inner.text[0].isdigit() or inner.text == "inf"):
+            return Node(Kind.LITERAL, "-" + inner.text, (), at)
+        return Node(Kind.CALL, "negate" if operator == "-" else str(operator), (inner,), at)
+
+    def read_binary(self, at: Position, left: Parsed, operator: Token, right: Parsed) -> Node:
+        return Node(Kind.CALL, str(operator), (self.node(left), self.node(right)), self.at(operator))
+
+    def read_subscript(self, at: Position, items: Parsed, index: Parsed) -> Node:
+        return Node(Kind.CALL, "item", (self.node(items), self.node(index)), at)
+
+    def read_named(self, at: Position, name: Token, inner: Parsed) -> Node:
+        return Node(Kind.NAMED, str(name), (self.node(inner),), at)
+
+    def read_annotated(self, at: Position, inner: Parsed, word: Token) -> Node:
+        return Node(Kind.TYPED, str(word), (self.node(inner),), self.at(word))
+
+    def read_list(self, at: Position, arguments: Any) -> Node:
+        return Node(Kind.LIST, "", tuple([self.node(item) for item in arguments.children]), at)
+
+    def read_spread(self, at: Position, inner: Any) -> Node:
+        return Node(Kind.SPREAD, "", (self.name(inner, at) if isinstance(inner, Token) else self.node(inner),), at)
+
+    read_splice = read_spread
+
+    def read_call(self, at: Position, head: Any, arguments: Parsed) -> Node:
+        name, modifiers = self.head(head)
+        kind = Kind.OP if "." in name else Kind.CALL
+        return Node(kind, name, self.read_list(at, arguments).parts, at, modifiers)
+
+    def head(self, tree: Any) -> tuple[str, tuple[str, ...]]:
+        name, written = tree.children
+        words = [self.case[w].children[0] if w in self.case else w for w in re.findall(r"\w+", written or "")]
+        if name in self.case and self.case[name].data == "head":
+            name, more = self.case[name].children
+            words = re.findall(r"\w+", more or "") + words
+        return str(name), tuple(map(str, words))
+
+    def name(self, token: Token | None, at: Position) -> Node:
+        """A binder; where none is written, the empty list."""
+        return Node(Kind.LIST, "", (), at) if token is None else Node(Kind.VARIABLE, str(token), (), self.at(token))
+
+    def read_block(self, at: Position, *statements: Parsed) -> Node:
+        return Node(Kind.BLOCK, "", tuple([self.node(statement) for statement in statements]), at)
+
+    def read_yield_(self, at: Position, values: Parsed) -> Node:
+        raise InputError("`yield` may only end the body of a for, if, repeat or lockstep", at)
+
+    def body(self, block: Any, at: Position) -> tuple[Node, Node]:
+        """The statements of a body, and what it yields."""
+        statements = list(block.children) if block else []
+        last = statements.pop() if statements and statements[-1].data == "yield_" else None
+        return self.read_block(at, *statements), self.node(last.children[0]) if last else self.name(None, at)
+
+    def read_operation(self, at: Position, result: Token | None, call: Parsed) -> Node:
+        op = self.node(call)
+        results = Node(Kind.LIST, "", (self.name(result, at),) if result else (), at)
+        return Node(Kind.DO, op.text, (Node(Kind.LIST, "", op.parts, at), results), op.position)
+
+    def read_let(self, at: Position, names: Token, values: Parsed) -> Node:
+        return Node(Kind.LET, "", (self.name(names, at), self.node(values)), at)
+
+    def read_loop(self, at: Position, results: Token, counter: Token, range_: Parsed, carry: Any, block: Any) -> Node:
+        carried, inits = (carry.children[0], self.node(carry.children[1])) if carry else (None, self.name(None, at))
+        head = (self.name(counter, at), self.node(range_), self.name(carried, at), inits)
+        return Node(Kind.FOR, "", (*head, *self.body(block, at), self.name(results, at)), at)
+
+    def read_repeat(self, at: Position, *parts: Any) -> Node:
+        return replace(self.read_loop(at, *parts), kind=Kind.REPEAT)
+
+    def read_lockstep(self, at: Position, results: Token, copy: Token, count: Parsed, block: Parsed) -> Node:
+        return replace(self.read_loop(at, results, copy, count, None, block), kind=Kind.LOCKSTEP)
+
+    def read_branch(self, at: Position, results: Token | None, condition: Parsed, then: Any, otherwise: Any) -> Node:
+        arms = (*self.body(then, at), *self.body(otherwise, at))
+        return Node(Kind.IF, "", (self.node(condition), *arms, self.name(results, at)), at)
+
+    def read_basic_block(self, at: Position, label: Token, parameters: Token, body: Parsed) -> Node:
+        return Node(Kind.BASIC_BLOCK, "", (self.name(label, at), self.name(parameters, at), self.node(body)), at)

@@ -1,0 +1,147 @@
+"""Patterns to egglog queries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from eqopt.egraph.heads import FLAGS
+from eqopt.egraph.terms import VARIADIC
+from eqopt.rules.check import PART_SORTS
+from eqopt.rules.syntax import Kind, Node
+from eqopt.rules.vocabulary import VIEWS, Vocabulary
+
+THROUGH_AN_EDGE = 1 << 50  # the flag bit that views.egg sets
+
+
+class Query:
+    """The atoms of one rule's match. Its variables start with `v`, and are numbered: no user's text is in them."""
+
+    def __init__(self, vocabulary: Vocabulary, fast_math: bool) -> None:
+        self.vocabulary = vocabulary
+        self.granted = FLAGS["fast"] if fast_math else 0
+        self.atoms: list[str] = []
+        self.sorts: dict[str, str] = {}
+        self.names: dict[str, str] = {}  # the rule's names
+        self.gaps: dict[str, tuple[str, str]] = {}  # the suffixes at which each gap starts and ends
+        self.nodes: dict[Node, str] = {}  # each op, constant and wildcard
+        self.type_columns: dict[Node, str] = {}
+        self.cells: dict[str, tuple[str, str]] = {}  # each named statement's suffix, and what follows it
+        self.slack: list[str] = []  # not zero where the match passed over a flag or through an edge
+
+    def variable(self, sort: str) -> str:
+        name = f"v{len(self.sorts)}"
+        self.sorts[name] = sort
+        return name
+
+    def bind(self, name: str, variable: str) -> None:
+        if name != "_" and self.names.setdefault(name, variable) != variable:
+            self.atoms.append(f"(= {self.names[name]} {variable})")
+
+    def part(self, node: Node, sort: str) -> str:
+        """A variable that matches the node."""
+        plain = node.kind is Kind.VARIABLE and not (sort == "Val" and node.is_constant_name)
+        variable = self.names[node.text] if plain and node.text in self.names else self.variable(sort)
+        self.match(node, variable)
+        return variable
+
+    def match(self, node: Node, variable: str, root: bool = False) -> None:
+        sort = self.sorts[variable]
+        if node.kind in (Kind.NAMED, Kind.TYPED):
+            if node.kind is Kind.NAMED:
+                self.bind(node.text, variable)
+            self.match(node.parts[0], variable, root)
+        elif node.kind is Kind.LITERAL or (sort == "Val" and node.is_constant_name):
+            self.constant(node, variable)
+        elif node.kind is Kind.VARIABLE:
+            self.bind(node.text, variable)
+            if sort == "Val":
+                self.nodes[node] = variable
+        elif node.kind is Kind.LIST:
+            self.items(node.parts, variable)
+        elif node.kind is Kind.BLOCK:
+            rest = self.sequence(node.parts, variable, top=False)
+            self.atoms += [f"(= {rest} (Nil))"] if rest else []
+        elif sort == "Stmt":
+            self.statement(node, variable)
+        elif node.text in VIEWS:
+            relation, sorts = VIEWS[node.text]
+            columns = [self.part(part, inner) for part, inner in zip(node.parts, sorts, strict=True)]
+            self.atoms.append(f"({relation} {variable} {' '.join(columns)})")
+            self.nodes[node] = variable
+        else:
+            self.op(node, variable, root)
+
+    def constant(self, node: Node, variable: str) -> None:
+        constant, slack = self.names.get(node.text) or self.variable("Val"), self.variable("i64")
+        self.atoms.append(f"(HasConst {variable} {constant} {slack})")
+        self.slack.append(slack)
+        self.nodes[node] = constant
+        if node.kind is Kind.LITERAL:
+            self.atoms.append(f'(Literal {constant} "{node.text}")')
+        else:
+            self.bind(node.text, constant)
+
+    def op(self, node: Node, variable: str, root: bool) -> None:
+        head, written = self.vocabulary.head(node)
+        flags, type_ = self.variable("i64"), self.variable("i64")
+        self.nodes[node], self.type_columns[node] = variable, type_
+        if head in VARIADIC or not 1 <= len(node.parts) <= 3:
+            operands = self.variable("Vals")
+            self.items(node.parts, operands)
+            self.atoms.append(f'(= {variable} (OpN "{head}" {flags} {type_} {operands}))')
+        else:
+            operands = " ".join([self.part(part, "Val") for part in node.parts])
+            self.atoms.append(f'(Has{len(node.parts)} {variable} "{head}" {flags} {type_} {operands})')
+        if needed := written & ~self.granted:
+            self.atoms.append(f"(= (& {flags} {needed}) {needed})")
+        if head == "range":
+            self.atoms.append(f"(= {flags} 0)")
+        elif root:
+            self.atoms.append(f"(< {flags} {THROUGH_AN_EDGE})")
+        self.slack.append(f"(^ {flags} {written})" if written else flags)
+
+    def items(self, parts: Sequence[Node], variable: str) -> None:
+        for part in parts:
+            if part.kind is Kind.SPREAD:
+                self.match(part.parts[0], variable)
+                return
+            rest = self.variable("Vals")
+            self.atoms.append(f"(= {variable} (Item {self.part(part, 'Val')} {rest}))")
+            variable = rest
+        self.atoms.append(f"(= {variable} (None))")
+
+    def sequence(self, parts: Sequence[Node], variable: str, top: bool) -> str | None:
+        """Gives what follows the statements, unless a last `...` took it. Only inner bodies are seen through edges."""
+        for position, part in enumerate(parts):
+            if part.kind is Kind.SPREAD and position == len(parts) - 1:
+                self.match(part.parts[0], variable)
+                return None
+            rest = self.variable("Seq")
+            if part.kind is not Kind.SPREAD:
+                statement = self.part(part, "Stmt")
+                atom = f"(= {variable} (Cons {statement} {rest}))" if top else f"(Starts {variable} {statement} {rest})"
+                self.atoms.append(atom)
+                if top and part.kind is Kind.NAMED:
+                    self.cells[part.text] = variable, rest
+            elif parts[position + 1].kind is Kind.SPREAD:
+                self.atoms.append(f"(Cut {variable} {self.part(part.parts[0], 'Seq')} {rest})")
+            else:
+                self.atoms.append(f"(Skip {variable} {rest})")
+                self.gaps[part.parts[0].text] = variable, rest
+            variable = rest
+        return variable
+
+    def statement(self, node: Node, variable: str) -> None:
+        if node.kind is Kind.DO:
+            operands, results = node.parts
+            given = self.part(results, "Vals") if results.parts else self.variable("Vals")
+            columns = [self.variable("Val"), self.part(operands, "Vals"), self.variable("Seq"), given]
+            self.atoms.append(f'(= {variable} (Do "{node.text}" {" ".join(columns)}))')
+            return
+        columns = [self.part(part, sort) for part, sort in zip(node.parts, PART_SORTS[node.kind], strict=True)]
+        if node.kind is Kind.IF:
+            columns.insert(0, self.variable("Val"))
+        elif node.kind is Kind.FOR:
+            self.atoms.append(f"(Open {columns[0]})")
+        constructor = {Kind.FOR: "For", Kind.IF: "If", Kind.BASIC_BLOCK: "Block"}[node.kind]
+        self.atoms.append(f"(= {variable} ({constructor} {' '.join(columns)}))")

@@ -1,0 +1,231 @@
+"""The statements of a rule's result, for one match: fresh names, substitution and copies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from eqopt.egraph import loops
+from eqopt.egraph.encode import BRANCHES
+from eqopt.egraph.substitute import Substitution
+from eqopt.egraph.terms import UNIT, Origin, Term, defined, nested, source_of, statements
+from eqopt.frontend.errors import InputError
+from eqopt.frontend.ir import Op
+from eqopt.frontend.types import I1, MemRefType
+from eqopt.rules.evaluate import Evaluator, Mismatch
+from eqopt.rules.functions import NoAnswer, Result
+from eqopt.rules.functions.code import top_level
+from eqopt.rules.syntax import Kind, Node
+
+MOST_COPIES = 1024
+Built = tuple[list[Term], tuple[Term, ...]]  # statements, and the values that they yield
+
+
+class Builder(Evaluator):
+    """A binder that the match or a clause bound keeps its name; any other gets a fresh one."""
+
+    given: dict[str, Result]  # what the match and the clauses bound
+    exported: frozenset[str]
+    marks: frozenset[str]  # for the loops that the rule makes
+    facts: tuple[Term, ...] = ()
+
+    def code(self, node: Node) -> Term:
+        return self.body(node, None)[0]
+
+    def body(self, block: Node, yields: Node | None) -> tuple[Term, Term]:
+        outer = dict(self.names)
+        found, values = self.statements(block.parts, yields)
+        self.names = outer
+        self.seen[block] = sequence = self.terms.sequence(found)
+        if yields is not None:
+            self.seen[yields] = values
+        return sequence, self.terms.list(values)
+
+    def statements(self, parts: Sequence[Node], yields: Node | None) -> Built:
+        found: list[Term] = []
+        pending: dict[Term, Term] = {}
+        for position, part in enumerate(parts):
+            if pending and part.kind is not Kind.LET:
+                rest, values = self.substituted(self.statements(parts[position:], yields), pending)
+                return found + rest, values
+            if part.kind is Kind.LET:
+                values = self.value(part.parts[1])
+                if pending:
+                    values = self.applied(Substitution(self.terms, pending), values)
+                found += self.bind(part.parts[0], values, pending)
+            elif part.kind in (Kind.REPEAT, Kind.LOCKSTEP):
+                copies, values = self.repeat(part) if part.kind is Kind.REPEAT else self.lockstep(part)
+                found += copies + self.bind(part.parts[6], values, pending)
+            elif part.kind in (Kind.SPREAD, Kind.BLOCK):
+                found += top_level(self.argument(part.parts[0] if part.kind is Kind.SPREAD else part, "code"))
+            else:
+                self.seen[part] = statement = self.statement(part)
+                found.append(statement)
+        return found, self.substituted(([], self.values(yields)), pending)[1]
+
+    def values(self, node: Node | None) -> tuple[Term, ...]:
+        return tuple([self.as_term(node, each, None) for each in self.listed(node)]) if node else ()
+
+    def applied(self, substitution: Substitution, result: Result) -> Result:
+        if isinstance(result, tuple):
+            return tuple([self.applied(substitution, each) for each in result])
+        return substitution.apply(result) if isinstance(result, Term) else result
+
+    def bind(self, binder: Node, values: Result, pending: dict[Term, Term]) -> list[Term]:
+        """`let`: names what is new, defines what later code may use, and substitutes for any other name."""
+        if binder.kind is Kind.LIST:
+            return []
+        if binder.text not in self.given:
+            self.names[binder.text] = values
+            return []
+        names = self.binder(binder, None)
+        values = values if isinstance(values, tuple) else (values,)
+        if len(names) != len(values):
+            raise Mismatch
+        pairs = {name: self.as_term(binder, value, name.type) for name, value in zip(names, values, strict=True)}
+        if any(name.type != value.type for name, value in pairs.items()):
+            raise Mismatch
+        if binder.text in self.exported:
+            return [self.terms.make("Let", (self.terms.list(pairs), self.terms.list(pairs.values())))] if pairs else []
+        pending.update({name: value for name, value in pairs.items() if name is not value})
+        return []
+
+    def substituted(self, built: Built, values: dict[Term, Term], copy: bool = False) -> Built:
+        """What the statements define is renamed too: what is known of a name may not hold of its copy."""
+        if not values and not copy:
+            return built
+        sequence = self.terms.sequence(built[0])
+        kept = {name for text in self.exported if text != "_" for name in _names(self.given[text])}
+        renamed = defined(sequence) - (set() if copy else kept)
+        substitution = Substitution(self.terms, values, renamed, self.facts)
+        if not copy and not self.facts:
+            self.terms.open_counters.update([substitution.done[name] for name in renamed & self.terms.open_counters])
+        return list(statements(substitution.apply(sequence))), self.applied(substitution, built[1])
+
+    def binder(self, node: Node, like: Iterable[Term] | None, weight: float = 1.0) -> tuple[Term, ...]:
+        """The names for a binder: those that it already stands for, or fresh ones like the given values."""
+        if node.kind is Kind.LIST:
+            return ()
+        if node.text in self.given or like is None:
+            names = _names(self.given[node.text])
+            if not all(isinstance(name, Term) and name.kind == "Name" for name in names):
+                raise InputError(f"`{node.text}` must stand for names that a statement binds", node.position)
+            self.seen[node] = self.given[node.text]
+            return names
+        self.seen[node] = self.names[node.text] = tuple([self.terms.name(v.type, Origin(), weight) for v in like])
+        return _names(self.names[node.text])
+
+    def statement(self, node: Node) -> Term:
+        terms = self.terms
+        if node.kind is Kind.FOR:
+            return self.loop(node)
+        if node.kind is Kind.BASIC_BLOCK:
+            label, parameters = self.term(node, self.value(node.parts[0])), terms.list(self.values(node.parts[1]))
+            return terms.make("Block", (label, parameters, self.code(node.parts[2])))
+        if node.kind is Kind.IF:
+            condition = self.as_term(node, self.value(node.parts[0]), I1)
+            arms = (*self.body(*node.parts[1:3]), *self.body(*node.parts[3:5]))
+            results = self.binder(node.parts[5], arms[1].kids)
+            _same_types([condition], [terms.constant((0,), I1)])
+            _same_types(arms[1].kids, arms[3].kids, results)
+            return terms.make("If", (terms.name(UNIT, Origin()), condition, *arms, terms.list(results)))
+        return self.operation(node)
+
+    def operation(self, node: Node) -> Term:
+        terms, operands = self.terms, self.values(node.parts[0])
+        results: tuple[Term, ...] = ()
+        source = None
+        if node.text in ("load", "store"):
+            first = int(node.text == "store")
+            type_ = operands[first].type if len(operands) > first else None
+            if not isinstance(type_, MemRefType) or len(type_.shape or ()) != len(operands) - first - 1:
+                raise Mismatch
+            model = self.matched(("load", "store"))
+            source = Op(f"{model.name.partition('.')[0] if model else 'memref'}.{node.text}")
+            source.position = model.position if model else None
+            for binder in node.parts[1].parts:
+                results = self.binder(binder, [terms.name(type_.element, Origin())])
+                self.names[binder.text] = results[0]
+        elif node.parts[1].parts or node.text not in (*BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
+            raise InputError(f"a rule cannot make a `{node.text}`; name a matched one with `@`", node.position)
+        parts = (terms.name(UNIT, Origin(source)), terms.list(operands), terms.nil, terms.list(results))
+        return terms.make("Do", parts, node.text)
+
+    def matched(self, heads: Sequence[str]) -> Op | None:
+        """The first op of this kind in the match. New statements take their dialect from it."""
+        code = (each for each in self.given.values() if isinstance(each, Term) and each.sort in ("Stmt", "Seq"))
+        return next((source_of(found) for each in code for found in nested(each) if found.head in heads), None)
+
+    def loop(self, node: Node) -> Term:
+        terms, (counter_node, range_node, carried_node, inits_node, body, yields, results_node) = self.terms, node.parts
+        range_, inits = self.argument(range_node, "range"), self.values(inits_node)
+        outer, facts = dict(self.names), self.facts
+        if counter_node.text in self.given:
+            (counter,) = self.binder(counter_node, None)
+        else:
+            old = [each for each in self.given.values() if isinstance(each, Term) and each in terms.open_counters]
+            origin = old[0].origin if old else Origin()
+            origin = replace(origin, interval=loops.counter_interval(range_), made_by=origin.made_by | self.marks)
+            counter = terms.name(range_.kids[0].type, origin, max([each.weight for each in old], default=1.0))
+            self.seen[counter_node] = self.names[counter_node.text] = counter
+            self.facts = (*facts, terms.op("fact.in", UNIT, counter, range_))
+        carried = self.binder(carried_node, inits, counter.weight)
+        inside = self.body(body, yields)
+        self.names, self.facts = outer, facts
+        results = self.binder(results_node, inits, range_.weight)
+        _same_types([counter], range_.kids[:1])
+        _same_types(inits, carried, inside[1].kids, results)
+        return terms.make("For", (counter, range_, terms.list(carried), terms.list(inits), *inside, terms.list(results)))
+
+    def copy(self, node: Node, number: int, carried: tuple[Term, ...]) -> Built:
+        outer, pending = dict(self.names), dict[Term, Term]()
+        self.names[node.parts[0].text] = number
+        self.bind(node.parts[2], carried, pending)
+        built = self.substituted(self.statements(node.parts[4].parts, node.parts[5]), pending, copy=True)
+        self.names = outer
+        return built
+
+    def count(self, node: Node) -> int:
+        count: int = self.argument(node.parts[1], "count")
+        if not 0 <= count <= MOST_COPIES:
+            raise NoAnswer(f"{count} copies are too many")
+        return count
+
+    def repeat(self, node: Node) -> Built:
+        """Copies one after another, each starting from what the last one yields."""
+        found, values = [], self.values(node.parts[3])
+        for number in range(self.count(node)):
+            more, values = self.copy(node, number, values)
+            found += more
+        return found, values
+
+    def lockstep(self, node: Node) -> Built:
+        """Copies that advance together and share their loops. It yields what all of them yield."""
+        copies = [self.copy(node, number, ()) for number in range(self.count(node))]
+        bodies = [self.terms.sequence(found) for found, _ in copies]
+        return self.interleaved(bodies), tuple(value for _, values in copies for value in values)
+
+    def interleaved(self, bodies: Sequence[Term]) -> list[Term]:
+        terms, found = self.terms, []
+        for group in zip(*[loops.segments(body) for body in bodies], strict=True):
+            twins = [statement for segment in group for statement in segment]
+            if twins[0].kind != "For":
+                found += twins
+                continue
+            counter, range_ = twins[0].kids[:2]
+            twins = [Substitution(terms, {twin.kids[0]: counter}).apply(twin) for twin in twins]
+            carried, inits, yields, results = (
+                terms.list([value for twin in twins for value in twin.kids[part].kids]) for part in (2, 3, 5, 6)
+            )
+            body = terms.sequence(self.interleaved([twin.kids[4] for twin in twins]))
+            found.append(terms.make("For", (counter, range_, carried, inits, body, yields, results)))
+        return found
+
+
+def _names(bound: Result) -> tuple[Term, ...]:
+    return bound if isinstance(bound, tuple) else (bound,)
+
+
+def _same_types(first: Sequence[Term], *others: Sequence[Term]) -> None:
+    if any([value.type for value in other] != [value.type for value in first] for other in others):
+        raise Mismatch

@@ -1,0 +1,101 @@
+"""The ops that a rule may name: the built-in ones, and those that the user declares."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from string import ascii_uppercase
+
+from eqopt.egraph.heads import FLAGS, FLOAT_FLAGS, OVERFLOW_FLAGS, PREDICATES, TWO_RESULTS
+from eqopt.egraph.linear import EXTREMES
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.errors import InputError
+from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.types import Type
+from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, FLOAT, SIGNATURES, Family, Signature, named_type
+from eqopt.rules.syntax import Declaration, Kind, Node
+
+# Forms that are written like calls but are ops of the encoding.
+PSEUDO_OPS = ("goto", "range")
+# Patterns that match a row of views.egg: the relation, and the sorts of its columns after the matched value.
+VIEWS = {
+    "closed": ("Closed", ("Val",)),
+    "passed": ("Passed", ("Val",)),
+    "twin": ("Twin", ("Val", "Val", "Vals")),
+}
+_WRAPPING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci")
+_EXACT = ("arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui")
+_NO_FAST_MATH = ("arith.sitofp", "arith.uitofp", "arith.fptosi", "arith.fptoui")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word, sorted(known), 1)
+    return f"; did you mean `{close[0]}`?" if close else ""
+
+
+def type_word(word: str) -> Family | Type | None:
+    return FAMILIES.get(word) or named_type(word)
+
+
+class Vocabulary:
+    def __init__(self, declarations: Iterable[Declaration] = ()) -> None:
+        self.declarations: dict[str, Declaration] = {}
+        self.signatures = dict(SIGNATURES)
+        for declaration in declarations:
+            self._declare(declaration)
+
+    def _declare(self, declaration: Declaration) -> None:
+        name, at = declaration.name, declaration.position
+        if name in OPS or name in self.signatures:
+            raise InputError(f"`{name}` is already defined", at)
+        words = [word for _, word in declaration.parameters]
+        if not 1 <= len(words) <= 3 or (declaration.commutative and (len(words) != 2 or words[0] != words[1])):
+            raise InputError("a declared op takes one to three operands, and two of one type if commutative", at)
+        letters = dict(zip(dict.fromkeys([*words, declaration.result]), ascii_uppercase, strict=False))
+        families = {}
+        for word, letter in letters.items():
+            family = type_word(word)
+            if family is None:
+                raise InputError(f"unknown type `{word}`; use int, float, number, any, or one such as i32", at)
+            families[letter] = family
+        operands = "".join(letters[word] for word in words)
+        self.signatures[name] = Signature(operands, letters[declaration.result], families, None, declaration.commutative)
+        self.declarations[name] = declaration
+
+    @property
+    def commutative(self) -> list[str]:
+        return [head for head, signature in self.signatures.items() if signature.commutative] + COMMUTATIVE_PREDICATES
+
+    def signature(self, head: str) -> Signature | None:
+        return self.signatures.get(head) or self.signatures.get(head.partition("<")[0])
+
+    def head(self, node: Node) -> tuple[str, int]:
+        """The head and flags of an op, checked."""
+        name = node.text
+        if node.kind is Kind.CALL:
+            return name, 0
+        info = OPS.get(name)
+        pure = info is not None and info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator
+        if name not in self.signatures and name not in EXTREMES and not pure:
+            if info is not None:
+                raise InputError(f"`{name}` is a statement, so it stands between braces", node.position)
+            raise InputError(f"unknown op `{name}`{suggestion(name, {*OPS, *self.signatures})}", node.position)
+        details = PREDICATES.get(name, ("0", "1") if name in TWO_RESULTS else ())
+        allowed = [*details, *self._flags(name)]
+        for word in node.modifiers:
+            if word not in allowed:
+                takes = f"it takes {', '.join(allowed)}" if allowed else "it takes none"
+                raise InputError(f"`{name}` has no predicate or flag `{word}`; {takes}", node.position)
+        chosen = [word for word in node.modifiers if word in details]
+        if details and len(chosen) != 1:
+            raise InputError(f"`{name}` needs one of {', '.join(details)} in angle brackets", node.position)
+        flags = 0
+        for word in node.modifiers:
+            flags |= FLAGS.get(word, 0)
+        return (f"{name}<{chosen[0]}>" if details else name), flags
+
+    def _flags(self, name: str) -> tuple[str, ...]:
+        signature = SIGNATURES.get(name)
+        if signature and FLOAT in signature.families.values() and name not in _NO_FAST_MATH:
+            return (*FLOAT_FLAGS, "fast")
+        return OVERFLOW_FLAGS if name in _WRAPPING else ("exact",) if name in _EXACT else ()

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from eqopt.frontend.affine import AffineMap, IntegerSet
 from eqopt.frontend.literals import quote, spell_bits, spell_name
-from eqopt.frontend.types import I1, I64, MemRefType, TensorType, Type, VectorType
+from eqopt.frontend.types import I1, I64, MemRefType, TensorType, Type, VectorType, bit_width
 
 DYNAMIC = -(1 << 63)  # marks a dynamic entry of a static_sizes array and its like
+_MOST_LISTED = 4096  # elements; a longer table is printed in hex
 FLAGS = {"overflow": ("nsw", "nuw"), "fastmath": ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")}
 
 
@@ -55,6 +56,10 @@ class DenseAttr(Attribute):
 
     def __str__(self) -> str:
         assert isinstance(self.type, VectorType | TensorType | MemRefType)
+        width = bit_width(self.type.element) or 0
+        if len(self.bits) > _MOST_LISTED and width in (8, 16, 32, 64):
+            data = b"".join([bits.to_bytes(width // 8, "little") for bits in self.bits])
+            return f'dense<"0x{data.hex().upper()}"> : {self.type}'
         texts = {bits: spell_bits(bits, self.type.element) for bits in set(self.bits)}
         rows = [texts[bits] for bits in self.bits]
         if len(rows) > 1:

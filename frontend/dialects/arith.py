@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from eqopt.frontend import types as t
@@ -46,17 +47,18 @@ def _frame(type_: t.Type) -> tuple[object, t.Type]:
     return t.with_element(type_, t.I1), t.element_of(type_)
 
 
+def _verify_cast(test: Callable[[t.Type, t.Type], bool] | None, op: Op, context: Context) -> None:
+    before, after = op.operands[0].type, op.results[0].type
+    (frame, element), (new_frame, new_element) = _frame(before), _frame(after)
+    if frame != new_frame or (test and not test(element, new_element)):
+        raise Invalid(f"cannot cast {shorten(before)} to {shorten(after)}")
+
+
 def _cast(
     names: str, source: str, result: str, test: Callable[[t.Type, t.Type], bool] | None = None, flags: Flags = _PLAIN
 ) -> list[OpInfo]:
-    def verify(op: Op, context: Context) -> None:
-        before, after = op.operands[0].type, op.results[0].type
-        (frame, element), (new_frame, new_element) = _frame(before), _frame(after)
-        if frame != new_frame or (test and not test(element, new_element)):
-            raise Invalid(f"cannot cast {shorten(before)} to {shorten(after)}")
-
     signature = (f"in:{source}", f"out:{result}", f"$in {flags[0]} : type($in) to type($out)", flags[1])
-    return [OpInfo(f"arith.{name}", *signature, verify=verify) for name in names.split()]
+    return [OpInfo(f"arith.{name}", *signature, verify=partial(_verify_cast, test)) for name in names.split()]
 
 
 def _widens(before: t.Type, after: t.Type) -> bool:
@@ -76,9 +78,11 @@ def _keeps_bits(before: t.Type, after: t.Type) -> bool:
     return numbers and t.bit_width(before) == t.bit_width(after)
 
 
-def _scaling(name: str, flags: Flags) -> OpInfo:
+def _scaling(name: str, test: Callable[[t.Type, t.Type], bool], flags: Flags) -> OpInfo:
     syntax = f"$in , $scale {flags[0]} : type($in) , type($scale) to type($out)"
-    return OpInfo(name, "in:FloatLike scale:FloatLike", "out:FloatLike", syntax, flags[1])
+    return OpInfo(
+        name, "in:FloatLike scale:FloatLike", "out:FloatLike", syntax, flags[1], verify=partial(_verify_cast, test)
+    )
 
 
 def _compare(name: str, class_: str, predicates: str, flags: Flags) -> OpInfo:
@@ -141,8 +145,8 @@ RECORDS = [
     *_cast("fptosi fptoui", "FloatLike", "FixedIntLike"),
     *_cast("index_cast index_castui", "Any", "Any", _crosses_index),
     *_cast("bitcast", "Any", "Any", _keeps_bits),
-    _scaling("arith.scaling_extf", _EXTENDS),
-    _scaling("arith.scaling_truncf", _ROUNDS),
+    _scaling("arith.scaling_extf", _widens, _EXTENDS),
+    _scaling("arith.scaling_truncf", _narrows, _ROUNDS),
     _compare("arith.cmpi", "IntLike", INTEGER_PREDICATES, _PLAIN),
     _compare("arith.cmpf", "FloatLike", _FLOAT_PREDICATES, _FAST),
     OpInfo(

@@ -11,6 +11,7 @@ from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op
 from eqopt.frontend.opinfo import OpInfo
 from eqopt.frontend.properties import FASTMATH, array_of, get, instance, optional
+from eqopt.frontend.types import ComplexType, FloatType, IntegerType, bit_width
 
 if TYPE_CHECKING:
     from eqopt.frontend.verifier import Context
@@ -30,6 +31,14 @@ def _verify_constant(op: Op, context: Context) -> None:
     require(parts == [element, element], f"expects two parts of type {element}")
 
 
+def _verify_bitcast(op: Op, context: Context) -> None:
+    before, after = op.operands[0].type, op.results[0].type
+    pair, number = (before, after) if isinstance(before, ComplexType) else (after, before)
+    fits = isinstance(pair, ComplexType) and isinstance(number, IntegerType | FloatType)
+    fits = fits and bit_width(number) == 2 * (bit_width(DERIVED["element"](pair)) or 0)
+    require(fits or before == after, "casts between a complex type and a number of the same width")
+
+
 RECORDS = [
     *_ops("add sub mul div pow atan2", "z:Complex rhs:z", "result:z", "$z , $rhs"),
     *_ops("conj cos exp expm1 log log1p neg rsqrt sign sin sqrt tan tanh", "z:Complex", "result:z", "$z"),
@@ -39,7 +48,7 @@ RECORDS = [
         for name in ("complex.eq", "complex.neq")
     ),
     OpInfo("complex.create", "re:element(z) im:element(z)", "z:Complex", "$re , $im attr-dict : type($z)"),
-    OpInfo("complex.bitcast", "source", "result", CAST),
+    OpInfo("complex.bitcast", "source", "result", CAST, verify=_verify_bitcast),
     OpInfo(
         "complex.powi",
         "z:Complex power:Int",

@@ -29,6 +29,8 @@ def _verify_access(op: Op, context: Context) -> None:
 
 def _verify_print(op: Op, context: Context) -> None:
     require(all(bit_width(value.type) is not None for value in op.operands), "prints numbers and vectors")
+    if "stringLiteral" in op.properties:
+        require(not op.operands and "punctuation" not in op.properties, "prints a string with nothing else")
 
 
 RECORDS = [

@@ -15,7 +15,7 @@ from eqopt.frontend.floats import FLOAT_TYPES
 from eqopt.frontend.ir import Block, Op, Region
 from eqopt.frontend.literals import integer_of_bits
 from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.printer import print_module, print_op
 from support.parsing import check_any_text
 
 
@@ -154,6 +154,40 @@ def test_mangled_programs_give_located_errors(random):
         alike = [piece for piece in pieces if piece[0] == pieces[at][0]]
         pieces[at : at + random.randint(0, 2)] = random.choice([[], [random.choice(alike)], [random.choice(pieces)]])
     check_any_text("".join(pieces))
+
+
+def damage(op, other, random):
+    """Takes a part away from `op`, or gives it one of `other`'s."""
+    if random.random() < 0.1:
+        op.name = other.name
+    elif random.random() < 0.3 and op.properties:
+        name = random.choice(sorted(op.properties))
+        del op.properties[name]
+        if other.properties:
+            op.properties[name] = other.properties.get(name) or random.choice(list(other.properties.values()))
+    elif random.random() < 0.3 and op.results and other.results:
+        random.choice(op.results).type = other.results[0].type
+    else:
+        blocks = [block for region in op.regions for block in region.blocks]
+        lists = [op.operands, op.results, op.successors, op.regions, *(region.blocks for region in op.regions)]
+        lists += [part for block in blocks for part in (block.ops, block.arguments)]
+        part = random.choice([part for part in lists if part] or [op.operands])
+        at = random.randrange(len(part) + 1)
+        part[at : at + random.randint(0, 2)] = other.operands[:1] if part is op.operands else []
+
+
+MODULES = [parse(Source("test.mlir", text)) for text in TEXTS[: len(TEXTS) // 2]]
+
+
+@given(st.randoms(use_true_random=True))
+@settings(max_examples=300)
+def test_damaged_ops_give_located_errors(random):
+    module = random.choice(MODULES).clone()
+    ops = list(module.walk())[1:]
+    op = random.choice(ops)
+    damage(op, random.choice(ops), random)
+    assert op.name in print_op(op) or op.name == "builtin.module"
+    check_any_text(print_module(module, generic=True))
 
 
 @given(st.text() | st.text('%^#@!"\\(){}[]<>:=,-x0 \n'))

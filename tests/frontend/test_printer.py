@@ -66,6 +66,13 @@ def test_an_access_that_would_be_renumbered_is_generic_only_on_request():
     assert '"affine.load"(%m, %i, %j)' in print_module(module, exact=True)
 
 
+def test_a_long_table_is_printed_in_hex(llvm):
+    text = f'"a.b"() {{x = dense<{list(range(-1, 5000))}> : tensor<5001xi16>}} : () -> ()'
+    printed = print_module(read(text))
+    assert 'dense<"0xFFFF00000100' in printed
+    assert llvm.generic(printed) == llvm.generic(text)
+
+
 def test_a_malformed_op_is_printed_in_generic_form():
     op = next(op for op in read(PROGRAM).walk() if op.name == "arith.muli")
     op.operands.pop()

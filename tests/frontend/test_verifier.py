@@ -17,6 +17,8 @@ def subscript(definition, use="symbol(%q)"):
 
 INVALID = [
     ("%r = arith.addf %a, %a : i32", "to be a float"),
+    ("%r = complex.bitcast %a : i32 to complex<f32>", "same width"),
+    ('vector.print %a : i32 str "text"', "nothing else"),
     ("%r = arith.extsi %a : i32 to i8", "cannot cast i32 to i8"),
     ('%r = "arith.addi"(%a) : (i32) -> i32', "expects 2 operands"),
     ('%r = "arith.cmpi"(%a, %a) : (i32, i32) -> i1', "needs the property predicate"),
@@ -33,7 +35,8 @@ INVALID = [
         "offset and strides",
     ),
     (
-        "%t = memref.alloc() : memref<2x3xi8> %r = memref.collapse_shape %t [[0, 1]] : memref<2x3xi8> into memref<5xi8>",
+        "%t = memref.alloc() : memref<2x3xi8> "
+        "%r = memref.collapse_shape %t [[0, 1]] : memref<2x3xi8> into memref<5xi8>",
         "product",
     ),
     ("%r = memref.get_global @g : memref<f32>", "@g, which is not defined"),

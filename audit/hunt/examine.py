@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TypeGuard
 
 from eqopt.audit.hunt.tool import Kind, ToolFailure, generalized
 from eqopt.audit.hunt.traits import traits
@@ -21,6 +22,8 @@ Tool = Callable[[str], str]
 # These two need not show in a native run, so they are kept apart from wrong results.
 SYMPTOMS = {"poison": "poison in place of a value", "undefined": "new undefined behaviour"}
 
+GENERIC_FLAG = "--mlir-print-op-generic"
+QUICK_TESTS = 30
 PLAIN_PROGRAM = "func.func @test() {\n  return\n}\n"
 
 
@@ -86,17 +89,24 @@ class Examiner:
 
     def reduce(self, finding: Finding, deadline: float) -> Finding:
         """The same fault on as small a program as can be found by the deadline."""
-        best = finding
+        best, original = finding, parse(Source(finding.case.name, finding.input))
+
+        def alike(result: Finding | Cleared) -> TypeGuard[Finding]:
+            return isinstance(result, Finding) and _identity(result) == _identity(finding)
+
+        # Most candidates pass, at the price of a full search each. A short one will do if it finds the original fault.
+        quick = replace(self, options=replace(self.options, tests=QUICK_TESTS, solver=False))
+        suffices = finding.kind is not Kind.MISCOMPILE or alike(quick._judge(finding.case, original, finding.input))
+        examiner = quick if suffices else self
 
         def still_fails(module: Op) -> bool:
             nonlocal best
-            result = self._judge(finding.case, module, print_module(module))
-            if isinstance(result, Cleared) or _identity(result) != _identity(finding):
-                return False
-            best = result
-            return True
+            result = examiner._judge(finding.case, module, print_module(module))
+            if alike(result):
+                best = result
+            return best is result
 
-        shrink(parse(Source(finding.case.name, finding.input)), still_fails, deadline)
+        shrink(original, still_fails, deadline)
         return replace(best, shrunk=True)
 
     def _judge(self, case: Case, before: Op, text: str) -> Finding | Cleared:
@@ -107,6 +117,10 @@ class Examiner:
         try:
             after = parse(Source("output.mlir", output))
         except InputError as error:
+            if GENERIC_FLAG in error.message:  # the limit is eqopt's, and the output may well be valid
+                return Cleared(
+                    Ending.UNDECIDED, f"the output has unknown custom syntax; add {GENERIC_FLAG} to the command"
+                )
             summary = f"eqopt does not accept the output: {generalized(error.message)}"
             return Finding(case, Kind.INVALID, summary, str(error), text, traits(before), output)
         if anonymous_text(before) == anonymous_text(after):

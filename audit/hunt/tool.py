@@ -114,7 +114,8 @@ class Command:
 
 
 def generalized(message: str) -> str:
-    """A message without the names, numbers and shapes that differ from one program to the next."""
+    """A message without the places, names, numbers and shapes that differ from one program to the next."""
+    message = re.sub(r", at [^,()]*:\d+:\d+", "", message)
     return re.sub(r"(?<![\w])-?\d+(x\d+)*", "N", re.sub(r"([%^])\w+", r"\1_", message)).strip()[:200]
 
 

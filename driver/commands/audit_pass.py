@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from eqopt.audit.hunt.examine import Case, Examiner
     from eqopt.audit.hunt.search import Report
 
-DEFAULT_SECONDS = 60
+DEFAULT_SECONDS = 120
 
 
 def configure(group: argparse._ArgumentGroup) -> None:

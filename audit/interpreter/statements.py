@@ -20,6 +20,10 @@ from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
 from eqopt.frontend.types import MemRefType, TensorType
 
+_VIEWS = frozenset(
+    f"memref.{name}" for name in ("cast", "subview", "reinterpret_cast", "expand_shape", "collapse_shape")
+)
+
 
 def translate(code: Code, op: Op) -> Step | None:
     if op.name in _TRANSLATIONS:
@@ -79,7 +83,11 @@ def _derived(code: Code, op: Op) -> Step:
     def run(frame: Frame) -> Sequence[Datum]:
         if POISON in views(frame):
             raise OutOfModel(f"{op.name} of a poison memref")
-        return define(code.machine, op, list(read(frame)))
+        try:
+            return define(code.machine, op, list(read(frame)))
+        except Undefined as error:
+            # MLIR lets these ops be speculated, so making a view that does not fit cannot be held against a program.
+            raise (OutOfModel(str(error)) if op.name in _VIEWS else error) from None
 
     return code.assign(op, run)
 

@@ -268,7 +268,9 @@ class Executor(State):
             condition = self.domain.term(data[0], op.operands[0].type)
             taken = truth(data[0] == 1) if isinstance(data[0], int) else condition.value == 1
             return [
-                self.domain.merge(condition.poison, poison_of(type_), self.domain.merge(taken, *data[1:], type_), type_)
+                self.domain.merge(
+                    condition.poison, poison_of(type_), self.domain.merge(taken, data[1], data[2], type_), type_
+                )
             ]
         if has_meaning(op.name) and type_ is not None and not isinstance(type_, TensorType | MemRefType):
             if count := lanes(type_):

@@ -87,6 +87,7 @@ class Run:
         if isinstance(type_, MemRefType):
             return self._view(name, type_, shared, shared)
         domain, poison = self.state.domain, z3.Bool(f"{name} poison") if self._question.poison_arguments else FALSE
+        self.state.spend(lanes(type_) or 1)
         terms = [Term(z3.Const(f"{name} {k}", domain.sort(type_)), poison) for k in range(lanes(type_) or 1)]
         return domain.pack(terms, type_)
 

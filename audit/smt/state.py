@@ -240,7 +240,7 @@ class State:
     # The outside world
 
     def _flatten(self, data: Sequence[Datum], types: Sequence[Type]) -> list[Expr]:
-        flat = []
+        flat: list[Expr] = []
         for datum, type_ in zip(data, types, strict=True):
             if isinstance(datum, View):
                 if datum.buffer not in self.escaped:

@@ -50,7 +50,7 @@ class Pair:
         self.function = before.scope.find(name)
         self.before_ops, self.after_ops = (side.scope.reached(side.scope.find(name)) for side in (before, after))
         ops = self.before_ops + self.after_ops
-        self.watched = sorted({name for op in ops if (name := self._shared_global(op))})
+        self.watched = sorted({symbol for op in ops if (symbol := self._shared_global(op))})
         self._is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
         self.spent = 0  # steps, over all runs
         self.usual = 0  # steps of a usual run; 0 until BEFORE has been defined once

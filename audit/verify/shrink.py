@@ -66,15 +66,15 @@ def _part(inputs: Inputs, k: int) -> Inputs:
     return _with(inputs, k, window._replace(storage=len(inputs.storages), base=0), Storage(element, cells))
 
 
-def _parted(inputs: Inputs, _: int, types: list[Type]) -> Iterator[Inputs]:
-    shared = [k for k, datum in enumerate(inputs.arguments) if isinstance(datum, Window) and _is_shared(inputs, datum)]
+def _parted(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
+    shared = [j for j, datum in enumerate(inputs.arguments) if isinstance(datum, Window) and _is_shared(inputs, datum)]
     if inputs.aliased:
         apart = inputs._replace(exposed=frozenset())
-        for k in shared:
-            apart = _part(apart, k)
+        for j in shared:
+            apart = _part(apart, j)
         yield apart
-    yield from (inputs._replace(exposed=inputs.exposed - {k}) for k in sorted(inputs.exposed))
-    yield from (_part(inputs, k) for k in shared)
+    yield from (inputs._replace(exposed=inputs.exposed - {j}) for j in sorted(inputs.exposed))
+    yield from (_part(inputs, j) for j in shared)
 
 
 def _simpler(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:

@@ -1,0 +1,230 @@
+"""Verdicts on pairs of programs: wrong rewrites are refuted, and allowed ones never are."""
+
+from pathlib import Path
+
+import pytest
+
+from eqopt.audit.semantics.scope import Scope
+from eqopt.audit.smt.prover import Question, prove
+from eqopt.audit.verify import Outcome, VerifyOptions, runnable, verify
+from eqopt.audit.verify.pair import Pair, Side
+from eqopt.frontend.errors import Source
+from eqopt.frontend.parser import parse
+
+WRONG = sorted(Path(__file__).with_name("miscompiles").glob("*.wrong.mlir"))
+DECLARATIONS = "func.func private @touch(memref<2xi32>)\nfunc.func private @tick()\n"
+PARAMETERS = "%x: i32, %y: i32, %n: index, %f: f32, %g: f32, %a: memref<2xi32>, %b: memref<2xi32>"
+
+
+def read(text):
+    return parse(Source("test.mlir", text))
+
+
+def program(body, result=None):
+    """A function whose `%r`, if it has a result type, is returned."""
+    head = f"func.func @test({PARAMETERS}) -> ({result or ''})"
+    constants = "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n%one = arith.constant 1 : i32"
+    body = body.replace(";", "\n").replace("@M", ": memref<2xi32>")
+    return read(f"{DECLARATIONS}{head} {{\n{constants}\n{body}\nreturn {f'%r : {result}' if result else ''}\n}}")
+
+
+def verdict(before, after, result=None, **options):
+    options = {"tests": 60, "solver_seconds": 60, **options}
+    (only,) = verify(program(before, result), program(after, result), VerifyOptions(**options))
+    return only
+
+
+def pair_of(wrong):
+    return read(wrong.with_name(wrong.name.replace(".wrong", "")).read_text()), read(wrong.read_text())
+
+
+@pytest.mark.parametrize("wrong", WRONG, ids=lambda path: path.stem)
+def test_testing_alone_refutes_each_miscompile(wrong):
+    (found,) = verify(*pair_of(wrong), VerifyOptions(function="test", solver=False))
+    assert found.outcome is Outcome.COUNTEREXAMPLE
+    assert not found.counterexample.needs_aliasing
+
+
+# The others multiply and divide 64-bit unknowns, which takes Z3 too long for a test.
+LINEAR = [path for path in WRONG if not path.name.startswith(("affine-", "coalesce-scf", "coalesce-affine-two"))]
+
+
+@pytest.mark.parametrize("wrong", LINEAR, ids=lambda path: path.stem)
+def test_the_solver_alone_finds_an_input_that_the_interpreter_confirms(wrong):
+    scopes = [Scope(module) for module in pair_of(wrong)]
+    pair, found = Pair(*(Side(scope, False) for scope in scopes), "test", VerifyOptions()), []
+    prove(Question(*scopes, "test", ()), 60, lambda inputs: found.append(pair.judge(inputs).counterexample))
+    assert found[0] is not None
+
+
+NSW = "%r = arith.addi %x, %y overflow<nsw> : i32"
+WRAP = "%r = arith.addi %x, %y : i32"
+ALLOC = "%t = memref.alloc() @M;"
+STORE = "memref.store %x, %a[%c0] @M;"
+
+# In each, the second may replace the first, and the first may not replace the second.
+ONE_WAY = {
+    "poison": (NSW, WRAP, "i32"),
+    "undefined": ("%d = arith.divui %x, %y : i32", "", None),
+    "unwritten": (ALLOC + "%r = memref.load %t[%c0] @M", WRAP, "i32"),
+    "out of bounds": ("%v = memref.load %a[%n] @M", "", None),
+    "freed twice": (
+        ALLOC + "%p = arith.cmpi eq, %x, %y : i32; scf.if %p { memref.dealloc %t @M }; memref.dealloc %t @M",
+        "",
+        None,
+    ),
+    "nnan": ("%r = arith.maximumf %f, %g fastmath<nnan> : f32", "%r = arith.maximumf %f, %g : f32", "f32"),
+    "step": ("scf.for %i = %c0 to %c0 step %n { }", "", None),
+}
+
+
+@pytest.mark.parametrize("name", ONE_WAY)
+def test_refinement_runs_one_way(name):
+    before, after, result = ONE_WAY[name]
+    assert verdict(before, after, result).outcome is Outcome.PROVED
+    assert verdict(after, before, result).outcome is Outcome.COUNTEREXAMPLE
+
+
+def test_dead_buffers_and_leaks_do_not_show():
+    assert verdict(ALLOC + "memref.store %x, %t[%c0] @M; memref.dealloc %t @M", ALLOC).outcome is Outcome.PROVED
+
+
+def test_the_solver_finds_an_input_that_testing_misses():
+    square = "%k = arith.constant 1522756 : i32; %s = arith.muli %x, %x : i32; %r = arith.cmpi eq, %s, %k : i32"
+    assert verdict(square, "%r = arith.constant false", "i1", solver=False).outcome is Outcome.TESTED
+    x = verdict(square, "%r = arith.constant false", "i1").counterexample.inputs.arguments[0]
+    assert x * x % 2**32 == 1522756
+
+
+def test_a_difference_that_needs_aliasing_is_marked():
+    load = "%r = memref.load %b[%c1] @M;"
+    found = verdict(STORE + load, load + STORE, "i32")
+    assert found.counterexample.needs_aliasing
+    assert "needs aliased arguments" in str(found)
+    assert verdict(STORE + load, load + STORE, "i32", assume_noalias=True).outcome is Outcome.PROVED
+    distinct = "%u, %w = memref.distinct_objects %a, %b : memref<2xi32>, memref<2xi32>;"
+    assert verdict(distinct + STORE + load, load + STORE, "i32").outcome is Outcome.PROVED
+
+
+TOUCH = "func.call @touch(%a) : (memref<2xi32>) -> ();"
+TICK = "func.call @tick() : () -> ();"
+LOAD = "%r = memref.load %a[%c0] @M;"
+OP = '"my.op"(%x) : (i32) -> ();'
+
+
+@pytest.mark.parametrize(("first", "second"), [(TOUCH, LOAD), (TOUCH + LOAD, STORE), (TICK + LOAD, OP)])
+def test_unknown_code_keeps_its_place(first, second):
+    assert verdict(first + second, first + second, "i32").outcome is Outcome.PROVED
+    assert verdict(first + second, second + first, "i32", assume_noalias=True).outcome is Outcome.COUNTEREXAMPLE
+
+
+def test_unknown_code_reaches_an_argument_only_through_an_alias():
+    assert verdict(TICK + LOAD, LOAD + TICK, "i32").counterexample.needs_aliasing
+    assert verdict(TICK + LOAD, LOAD + TICK, "i32", assume_noalias=True).outcome is Outcome.PROVED
+
+
+def test_an_op_that_mlir_defines_is_never_the_ground_of_a_refutation():
+    splat = '%t = "tensor.splat"(%x) : (i32) -> tensor<2xi32>; %r = "tensor.extract"(%t, %c0) : (tensor<2xi32>, index) -> i32'
+    assert verdict(splat, splat, "i32").outcome is Outcome.PROVED
+    found = verdict(splat, "%r = arith.muli %x, %one : i32", "i32")
+    assert found.outcome is Outcome.UNDECIDED
+    assert "tensor.extract" in found.reason
+
+
+def regrouped(flags, last="%g"):
+    before = f"%s = arith.addf %f, %g {flags} : f32; %r = arith.addf %s, %g {flags} : f32"
+    return before, f"%s = arith.addf %g, {last} {flags} : f32; %r = arith.addf %f, %s {flags} : f32", "f32"
+
+
+def test_regrouping_floats_needs_reassoc_and_the_verdict_says_how_it_was_judged():
+    assert verdict(*regrouped("")).outcome is Outcome.COUNTEREXAMPLE
+    assert "rounding cannot show" in str(verdict(*regrouped("fastmath<reassoc>"), solver=False))
+    assert verdict(*regrouped("fastmath<reassoc>", "%f")).outcome is Outcome.COUNTEREXAMPLE
+    proved = verdict(*regrouped(""), fast_math=True, solver_seconds=10)
+    assert proved.outcome is Outcome.PROVED
+    assert "real numbers" in str(proved)
+
+
+@pytest.mark.parametrize(("flags", "outcome"), [("", Outcome.COUNTEREXAMPLE), ("fastmath<nsz>", Outcome.TESTED)])
+def test_the_sign_of_zero_shows_without_nsz(flags, outcome):
+    before = f"%z = arith.constant 0.0 : f32; %r = arith.addf %f, %z {flags} : f32"
+    assert verdict(before, "%r = arith.maximumf %f, %f : f32", "f32").outcome is outcome
+
+
+def test_a_folded_library_call_may_differ_in_its_last_bit():
+    before = "%k = arith.constant 1.0 : f32; %r = math.exp %k : f32"
+    assert verdict(before, "%r = arith.constant 0x402DF855 : f32", "f32").outcome is Outcome.UNDECIDED
+    assert verdict("%r = math.exp %f : f32", "%r = math.exp %g : f32", "f32").outcome is Outcome.COUNTEREXAMPLE
+
+
+def test_a_loop_that_may_not_end_must_stay():
+    loop = "scf.while : () -> () { %p = arith.cmpi eq, %x, %one : i32; scf.condition(%p) } do { scf.yield }"
+    assert verdict(loop, "").counterexample.difference.before == "never ends"
+    assert verdict("", loop).counterexample.difference.after == "never ends"
+    assert verdict(loop, loop).outcome is Outcome.BOUNDED
+
+
+def test_a_failed_assertion_shows():
+    check = '%p = arith.cmpi ne, %x, %one : i32; cf.assert %p, "one"'
+    assert verdict(check, check).outcome is Outcome.PROVED
+    assert verdict(check, "").counterexample.difference.before == "fails an assertion"
+
+
+def test_a_parallel_loop_may_run_in_any_order():
+    body = "%v = affine.load %a[0] @M; %w = arith.addi %v, %one : i32; affine.store %w, %a[%i] @M"
+    ordered, parallel = f"affine.for %i = 0 to 2 {{ {body} }}", f"affine.parallel (%i) = (0) to (2) {{ {body} }}"
+    assert verdict(ordered, parallel).outcome is Outcome.COUNTEREXAMPLE
+    assert verdict(parallel, ordered).outcome is Outcome.PROVED
+
+
+def test_poison_arguments_are_tried_on_request():
+    select = "%p = arith.cmpi eq, %x, %x : i32; %r = arith.select %p, %x, %y : i32"
+    mixed = "%z = arith.subi %y, %y : i32; %r = arith.addi %x, %z : i32"
+    assert verdict(select, mixed, "i32").outcome is Outcome.PROVED
+    assert verdict(select, mixed, "i32", poison_arguments=True).outcome is Outcome.COUNTEREXAMPLE
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("%z = arith.constant 0 : i32; %d = arith.divsi %x, %z : i32", "undefined behaviour"),
+        ("affine.for %i = 0 to 1000000000 { " + STORE + " }", "step limit"),
+        ('"my.region"() ({ "my.end"() : () -> () }) : () -> ()', "my.region"),
+    ],
+)
+def test_with_no_input_left_the_verdict_is_undecided(body, reason):
+    found = verdict(body, body, solver_seconds=0.3)
+    assert found.outcome is Outcome.UNDECIDED
+    assert reason in found.reason
+
+
+def test_a_private_function_may_be_specialised_to_its_callers():
+    text = """func.func private @inner(%x: i32) -> i32 { %k = arith.constant 5 : i32
+        return RESULT : i32 }
+      func.func @outer() -> i32 { %k = arith.constant 5 : i32
+        %r = call @inner(%k) : (i32) -> i32
+        return %r : i32 }"""
+    modules = [read(text.replace("RESULT", name)) for name in ("%x", "%k")]
+    assert [found.outcome for found in verify(*modules)] == [Outcome.UNDECIDED, Outcome.PROVED]
+    assert verify(*modules, VerifyOptions(function="inner"))[0].outcome is Outcome.COUNTEREXAMPLE
+
+
+def test_a_store_to_a_global_shows():
+    text = "memref.global @g : memref<i32> = dense<4>\nfunc.func @f(%x: i32) {\n%g = memref.get_global @g : memref<i32>\nSTORE\nreturn }"
+    stores, idle = (read(text.replace("STORE", line)) for line in ("memref.store %x, %g[] : memref<i32>", ""))
+    assert verify(stores, stores)[0].outcome is Outcome.PROVED
+    assert verify(stores, idle)[0].counterexample.difference.where == "@g"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "result"),
+    [
+        (STORE + "%r = memref.load %b[%c1] @M", "%r = memref.load %b[%c1] @M;" + STORE, "i32"),
+        (TOUCH + LOAD, LOAD + TOUCH, "i32"),
+        regrouped(""),
+    ],
+)
+def test_a_saved_counterexample_shows_its_difference_natively(llvm, before, after, result):
+    found = verdict(before, after, result).counterexample
+    printed = [llvm.run_main(runnable(program(body, result), found)) for body in (before, after)]
+    assert printed[0] != printed[1]

@@ -23,6 +23,7 @@ from eqopt.audit.hunt.faults import Fault, Faults
 from eqopt.audit.hunt.tool import Kind
 
 TICK_SECONDS = 0.5
+GRACE_SECONDS = 2  # for a worker to end its tool
 
 # Most passes leave most families alone. After a family's programs came back unchanged n times in a row, it sits out
 # n turns, up to this many.
@@ -142,8 +143,9 @@ def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
         workers = set(multiprocessing.active_children()) - others
         for worker in workers:
             worker.terminate()
+        pool.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
-            worker.join(TICK_SECONDS)
+            worker.join(GRACE_SECONDS)
             worker.kill()
         raise
     finally:
@@ -163,5 +165,5 @@ def _end_with_parent() -> None:
     assert parent is not None
     parent.join()
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(TICK_SECONDS)
+    time.sleep(GRACE_SECONDS)
     os._exit(1)

@@ -7,11 +7,15 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
+from eqopt.audit.hunt.examine import Examiner, Finding
+from eqopt.audit.hunt.search import generated
 from eqopt.audit.hunt.tool import Command, Kind, ToolFailure
+from eqopt.audit.verify import VerifyOptions
 from eqopt.cli import main
 
 SUM = """
@@ -71,6 +75,7 @@ def test_a_miscompile_is_shrunk_and_saved(audit):
     assert "counterexample" in output and str(folder) in output
     small = (folder / "input.mlir").read_text()
     assert "arith.subi" in small and "affine.for" not in small and "arith.muli" not in small
+    assert "func.func @main" in (folder / "output.main.mlir").read_text()
     assert main(["verify", str(folder / "input.mlir"), str(folder / "output.mlir")]) == 1
 
 
@@ -211,10 +216,10 @@ def test_what_was_found_survives_an_interrupt(tmp_path):
         ("affine-loop-fusion", "siblings"),
     ],
 )
-def test_mlir_runner_confirms_a_miscompile_of_mlir_opt(audit, llvm, pass_, family):
-    command = shlex.join([llvm.path("mlir-opt"), f"--pass-pipeline=builtin.module(func.func({pass_}))"])
-    options = ["--families", family, "--assume-noalias", "--stop-after", "1", "--shrink-time", "1", "--programs", "300"]
-    fault = faults(audit(command, *options, "--json")[1])[0]
-    before, after = (Path(fault["folder"], f"{side}.main.mlir").read_text() for side in ("input", "output"))
-    assert fault["summary"] == "wrong result"
+def test_mlir_runner_confirms_a_miscompile_of_mlir_opt(llvm, pass_, family):
+    command = Command((llvm.path("mlir-opt"), f"--pass-pipeline=builtin.module(func.func({pass_}))"), timeout=60)
+    examiner = Examiner(command, VerifyOptions(function="test", assume_noalias=True, solver=False, tests=30))
+    results = map(examiner.examine, islice(generated([family], seed=0), 500))
+    found = next(result for result in results if isinstance(result, Finding) and result.summary == "wrong result")
+    before, after = found.runnable
     assert llvm.run_main(before) != llvm.run_main(after)

@@ -71,6 +71,13 @@ class System:
             if not constant.keys() - {ONE}:
                 return combine((other, constant.get(ONE, 0)))
         result = self.variable()
+        for earlier, *factors in self.products:
+            for shared, ours, theirs in ((a, b, d) for a, b in _both_ways(left, right) for c, d in _both_ways(*factors) if a == c):
+                # Multiples of one positive number are equal or at least that far apart. Z3 is slow to see this.
+                below = ("and", at_most(ours, theirs, 1), at_most(combine((result, 1), (shared, 1)), earlier))
+                above = ("and", at_most(theirs, ours, 1), at_most(combine((earlier, 1), (shared, 1)), result))
+                same = ("and", equal(ours, theirs), equal(result, earlier))
+                self.constraints.append(("or", at_most(shared, {}), below, same, above))
         self.products.append((result, left, right))
         return result
 
@@ -84,6 +91,10 @@ class System:
             products = "".join(f"(assert (= {_smt(p)} (* {_smt(a)} {_smt(b)})))" for p, a, b in self.products)
             point = _z3_sample(self.count, f"(assert {_smt_text(formula)}){products}")
         return None if point is None else {ONE: 1, **dict(enumerate(point))}
+
+
+def _both_ways(left: Sum, right: Sum) -> tuple[tuple[Sum, Sum], ...]:
+    return (left, right), (right, left)
 
 
 def value_at(point: Sum, number: Sum) -> int:

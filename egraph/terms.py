@@ -118,6 +118,7 @@ class Terms:
         self.type_number(UNIT)
         self.nil = self.make("Nil")
         self.empty = self.make("List")
+        self.untagged = self.name(UNIT, Origin())  # for statements that come from no op
 
     def type_number(self, type_: Type) -> int:
         number = self._type_numbers.get(type_)
@@ -211,9 +212,10 @@ def nested(term: Term) -> Iterator[Term]:
 
 
 def bound_by(statement: Term) -> list[Term]:
-    """The names that a statement itself binds."""
+    """The names that a statement itself binds. Its tag is none of them, so copies share it."""
     binders = [statement.kids[position] for position in KINDS[statement.kind][1]]
-    return [name for binder in binders for name in (binder.kids if binder.kind == "List" else (binder,))]
+    names = [name for binder in binders for name in (binder.kids if binder.kind == "List" else (binder,))]
+    return [name for name in names if name.type is not UNIT or statement.kind == "Block"]
 
 
 def defined(term: Term) -> set[Term]:

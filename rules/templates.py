@@ -98,7 +98,7 @@ class Builder(Evaluator):
         kept = {name for text in self.exported if text != "_" for name in _names(self.given[text])}
         renamed = defined(sequence) - (set() if copy else kept)
         substitution = Substitution(self.terms, values, renamed, self.facts)
-        if not copy and not self.facts:
+        if not copy and "copying" not in self.marks:
             self.terms.open_counters.update([substitution.done[name] for name in renamed & self.terms.open_counters])
         return list(statements(substitution.apply(sequence))), self.applied(substitution, built[1])
 
@@ -128,7 +128,7 @@ class Builder(Evaluator):
             results = self.binder(node.parts[5], arms[1].kids)
             _same_types([condition], [terms.constant((0,), I1)])
             _same_types(arms[1].kids, arms[3].kids, results)
-            return terms.make("If", (terms.name(UNIT, Origin()), condition, *arms, terms.list(results)))
+            return terms.make("If", (terms.untagged, condition, *arms, terms.list(results)))
         return self.operation(node)
 
     def operation(self, node: Node) -> Term:
@@ -148,7 +148,8 @@ class Builder(Evaluator):
                 self.names[binder.text] = results[0]
         elif node.parts[1].parts or node.text not in (*BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
             raise InputError(f"a rule cannot make a `{node.text}`; name a matched one with `@`", node.position)
-        parts = (terms.name(UNIT, Origin(source)), terms.list(operands), terms.nil, terms.list(results))
+        tag = terms.name(UNIT, Origin(source)) if source else terms.untagged
+        parts = (tag, terms.list(operands), terms.nil, terms.list(results))
         return terms.make("Do", parts, node.text)
 
     def matched(self, heads: Sequence[str]) -> Op | None:

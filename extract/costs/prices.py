@@ -81,6 +81,12 @@ class Prices(ABC):
         inside = self.repeats(statement) * sum(scope.cost for scope in scopes) if scopes else 0.0
         return Priced(self.op(statement) + inside, (*uses, *[use for scope in scopes for use in scope.needs]))
 
+    def shape(self, shape: Term) -> float:
+        """One block's share. The values of its own body counted as paid, so those that it sheds are a gain."""
+        body = list(statements(shape.kids[1]))
+        whole, statements_alone = self.scope(body, (), shape.kids[0].kids).cost, self.scope(body, (), ()).cost
+        return self.repeats(shape) * whole - (whole - statements_alone)
+
     def scope(self, code: Sequence[Term], yields: Iterable[Term], names: Iterable[Term]) -> Priced:
         """Counts the values that depend on these names or on the statements' results, and passes the others out."""
         local = {*names, *[name for statement in code for name in bound_by(statement)]}
@@ -102,7 +108,7 @@ class Prices(ABC):
             if value.kind == "In":
                 pending.append((value.plain, in_map))
             elif value.kind == "Shape":
-                cost += self.repeats(value) * self.scope(list(statements(value.kids[1])), (), value.kids[0].kids).cost
+                cost += self.shape(value)
             elif value.type is not UNIT and not counts(value):
                 outside.append(use)
             else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from eqopt.egraph.describe import describe
+from eqopt.egraph.solver import Undecided
 from eqopt.egraph.terms import Term
 from eqopt.rules.functions.registry import Context, No, Truth, function
 
@@ -11,6 +12,8 @@ from eqopt.rules.functions.registry import Context, No, Truth, function
 def self_contained(context: Context, *labels: Term) -> Truth:
     """No result or argument of these blocks is used in another."""
     used = context.program.used_outside
+    if any(label.id >= context.program.encoded for label in labels):
+        raise Undecided("the uses in a copy of a block are not known until the next round")
     label = next((label for label in labels if label in used), None)
     return label is None or No(lambda: f"%{used[label].name or '_'} of {describe(label)} is used in another block")
 

@@ -12,6 +12,7 @@ from eqopt.audit.interpreter.behaviour import Ending, Stop
 from eqopt.audit.interpreter.machine import Machine
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import MOST_LANES, Applied
+from eqopt.frontend.affine import Binary
 from eqopt.frontend.ir import Block, Op, Value
 from eqopt.frontend.meaning import NoMeaning, Undefined
 from eqopt.frontend.types import VectorType
@@ -64,7 +65,13 @@ class Code:
         return lambda frame: write(frame, compute(frame))
 
     def map(self, applied: Applied) -> Callable[[Frame], list[Any]]:
-        return compile_map(applied.map, self.slots(applied.operands))
+        apply, read = compile_map(applied.map, self.slots(applied.operands)), self.reader(applied.operands)
+
+        def noted(frame: Frame) -> list[Any]:
+            self.machine.leeway.note_terms(read(frame))
+            return apply(frame)
+
+        return noted if self.machine.lenient and any(isinstance(e, Binary) for e in applied.map.results) else apply
 
     def block(self, block: Block) -> Body:
         machine, enter, leave = self.machine, self.writer(block.arguments), self.reader(block.ops[-1].operands)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -15,9 +16,10 @@ from typing import Any
 from eqopt.audit.semantics.layout import ROUNDING_OPS
 from eqopt.frontend.meaning import POISON, is_exact
 from eqopt.frontend.meaning.floating import decoder
-from eqopt.frontend.meaning.scalars import Function, Signature
+from eqopt.frontend.meaning.scalars import Function, Signature, signed
 from eqopt.frontend.types import FloatType
 
+LARGE_TERM = 1 << 40
 REGROUPING = frozenset(["reassoc", "contract", "arcp", "afn"])
 
 _EXACT: dict[str, Function] = {
@@ -43,7 +45,11 @@ class Leeway:
     regrouped: bool = False  # rounding may differ
     signless: bool = False  # the sign of a zero may differ
     used: bool = False  # some poison of this run stands for a result that may vary
+    near_overflow: bool = False  # an affine sum had terms so large that it may overflow once regrouped
     unordered: bool = False  # a parallel reduction is combining
+
+    def note_terms(self, terms: Iterable[Any]) -> None:
+        self.near_overflow |= any(bits is not POISON and abs(signed(bits, 64)) >= LARGE_TERM for bits in terms)
 
     def apply(self, op: Signature, function: Function, operands: tuple[Any, ...]) -> Any:
         result = function(*operands)

@@ -101,6 +101,7 @@ class Machine:
             raise Undefined(why)
 
     def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
+        self.leeway.note_terms([wrapped])
         if checked is POISON and wrapped is not POISON:
             raise OutOfModel("an affine expression overflows")
 

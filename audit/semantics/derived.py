@@ -123,18 +123,28 @@ def _basis(engine: Engine, op: Op, dynamic: Sequence[Datum]) -> list[Datum]:
     return [engine.index(size) for size in basis]
 
 
+def _assume_below(engine: Engine, digit: Datum, bound: Datum) -> None:
+    """An outer bound takes no part in the result, but MLIR's rewrites lean on it."""
+    last = engine.scalar("arith.subi", INDEX, bound, 1)
+    engine.assume_fits(*(engine.scalar("arith.subi", INDEX, last, digit, like=like) for like in (_NUW, None)))
+
+
 def _delinearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    rest, digits = data[0], []
-    for size in _basis(engine, op, data[1:])[::-1][: len(op.results) - 1]:
+    rest, digits, basis = data[0], [], _basis(engine, op, data[1:])
+    for size in basis[::-1][: len(op.results) - 1]:
         quotient = engine.scalar("arith.floordivsi", INDEX, rest, size)
         digits.append(engine.scalar("arith.subi", INDEX, rest, engine.scalar("arith.muli", INDEX, quotient, size)))
         rest = quotient
+    if len(basis) == len(op.results):
+        _assume_below(engine, rest, basis[0])
     return [rest, *reversed(digits)]
 
 
 def _linearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     count = integers(op.properties["operandSegmentSizes"])[0]
     basis, total = _basis(engine, op, data[count:]), data[0]
+    if len(basis) == count and "disjoint" in op.properties:
+        _assume_below(engine, total, basis[0])
     for digit, size in zip(data[1:count], basis[len(basis) - count + 1 :], strict=True):
         if "disjoint" in op.properties:  # there and back, which is poison unless 0 <= digit < size
             last = engine.scalar("arith.subi", INDEX, size, 1, like=_NUW)

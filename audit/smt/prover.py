@@ -127,6 +127,8 @@ class _Attempt:
         solver.set(timeout=max(1, int(1000 * (self.deadline - time.monotonic()))))
         solver.add(formula)
         answer = solver.check()
+        if answer == z3.unknown and "keyboard" in solver.reason_unknown():  # Z3 takes Ctrl-C for itself
+            raise KeyboardInterrupt
         return answer, solver.model() if answer == z3.sat else None
 
     def prove(self, confirm: Callable[[Inputs], bool]) -> Proof:

@@ -49,6 +49,7 @@ class State:
         self._work = 0
 
     def spend(self, work: int = 1) -> None:
+        """Also minds the deadline."""
         self._work += work
         if self._work > MOST_OPS:
             raise NoMeaning(f"it unrolls to over {MOST_OPS} ops")
@@ -219,9 +220,11 @@ class State:
         outer, moves = self.guard, []
         for point in product(*map(range, counts)):
             self.guard = both(outer, *(truth(k < size) for k, size in zip(point, source.sizes, strict=True)))
+            self.spend(0)
             moves.append((self.guard, point, self.load(source, point)))
         for guard, point, datum in moves:
             self.guard = guard
+            self.spend(0)
             self.store(target, point, datum)
         self.guard = outer
 

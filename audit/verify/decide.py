@@ -115,7 +115,8 @@ def _most_telling(excuses: Counter[str]) -> str:
     """Random inputs are often undefined, so any other obstacle says more."""
     if not excuses:
         return "no input was tried"
-    return f"no input counts: {max(excuses, key=lambda excuse: ('undefined' not in excuse and 'leaves' not in excuse, excuses[excuse]))}"
+    telling = [excuse for excuse in excuses if "undefined" not in excuse and "leaves the model" not in excuse]
+    return f"no input counts: {max(telling or excuses, key=excuses.__getitem__)}"
 
 
 def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[str]]:

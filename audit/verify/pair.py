@@ -115,9 +115,13 @@ class Pair:
                 return Judgement(excuse="BEFORE depends on the order of a parallel loop")
         spent = replace(earned, earning=False, used=False)
         new = self._run(self.after.lenient, inputs, steps, spent, backwards=inputs.seed % 2 == 1)
-        difference = replace(comparison, trusts_poison=not spent.used).first(old, new)
+        difference = replace(comparison, trusts_poison=not (spent.used or earned.near_overflow)).first(old, new)
         if difference is None or not (new.ending.is_defined or new.ending is Ending.UNDEFINED):
-            return Judgement(excuse=ROUNDING_SHOWS if earned.used or spent.used or difference else None)
+            if earned.used or spent.used or difference:
+                return Judgement(excuse=ROUNDING_SHOWS)
+            return Judgement(
+                excuse="AFTER leaves the model (an affine sum overflows)" if earned.near_overflow else None
+            )
         arguments = self.function.regions[0].blocks[0].arguments
         parameters = tuple((f"%{value.name or f'arg{k}'}", value.type) for k, value in enumerate(arguments))
         name = self.before.scope.prefix + self.name

@@ -124,7 +124,8 @@ def test_unknown_code_reaches_an_argument_only_through_an_alias():
 
 
 def test_an_op_that_mlir_defines_is_never_the_ground_of_a_refutation():
-    splat = '%t = "tensor.splat"(%x) : (i32) -> tensor<2xi32>; %r = "tensor.extract"(%t, %c0) : (tensor<2xi32>, index) -> i32'
+    splat = '%t = "tensor.splat"(%x) : (i32) -> tensor<2xi32>;'
+    splat += '%r = "tensor.extract"(%t, %c0) : (tensor<2xi32>, index) -> i32'
     assert verdict(splat, splat, "i32").outcome is Outcome.PROVED
     found = verdict(splat, "%r = arith.muli %x, %one : i32", "i32")
     assert found.outcome is Outcome.UNDECIDED
@@ -162,6 +163,21 @@ def test_a_loop_that_may_not_end_must_stay():
     assert verdict(loop, "").counterexample.difference.before == "never ends"
     assert verdict("", loop).counterexample.difference.after == "never ends"
     assert verdict(loop, loop).outcome is Outcome.BOUNDED
+
+
+def test_an_affine_sum_may_be_regrouped_without_regard_to_overflow():
+    before = "%r = affine.apply affine_map<(d0) -> ((d0 - (d0 floordiv 2) * 2) * 4)>(%n)"
+    after = """%c4 = arith.constant 4 : index; %even = affine.apply affine_map<(d0) -> ((d0 floordiv 2) * 2)>(%n)
+        %p = arith.muli %n, %c4 overflow<nsw> : index; %q = arith.muli %even, %c4 : index
+        %r = arith.subi %p, %q : index"""
+    assert verdict(before, after, "index").outcome is Outcome.TESTED
+
+
+def test_the_outer_bound_of_a_delinearization_is_a_promise():
+    after = "%r = arith.constant 0 : index"
+    for basis, outcome in (("1, 4", Outcome.PROVED), ("4", Outcome.COUNTEREXAMPLE)):
+        before = f"%r, %s = affine.delinearize_index %n into ({basis}) : index, index"
+        assert verdict(before, after, "index").outcome is outcome
 
 
 def test_a_failed_assertion_shows():
@@ -210,7 +226,8 @@ def test_a_private_function_may_be_specialised_to_its_callers():
 
 
 def test_a_store_to_a_global_shows():
-    text = "memref.global @g : memref<i32> = dense<4>\nfunc.func @f(%x: i32) {\n%g = memref.get_global @g : memref<i32>\nSTORE\nreturn }"
+    text = "memref.global @g : memref<i32> = dense<4>\n"
+    text += "func.func @f(%x: i32) {\n%g = memref.get_global @g : memref<i32>\nSTORE\nreturn }"
     stores, idle = (read(text.replace("STORE", line)) for line in ("memref.store %x, %g[] : memref<i32>", ""))
     assert verify(stores, stores)[0].outcome is Outcome.PROVED
     assert verify(stores, idle)[0].counterexample.difference.where == "@g"

@@ -118,7 +118,7 @@ def _runs_natively(op):
 
 
 def test_exact_ops_agree_with_compiled_code(llvm):
-    cases = _against_native(llvm, list(filter(_runs_natively, all_ops())), 12)
+    cases = _against_native(llvm, list(filter(_runs_natively, all_ops())), 30)
     wrong = []
     for op, operands, type_, ours, theirs in cases:
         either_zero = "numf" in op.name and all(to_float(bits, type_) == 0 for bits in operands)

@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 import math
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,9 +15,9 @@ from eqopt.audit import generate
 from eqopt.audit.hunt.examine import Case, Cleared, Ending, Examiner, Finding
 from eqopt.audit.hunt.faults import Fault, Faults
 from eqopt.audit.hunt.tool import Kind
+from eqopt.audit.workers import workers
 
 TICK_SECONDS = 0.5
-GRACE_SECONDS = 2  # for a worker to end its tool
 
 # Most passes leave most families alone. After a family's programs came back unchanged n times in a row, it sits out
 # n turns, up to this many.
@@ -69,7 +63,7 @@ def hunt(
     """On Ctrl-C it returns what it has, marked as interrupted."""
     search = _Search(examiner, iter(cases), options)
     try:
-        with _workers(options.jobs) as pool:
+        with workers(options.jobs) as pool:
             while search.step(pool):
                 progress(search.report)
     except KeyboardInterrupt:
@@ -130,40 +124,3 @@ class _Search:
         elif result.ending is Ending.UNREADABLE:
             self.report.unreadable.append(result.reason)
         return None
-
-
-@contextmanager
-def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
-    """A pool that does not wait for its work when it is left early."""
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
-    try:
-        yield pool
-    except BaseException:
-        workers = set(multiprocessing.active_children()) - others
-        for worker in workers:
-            worker.terminate()
-        pool.shutdown(wait=False, cancel_futures=True)
-        for worker in workers:
-            worker.join(GRACE_SECONDS)
-            worker.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    """Only the main process answers Ctrl-C. A worker that is told to end unwinds, which ends its tool too."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever once the main process is killed."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(GRACE_SECONDS)
-    os._exit(1)

@@ -5,14 +5,24 @@ from __future__ import annotations
 import argparse
 import os
 
-from eqopt.commands import audit_pass
+from eqopt.commands import audit_pass, audit_rules
 from eqopt.commands.numbers import positive
-from eqopt.frontend.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="with --pass: programs or folders to try")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="rule files (default: the built-in rules); with --pass: programs or folders",
+    )
     modes = parser.add_mutually_exclusive_group()
+    modes.add_argument(
+        "--guards", action="store_true", help="show each guard necessary, by a program that goes wrong without it"
+    )
+    modes.add_argument(
+        "--self", dest="self_test", type=positive, metavar="N", help="check eqopt itself on N generated programs"
+    )
     modes.add_argument("--pass", dest="tool", metavar="COMMAND", help="hunt miscompiles in this command")
     parser.add_argument(
         "--assume-noalias", action="store_true", help="different memref arguments are different buffers"
@@ -23,10 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-j", "--jobs", type=positive, default=os.cpu_count() or 1, metavar="N", help="processes (default: one a core)"
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    audit_rules.configure(parser.add_argument_group("options for rules"))
     audit_pass.configure(parser.add_argument_group("options of --pass"))
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.tool is not None:
         return audit_pass.run(arguments)
-    raise InputError("give --pass COMMAND")
+    return audit_rules.run(arguments)

@@ -1,0 +1,51 @@
+"""The `fires` and `skips` examples of a rule, as modules."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate
+
+from eqopt.audit.shrink.draft import blocks_of, retype
+from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.ir import Op
+from eqopt.frontend.parser import parse
+from eqopt.frontend.verifier import verify
+from eqopt.rules.syntax import Example
+
+
+def module_of(example: Example) -> Op:
+    """The text is a module, or parameters in parentheses and then a function's body. Errors name the rule file."""
+    text, at = example.text, example.position
+    above = "\n" * (at.line - 1)
+    if re.search(r"\bfunc\.func\b", text):
+        return parse(Source(at.source.name, above + text))
+    blank = text[: len(text) - len(text.lstrip())]
+    parameters = _parameters(text.lstrip())
+    if parameters is None:
+        raise InputError("the parameters of this example have no closing parenthesis", at)
+    body = text[len(blank) + len(parameters) :]
+    wrapped = f"{above}{blank}func.func @test{parameters or '()'} {{{body}\n}}"
+    module = parse(Source(at.source.name, wrapped), verify=False)
+    _give_results(blocks_of(module)[0].ops[0], example)
+    verify(module)
+    return module
+
+
+def _parameters(text: str) -> str | None:
+    if not text.startswith("("):
+        return ""
+    depths = accumulate((character == "(") - (character == ")") for character in text)
+    return next((text[: end + 1] for end, depth in enumerate(depths) if not depth), None)
+
+
+def _give_results(function: Op, example: Example) -> None:
+    """With no `return`, the body returns the values that nothing uses."""
+    blocks = blocks_of(function)
+    if not blocks:
+        raise InputError("this example is empty", example.position)
+    returns = [op for block in blocks for op in block.ops if op.name == "func.return"]
+    if not returns and len(blocks) == 1:
+        used = {value for op in function.walk() for value in op.operands}
+        returns = [Op("func.return", [value for op in blocks[0].ops for value in op.results if value not in used])]
+        blocks[0].ops += returns
+    retype(function, [value.type for op in returns[:1] for value in op.operands])

@@ -1,0 +1,119 @@
+"""The verdicts of an audit, as text and as JSON."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from textwrap import indent
+
+from eqopt.audit.proofs.results import GuardVerdict, Need, Outcome, RuleVerdict, Witness
+from eqopt.audit.proofs.selftest import MODES, Tally
+
+FORMAT_VERSION = 1
+MOST_LISTED = 9  # choices of types
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _types(choices: Sequence[tuple[str, ...]]) -> str:
+    ordered = sorted(choices, key=lambda choice: [(word[0] != "i", len(word), word) for word in choice])
+    if len(ordered) > MOST_LISTED and len(ordered[0]) > 1:
+        return f"{len(ordered)} combinations of {_types(list({(word,) for choice in ordered for word in choice}))}"
+    return ", ".join("/".join(choice) for choice in ordered)
+
+
+def _headline(witness: Witness) -> str:
+    joint = " " if witness.origin == "Z3" else ": "
+    return f"counterexample{' (needs aliased arguments)' * witness.needs_aliasing}{joint}{witness.summary}"
+
+
+def _details(witness: Witness, with_result: bool = True) -> list[str]:
+    lines = witness.evidence.splitlines()
+    lines += [f"on this program, from {witness.origin}:", indent(witness.before.rstrip(), "  ")]
+    if witness.after is not None and with_result:
+        maker = f"`{f'eqopt opt {witness.options}'.rstrip()}`" if witness.origin != "Z3" else "the rule"
+        lines += [f"which {maker} turns into:", indent(witness.after.rstrip(), "  ")]
+    return lines
+
+
+def _entry(head: str, lines: Sequence[str]) -> str:
+    return "\n".join([head, *(indent(line, "  ") for line in lines)]) + "\n"
+
+
+def rule_text(verdict: RuleVerdict) -> str:
+    if verdict.witness:
+        return _entry(f"{verdict.rule}: {_headline(verdict.witness)}", _details(verdict.witness))
+    parts = [f"undecided: {doubt}" for doubt in verdict.doubts]
+    if verdict.proved and not parts:
+        parts.append(f"proved at {_types(verdict.proved)}")
+    if verdict.timed_out:
+        parts.append(f"timed out at {_types(verdict.timed_out)}")
+    if verdict.matched:
+        parts.append(f"tested on {counted(verdict.matched, 'program')} that matched, of {verdict.tried} tried")
+    if verdict.outcome is Outcome.VACUOUS:
+        parts.append(Outcome.VACUOUS)
+    if verdict.examples:
+        parts.append(f"{counted(verdict.examples, 'example')} passed")
+    name = verdict.rule + f" ({verdict.cases} cases)" * (verdict.cases > 1)
+    return _entry(f"{name}: {'; '.join(parts)}", [*verdict.warnings, *verdict.notes])
+
+
+def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
+    counts = Counter(verdict.outcome for verdict in verdicts)
+    words = {Outcome.COUNTEREXAMPLE: "refuted", Outcome.VACUOUS: "that cannot apply"}
+    parts = [f"{counts[outcome]} {words.get(outcome, outcome)}" for outcome in Outcome if counts[outcome]]
+    if partly := sum(verdict.outcome is Outcome.PROVED and bool(verdict.timed_out) for verdict in verdicts):
+        parts[0] += f" ({partly} of them only at some types)"
+    return f"{counted(len(verdicts), 'rule')}: {', '.join(parts) or 'nothing to audit'}\n"
+
+
+def guard_text(verdict: GuardVerdict) -> str:
+    head, witness = f"{verdict.rule}.{verdict.guard}: {verdict.need}", verdict.witness
+    if witness is None:
+        return f"{head}: {verdict.reason or 'it limits only cost or size'}\n"
+    symptom = f"wrong {witness.summary}" if witness.origin == "Z3" else witness.summary
+    marks = " (needs aliased arguments)" * witness.needs_aliasing
+    return _entry(f"{head}; without it: {symptom}{marks}", _details(witness, with_result=False))
+
+
+def guards_summary(verdicts: Sequence[GuardVerdict]) -> str:
+    counts = Counter(verdict.need for verdict in verdicts)
+    parts = [f"{counts[need]} {need}" for need in Need if counts[need]]
+    return f"{counted(len(verdicts), 'guard')}: {', '.join(parts) or 'nothing to audit'}\n"
+
+
+def faults_text(tally: Tally) -> str:
+    return "".join(_entry(_headline(fault), _details(fault)) for fault in tally.faults)
+
+
+def self_text(tally: Tally, names: Sequence[str]) -> str:
+    columns, width = (*MODES, "any"), max(map(len, ["share rewritten by", *names]))
+    lines = [f"{'share rewritten by':{width}}" + "".join(f"{mode:>9}" for mode in columns)]
+    for name in names:
+        shares = (tally.rewrote[name, mode] / max(tally.programs, 1) for mode in columns)
+        lines.append(f"{name:{width}}" + "".join(f"{share:>9.1%}" for share in shares))
+    undecided = f"; {counted(tally.undecided, 'result')} could not be compared" * bool(tally.undecided)
+    lines.append(
+        f"{counted(tally.programs, 'program')} in {len(MODES)} modes: {len(tally.faults)} went wrong{undecided}"
+    )
+    return "\n".join(lines) + "\n"
+
+
+def rule_data(verdict: RuleVerdict) -> dict[str, object]:
+    return {"outcome": verdict.outcome, **asdict(verdict), "seconds": round(verdict.seconds, 2)}
+
+
+def guard_data(verdict: GuardVerdict) -> dict[str, object]:
+    return {**asdict(verdict), "seconds": round(verdict.seconds, 2)}
+
+
+def self_data(tally: Tally, names: Sequence[str]) -> dict[str, object]:
+    return {
+        "programs": tally.programs,
+        "undecided": tally.undecided,
+        "rewrote": {name: {mode: tally.rewrote[name, mode] for mode in (*MODES, "any")} for name in names},
+        "faults": [asdict(fault) for fault in tally.faults],
+    }

@@ -1,0 +1,78 @@
+"""What an audit is asked, and what it finds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+@dataclass(frozen=True)
+class AuditOptions:
+    assume_noalias: bool = False
+    fast_math: bool = False
+    seed: int = 0
+    solver_seconds: float = 2.0  # for one rule at one choice of types
+    matches: int = 20  # programs on which a rule that Z3 cannot model must fire
+    search_seconds: float = 60.0  # for those programs, or for one guard's witness
+
+
+class Outcome(StrEnum):
+    PROVED = "proved"
+    TESTED = "tested"
+    VACUOUS = "never applies"
+    UNDECIDED = "undecided"
+    COUNTEREXAMPLE = "counterexample"
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A program that a rule gets wrong."""
+
+    summary: str
+    evidence: str  # the inputs, and what differs on them
+    before: str
+    after: str | None
+    origin: str  # "Z3", a family of programs, or an example
+    options: str = ""  # with which `eqopt opt` makes `after`
+    needs_aliasing: bool = False
+
+
+@dataclass
+class RuleVerdict:
+    rule: str
+    position: str
+    cases: int = 1
+    proved: list[tuple[str, ...]] = field(default_factory=list)  # each entry is one choice of types
+    timed_out: list[tuple[str, ...]] = field(default_factory=list)
+    tried: int = 0  # programs
+    matched: int = 0  # those on which it fired, and which could be compared
+    examples: int = 0
+    witness: Witness | None = None
+    doubts: list[str] = field(default_factory=list)  # why it is undecided
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.witness:
+            return Outcome.COUNTEREXAMPLE
+        if self.doubts:
+            return Outcome.UNDECIDED
+        return Outcome.TESTED if self.matched else Outcome.PROVED if self.proved else Outcome.VACUOUS
+
+
+class Need(StrEnum):
+    NECESSARY = "necessary"
+    EXEMPT = "exempt"
+    UNSHOWN = "possibly needless"
+
+
+@dataclass
+class GuardVerdict:
+    rule: str
+    guard: str
+    need: Need
+    witness: Witness | None = None
+    reason: str = ""  # what was tried in vain
+    seconds: float = 0

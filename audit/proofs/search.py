@@ -1,0 +1,90 @@
+"""Searches among programs: for one that a rule gets wrong, as written or with a guard switched off."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from eqopt.audit.proofs.results import RuleVerdict, Witness
+from eqopt.audit.proofs.supply import Program, Supply
+from eqopt.audit.proofs.trials import FAILS, Bench, Request, Trial
+from eqopt.audit.shrink import anonymous_text
+from eqopt.rules.syntax import Rule
+
+TRIES_PER_MATCH = 10
+LEAST_TRIES = 400
+ALONE = 150  # programs; if the rule fires on none of them, the other rules may prepare its way
+PATIENCE = 60  # programs that are tried for a wrong result, once the optimizer has failed on one
+
+
+class Search:
+    def __init__(self, cases: Sequence[Rule], bench: Bench) -> None:
+        self.name, self.bench = cases[0].name, bench
+        self.supply = Supply(cases, bench.vocabulary, bench.options.seed)
+        calls = {node.text for rule in cases for each in rule.expressions() for node in each.walk()}
+        self.factors = ("=2", "=3", "", "=2", "=4") if "factors" in calls else ("",)
+        self.tried = self.fired = 0
+
+    def programs(self) -> Iterator[tuple[Program, Request]]:
+        deadline, waiting = time.process_time() + self.bench.options.search_seconds, self.supply.examples[::-1]
+        seen: set[int] = set()
+        together = False
+        while time.process_time() < deadline:
+            factor = "" if waiting else self.factors[self.tried % len(self.factors)]
+            program = waiting.pop() if waiting else self.supply.draw()
+            if program is None or (key := hash(anonymous_text(program.module))) in seen:
+                continue
+            seen.add(key)
+            self.tried += 1
+            together |= self.tried > ALONE and not self.fired
+            yield program, Request(None if together else (self.name,), force=(self.name + factor,))
+
+    def fires(self, trial: Trial) -> bool:
+        self.fired += bool(trial.chosen[self.name])
+        return bool(trial.chosen[self.name] or trial.fault)
+
+    def test(self, verdict: RuleVerdict) -> None:
+        """Compares before and after, on programs where the rule fires."""
+        bench, wanted = self.bench, self.bench.options.matches
+        for program, request in self.programs():
+            trial = bench.rewrite(program.module, request)
+            verdict.tried += 1
+            if self.fires(trial):
+                bench.judge(trial)
+            if trial.fault and self.is_to_blame(trial):
+                verdict.witness = bench.shrunk(trial, self.name).witness(program.origin)
+                return
+            if trial.agrees:
+                verdict.matched += 1
+                self.supply.reward(program)
+            if verdict.matched >= wanted or self.tried >= max(LEAST_TRIES, TRIES_PER_MATCH * wanted):
+                return
+
+    def is_to_blame(self, trial: Trial) -> bool:
+        others = replace(trial.request, force=(), disable=(self.name,))
+        return trial.request.rules is not None or not self.bench.run(trial.before, others).fault
+
+    def without(self, guard: str) -> Witness | None:
+        """A program that goes wrong without the guard, and not with it."""
+        bench, fallback, limit = self.bench, None, 0
+        for program, request in self.programs():
+            if fallback and self.tried > limit:
+                break
+            trial = bench.rewrite(program.module, replace(request, without_guards=(f"{self.name}.{guard}",)))
+            if not self.fires(trial):
+                continue
+            guarded = bench.rewrite(program.module, request)
+            if guarded.after is None or (trial.after and anonymous_text(trial.after) == anonymous_text(guarded.after)):
+                self.supply.reward(program, 0.2)
+                continue
+            self.supply.reward(program)  # the guard stopped something here
+            if bench.judge(trial).fault and not bench.judge(guarded).fault:
+                if trial.fault != FAILS:
+                    return self.small(trial, request).witness(program.origin)
+                fallback, limit = fallback or (trial, request, program.origin), limit or self.tried + PATIENCE
+        return None if fallback is None else self.small(*fallback[:2]).witness(fallback[2])
+
+    def small(self, trial: Trial, guarded: Request) -> Trial:
+        small = self.bench.shrunk(trial, self.name)
+        return trial if self.bench.run(small.before, guarded).fault else small

@@ -1,0 +1,88 @@
+"""Asks Z3, and tries edge values where it is slow."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import z3
+
+from eqopt.audit.proofs.values import Symbolic
+from eqopt.audit.smt.terms import FALSE, Expr, constant
+from eqopt.frontend.floats import from_float
+from eqopt.frontend.types import FloatType, Type, bit_width
+
+GLANCE = 0.1  # seconds in which most questions are answered
+SAMPLES = 100
+_FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, 0.1, 1000.0, -1000.0, 1e-3, math.inf, -math.inf, math.nan)
+
+
+class Answer(NamedTuple):
+    model: Expr = None
+    timed_out: bool = False
+
+
+def some_bits(type_: Type, random: Random) -> int:
+    """An edge value more often than not."""
+    width = bit_width(type_) or 1
+    if random.random() < 0.25:
+        return random.getrandbits(width)
+    if isinstance(type_, FloatType):
+        return from_float(random.choice(_FLOATS), type_)
+    power, half = 1 << random.randrange(width), 1 << (width - 1)
+    return random.choice((0, 1, -1, 2, 3, 4, -2, power, power - 1, half, half - 1, width, width - 1)) % (1 << width)
+
+
+class Solver:
+    """Remembers its answers, as i64 and index, and the cases of a rule, often ask the same."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Expr, Answer]] = {}
+
+    def find(
+        self, formula: Expr, seconds: float, leaves: Sequence[Symbolic] = (), power: Symbolic | None = None
+    ) -> Answer:
+        """A model of the formula. It implies that `power` is a power of two."""
+        formula = formula if formula is FALSE else z3.simplify(formula)
+        if z3.is_false(formula):
+            return Answer()
+        if formula.get_id() not in self._known:
+            self._known[formula.get_id()] = formula, _search(formula, seconds, leaves, power)
+        return self._known[formula.get_id()][1]
+
+
+def check(formula: Expr, seconds: float) -> Answer:
+    solver = z3.Solver()
+    solver.set(timeout=max(1, int(1000 * seconds)), ctrl_c=False)
+    solver.add(formula)
+    answer = solver.check()
+    return Answer(solver.model() if answer == z3.sat else None, answer == z3.unknown)
+
+
+def _search(formula: Expr, seconds: float, leaves: Sequence[Symbolic], power: Symbolic | None) -> Answer:
+    answer = check(formula, min(GLANCE, seconds))
+    if not answer.timed_out:
+        return answer
+    deadline, random = time.monotonic() + seconds, Random(0)
+    for _ in range(SAMPLES if not any(z3.is_real(leaf.term.value) for leaf in leaves) else 0):
+        terms = [(leaf.term, constant(some_bits(leaf.type, random), leaf.type).value) for leaf in leaves]
+        pins = [(term.value, value) for term, value in terms]
+        answer = _pinned(formula, pins + [(t.poison, FALSE) for t, _ in terms if t.poison is not FALSE], GLANCE / 10)
+        if answer.model is not None:
+            return answer
+    if power is None:
+        return check(formula, seconds)
+    unknown = power.term.value
+    for position in range(unknown.size()):
+        answer = _pinned(formula, [(unknown, z3.BitVecVal(1 << position, unknown.size()))], deadline - time.monotonic())
+        if answer.model is not None or answer.timed_out:
+            break
+    return answer
+
+
+def _pinned(formula: Expr, pins: list[tuple[Expr, Expr]], seconds: float) -> Answer:
+    rest = z3.simplify(z3.substitute(formula, *pins))
+    return Answer() if z3.is_false(rest) else check(z3.And(rest, *(a == b for a, b in pins)), seconds)

@@ -1,0 +1,280 @@
+"""A value rule as Z3 terms, at one choice of types: the twin of `eqopt.rules.evaluate`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import z3
+
+from eqopt.audit.proofs import counts, ops
+from eqopt.audit.proofs.twins import TWINS
+from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic, Unmodelled
+from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, constant, either, negate, pick, sort_of, truth
+from eqopt.egraph.constants import literal_bits
+from eqopt.egraph.heads import FLAGS
+from eqopt.frontend.errors import InputError
+from eqopt.frontend.types import I1, FloatType, Type, bit_width
+from eqopt.rules.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
+from eqopt.rules.functions import FUNCTIONS
+from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC, TypeVariable, Typing, infer_meaning
+from eqopt.rules.signatures import admits
+from eqopt.rules.syntax import Declaration, Kind, Node
+from eqopt.rules.vocabulary import Vocabulary
+
+_meaning_types = cache(infer_meaning)
+
+
+def node_types(typing: Typing, chosen: Mapping[TypeVariable, Type]) -> dict[Node, Type]:
+    found = {node: chosen.get(each.find()) or each.find().element for node, each in typing.types.items()}
+    return {node: type_ for node, type_ in found.items() if type_ is not None}
+
+
+class Evaluator:
+    """With `reals`, floats are real numbers."""
+
+    def __init__(self, vocabulary: Vocabulary, types: Mapping[Node, Type], facts: Facts, reals: bool = False) -> None:
+        self.vocabulary = vocabulary
+        self.types = types
+        self.facts = facts
+        self.reals = reals
+        self.names: dict[str, Result] = {}
+        self.folds = True  # whether an op on constants is evaluated
+        self.in_formula = False  # whether a comparison is an op, as inside `always`
+
+    def value(self, node: Node) -> Result:
+        result = self._value(node)
+        return self.as_value(node, result, self.types[node]) if node in self.types else result
+
+    def _value(self, node: Node) -> Result:
+        kind, name = node.kind, node.text
+        if kind is Kind.VARIABLE and name in self.names:
+            return self.names[name]
+        if kind is Kind.LITERAL:
+            return int(name) if name.lstrip("-").isdigit() else name
+        if kind is Kind.TYPED:
+            return self.value(node.parts[0])
+        if kind is Kind.OP:
+            return self.op(node, *self.vocabulary.head(node), [self.value(part) for part in node.parts])
+        if kind is not Kind.CALL:
+            raise Unmodelled("Z3 has no model of lists and statements")
+        if name in LOGIC and not self.in_formula:
+            return self.logic(node)
+        if name in (*ARITHMETIC, *COMPARISONS, *LOGIC):
+            operands = [self.value(part) for part in node.parts]
+            return self.compare(node, *operands) if name in COMPARISONS else self.compute(node, operands)
+        return self.call(node)
+
+    def logic(self, node: Node) -> Expr:
+        first, facts = self.truth(node.parts[0]), self.facts
+        if node.text == "not":
+            return negate(first)
+        reached = first if node.text == "and" else negate(first)
+        if reached is FALSE:
+            return first
+        outer, facts.path = facts.path, both(facts.path, reached)
+        try:
+            second = self.truth(node.parts[1])
+        except Inapplicable:
+            facts.need(FALSE)
+            second = FALSE
+        finally:
+            facts.path = outer
+        return (both if node.text == "and" else either)(first, second)
+
+    def truth(self, node: Node) -> Expr:
+        result = self.value(node)
+        if isinstance(result, Symbolic) and result.is_constant and result.type == I1:
+            return result.term.value == 1
+        if not z3.is_bool(result):
+            raise InputError("this is no condition on constants; to ask of other values, use `always`", node.position)
+        return result
+
+    def as_value(self, node: Node, result: Result, type_: Type | None) -> Symbolic:
+        """A count, a literal or a truth as a constant of the type."""
+        if isinstance(result, Symbolic):
+            return result
+        if z3.is_bool(result):
+            if type_ not in (None, I1):
+                raise Inapplicable
+            return Symbolic(Term(pick(result, z3.BitVecVal(1, 1), z3.BitVecVal(0, 1))), I1, is_constant=True)
+        if type_ is None:
+            raise InputError("a value is needed here", node.position)
+        if isinstance(result, int | str):
+            bits = literal_bits(str(result), type_)
+            if bits is None:
+                raise Inapplicable
+            term = constant(bits, type_, self.reals)
+        elif not isinstance(type_, FloatType):
+            term = Term(counts.resized(result, bit_width(type_) or 0))
+        elif self.reals:
+            term = Term(z3.ToReal(z3.BV2Int(result, is_signed=True)))
+        else:
+            term = Term(z3.fpSignedToFP(z3.RNE(), result, sort_of(type_)))
+        return Symbolic(term, type_, is_constant=True)
+
+    def op(self, node: Node, head: str, flags: int, given: Sequence[Result]) -> Symbolic:
+        signature = self.vocabulary.signature(head)
+        if signature is None:
+            raise Unmodelled(f"Z3 has no model of {head}")
+        usual = next((each.type for each in reversed(given) if isinstance(each, Symbolic)), None)
+        operands = [self.as_value(node, each, usual) for each in given]
+        position, family = signature.operands.find(signature.result), signature.families[signature.result]
+        implied = operands[position].type if position >= 0 else family if isinstance(family, Type) else None
+        type_ = self.types.get(node) or implied
+        if type_ is None:
+            raise InputError(f"the type of this `{node.text}` cannot be inferred", node.position)
+        if not signature.accepts([each.type for each in operands], type_):
+            raise Inapplicable
+        if head in self.vocabulary.declarations:
+            return self.declared(self.vocabulary.declarations[head], operands, type_)
+        result = ops.built_in(self.facts, head, flags, operands, type_, self.reals)
+        is_closed = self.folds and operands and all(each.is_constant for each in operands)
+        return ops.folded(self.facts, result) if is_closed else result
+
+    def declared(self, declaration: Declaration, operands: Sequence[Symbolic], type_: Type) -> Symbolic:
+        if declaration.meaning is None:
+            term = ops.unknown(self.facts, declaration.name, operands, type_, declaration.commutative, self.reals)
+            parts = [Symbolic(term, type_), *operands]
+        else:
+            parts = [self.meaning(declaration, operands, type_), *operands]
+        undefined, choices = either(*(p.undefined for p in parts)), tuple(c for p in parts for c in p.choices)
+        return Symbolic(parts[0].term, type_, False, undefined, "", declaration.name, 0, tuple(operands), choices)
+
+    def meaning(self, declaration: Declaration, operands: Sequence[Symbolic], type_: Type) -> Symbolic:
+        """What a declared op computes, in built-in ops."""
+        assert declaration.meaning is not None
+        typing, variables = _meaning_types(declaration, self.vocabulary)
+        chosen = dict(zip(variables, [*(each.type for each in operands), type_], strict=True))
+        inner = Evaluator(self.vocabulary, node_types(typing, chosen), Facts(made=self.facts.made), self.reals)
+        inner.names = {name: each for (name, _), each in zip(declaration.parameters, operands, strict=True)}
+        inner.folds, inner.in_formula = False, True
+        try:
+            if not all(admits(each.element or each.family, found) for each, found in chosen.items()):
+                raise Inapplicable
+            result = inner.as_value(declaration.meaning, inner.value(declaration.meaning), type_)
+        except Inapplicable:
+            inner.facts.needs.append(FALSE)
+        if inner.facts.taken() is not TRUE or inner.facts.contracts:
+            raise Unmodelled(f"the meaning of {declaration.name} does not hold for every {type_}")
+        self.facts.made, self.facts.opaque = inner.facts.made, self.facts.opaque | inner.facts.opaque
+        return result
+
+    def compute(self, node: Node, operands: list[Result]) -> Result:
+        name = node.text
+        if all(isinstance(each, int) or z3.is_bv(each) for each in operands) and name in ON_NUMBERS:
+            self.facts.need(counts.is_defined(name, operands))
+            if name == "<<" and not isinstance(operands[1], int):
+                self.facts.need(counts.compare("<=", operands[1], counts.LONGEST_SHIFT))
+                self.facts.bounds.add(f"counts are shifted left by at most {counts.LONGEST_SHIFT}")
+            return counts.compute(name, operands)
+        type_ = next((each.type for each in operands if isinstance(each, Symbolic)), None)
+        values = [self.as_value(node, each, type_) for each in operands]
+        is_float = isinstance(values[0].type, FloatType)
+        if name == "negate" and is_float:
+            return self.op(node, "arith.negf", 0, values)
+        if len(values) == 1:
+            other = self.as_value(node, 0 if name == "negate" else -1, values[0].type)
+            name, values = ("-", [other, *values]) if name == "negate" else ("^", [*values, other])
+        if not OPERATOR_OPS[name][is_float]:
+            raise Inapplicable
+        return self.op(node, f"arith.{OPERATOR_OPS[name][is_float]}", 0, values)
+
+    def compare(self, node: Node, left: Result, right: Result) -> Result:
+        name = node.text
+        type_ = next((each.type for each in (left, right) if isinstance(each, Symbolic)), None)
+        if type_ is not None and (self.in_formula or name in ("==", "!=")):
+            operands = [self.as_value(node, each, type_) for each in (left, right)]
+            if self.in_formula:
+                return self.op(node, f"arith.cmpi<{PREDICATE_OF[name]}>", 0, operands)
+            same = self.identical(*operands)
+            return same if name == "==" else negate(same)
+        left, right = self.number(node, left), self.number(node, right)
+        if isinstance(type_, FloatType) or z3.is_bool(left):
+            return ON_NUMBERS[name](left, right)
+        return counts.compare(name, left, right)
+
+    def identical(self, left: Symbolic, right: Symbolic) -> Expr:
+        """Whether the two are one e-class. Equal values may well be two, and so may two NaNs."""
+        if left is right or left.type != right.type:
+            return truth(left is right)
+        a, b = left.term, right.term
+        same = both(a.poison == b.poison, either(a.poison, a.value == b.value))
+        if not (left.is_constant and right.is_constant):
+            return self.facts.only_if(same)
+        return both(same, either(z3.Not(z3.fpIsNaN(a.value)), self.facts.only_if(TRUE))) if z3.is_fp(a.value) else same
+
+    def number(self, node: Node, result: Result) -> Result:
+        if isinstance(result, Symbolic) and result.is_constant:
+            return result.term.value
+        if isinstance(result, Symbolic | str):
+            raise InputError("only constants have an order; to ask of other values, use `always`", node.position)
+        return result
+
+    def call(self, node: Node) -> Result:
+        if node.text not in TWINS:
+            raise Unmodelled(f"Z3 has no model of `{node.text}`")
+        arguments = []
+        for position, part in enumerate(node.parts):
+            kind, outer = FUNCTIONS[node.text].kind(position), self.in_formula
+            self.in_formula = outer or kind == "condition"
+            try:
+                arguments.append(self.argument(part, kind))
+            finally:
+                self.in_formula = outer
+        result = TWINS[node.text](self.facts, *arguments)
+        return truth(result) if isinstance(result, bool) else result
+
+    def argument(self, node: Node, kind: str) -> Result:
+        result = self.value(node)
+        if kind == "count":
+            return self.number(node, result)
+        value = self.as_value(node, result, I1 if kind == "condition" else None)
+        if kind == "constant" and not value.is_constant:
+            raise InputError("a constant is needed here", node.position)
+        return value
+
+
+class Matcher(Evaluator):
+    """Evaluates a pattern, whose names stand for unknowns."""
+
+    def __init__(self, vocabulary: Vocabulary, types: Mapping[Node, Type], facts: Facts, reals: bool, fast: bool):
+        super().__init__(vocabulary, types, facts, reals)
+        self.folds = False
+        self.granted = FLAGS["fast"] if fast else 0
+        self.leaves: list[Symbolic] = []
+        self.repeats: list[Expr] = []  # a name that stands twice is one value
+        self.unseen_flags: list[Expr] = []
+
+    def match(self, node: Node) -> Symbolic:
+        if node.kind is Kind.TYPED:
+            return self.match(node.parts[0])
+        if node.kind is Kind.NAMED:
+            value = self.match(node.parts[0])
+            if value.operands:
+                # A pattern passes over flags, and the name stands for the op with them, which may be poison.
+                self.unseen_flags.append(self.facts.fresh(z3.BoolSort()))
+                poison = either(value.term.poison, self.unseen_flags[-1])
+                value = replace(value, term=Term(value.term.value, poison), name=node.text)
+            if self.names.setdefault(node.text, value) is not value:
+                self.repeats += [a == b for a, b in zip(self.names[node.text].term, value.term, strict=True)]
+            return value
+        if node.kind is Kind.OP:
+            head, flags = self.vocabulary.head(node)
+            operands = [self.match(part) for part in node.parts]
+            takes_flags = any(isinstance(each.type, FloatType) for each in operands) and "fpto" not in head
+            return self.op(node, head, flags | self.granted * takes_flags, operands)
+        if node.kind is Kind.VARIABLE and node.text not in self.names:
+            return self.leaf(node)
+        return self.as_value(node, self.value(node), None)
+
+    def leaf(self, node: Node) -> Symbolic:
+        type_, is_constant = self.types[node], node.is_constant_name
+        name = f"any{len(self.leaves)}" if node.text == "_" else node.text
+        poison = FALSE if is_constant else z3.Bool(f"{name} is poison")
+        value = Symbolic(Term(z3.Const(name, sort_of(type_, self.reals)), poison), type_, is_constant, name=name)
+        self.leaves.append(value)
+        if node.text != "_":
+            self.names[name] = value
+        return value

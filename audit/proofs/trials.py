@@ -1,0 +1,120 @@
+"""Runs the optimizer on one program, and judges the result."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from eqopt.audit.proofs.programs import with_meanings
+from eqopt.audit.proofs.results import AuditOptions, Witness
+from eqopt.audit.shrink import shrink
+from eqopt.audit.verify import Outcome, VerifyOptions, verify
+from eqopt.frontend import verifier
+from eqopt.frontend.errors import InputError
+from eqopt.frontend.ir import Op
+from eqopt.frontend.printer import print_module
+from eqopt.rules.vocabulary import Vocabulary
+
+WRONG, INVALID, FAILS = "wrong result", "invalid IR", "the optimizer fails"
+TESTS = 24  # inputs for one program
+STEPS = 30_000
+SHRINK_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """Options of `eqopt opt`."""
+
+    rules: tuple[str, ...] | None = None
+    disable: tuple[str, ...] = ()
+    force: tuple[str, ...] = ()
+    without_guards: tuple[str, ...] = ()
+    extractor: str = "greedy"
+    seed: int = 0
+
+    def __str__(self) -> str:
+        words = [f"--rules {','.join(self.rules) or 'none'}"] if self.rules is not None else []
+        for option, names in (("disable", self.disable), ("force", self.force), ("without-guard", self.without_guards)):
+            words += [f"--{option} {name}" for name in names]
+        return " ".join(words + [f"--extractor {self.extractor} --seed {self.seed}"] * (self.extractor != "greedy"))
+
+
+# Gives a new module, and how often each rule's result was taken. It is sent to other processes, so it must pickle.
+Optimize = Callable[[Op, Request], tuple[Op, Counter[str]]]
+
+
+@dataclass
+class Trial:
+    before: Op
+    request: Request
+    after: Op | None = None
+    chosen: Counter[str] = field(default_factory=Counter)
+    fault: str = ""  # WRONG, INVALID or FAILS
+    evidence: str = ""
+    needs_aliasing: bool = False
+    agrees: bool = False  # with neither this nor a fault, the two could not be compared
+
+    def witness(self, origin: str) -> Witness:
+        after = None if self.after is None else print_module(self.after, generic=self.fault == INVALID)
+        before, options = print_module(self.before), str(self.request)
+        return Witness(self.fault, self.evidence, before, after, origin, options, self.needs_aliasing)
+
+
+@dataclass(frozen=True)
+class Bench:
+    optimize: Optimize
+    vocabulary: Vocabulary
+    options: AuditOptions
+
+    def rewrite(self, module: Op, request: Request) -> Trial:
+        trial = Trial(module, request)
+        try:
+            trial.after, trial.chosen = self.optimize(module, request)
+        except Exception as error:
+            if isinstance(error, InputError) and not request.without_guards:  # a slip in a rule file
+                raise
+            trial.fault, trial.evidence = FAILS, f"{type(error).__name__}: {error}"
+        return trial
+
+    def judge(self, trial: Trial) -> Trial:
+        if trial.after is None:
+            return trial
+        try:
+            verifier.verify(trial.after)
+        except InputError as error:
+            trial.fault, trial.evidence = INVALID, error.message
+            return trial
+        before, after = (with_meanings(module, self.vocabulary) for module in (trial.before, trial.after))
+        if before is None or after is None:
+            return trial
+        given = self.options
+        options = VerifyOptions(
+            None, given.assume_noalias, given.fast_math, seed=given.seed, tests=TESTS, steps=STEPS, solver=False
+        )
+        verdicts = verify(before, after, options)
+        for verdict in verdicts:
+            if found := verdict.counterexample:
+                trial.fault, trial.evidence, trial.needs_aliasing = WRONG, str(found), found.needs_aliasing
+        trial.agrees = not trial.fault and all(verdict.outcome is not Outcome.UNDECIDED for verdict in verdicts)
+        return trial
+
+    def run(self, module: Op, request: Request) -> Trial:
+        return self.judge(self.rewrite(module, request))
+
+    def shrunk(self, trial: Trial, blamed: str | None = None) -> Trial:
+        """The same fault on a small program, which the rule `blamed` still rewrites."""
+        best = trial
+
+        def still_fails(module: Op) -> bool:
+            nonlocal best
+            new = self.rewrite(module, trial.request)
+            if blamed is None or new.chosen[blamed] or new.fault:
+                self.judge(new)
+            if new.fault == trial.fault and new.needs_aliasing <= best.needs_aliasing:
+                best = new
+            return best is new
+
+        shrink(trial.before, still_fails, time.monotonic() + SHRINK_SECONDS)
+        return best

@@ -1,0 +1,181 @@
+"""`eqopt audit`, `--guards` and `--self`: the modes that judge rules."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from eqopt import files
+from eqopt.audit.proofs.results import AuditOptions, GuardVerdict, Need, Outcome, RuleVerdict
+from eqopt.commands import Status
+from eqopt.commands.numbers import positive, seconds
+from eqopt.frontend.errors import InputError
+from eqopt.options import Options
+
+if TYPE_CHECKING:
+    from eqopt.audit.proofs.trials import Bench, Request
+    from eqopt.frontend.ir import Op
+    from eqopt.pipeline import Optimizer
+    from eqopt.rules.syntax import Rule
+
+T = TypeVar("T")
+PROGRAMS_PER_TASK = 14
+MOST_OPTIMIZERS = 16
+
+
+def configure(group: argparse._ArgumentGroup) -> None:
+    add, usual = group.add_argument, AuditOptions()
+    add("--rules", metavar="A,B", help="only these rules or groups")
+    add(
+        "--solver-time",
+        type=seconds,
+        default=usual.solver_seconds,
+        metavar="S",
+        help="for Z3, on one rule at one choice of types (default %(default)g)",
+    )
+    add(
+        "--matches",
+        type=positive,
+        default=usual.matches,
+        metavar="N",
+        help="test a rule that Z3 cannot model on N programs that match it (default %(default)d)",
+    )
+    add(
+        "--search-time",
+        type=seconds,
+        default=usual.search_seconds,
+        metavar="S",
+        help="search for those programs, or for one guard's witness, for at most S seconds (default %(default)g)",
+    )
+
+
+@dataclass
+class Optimize:
+    """The optimizer, as the audit calls it."""
+
+    options: Options
+    built: dict[Request, Optimizer] = field(default_factory=dict)
+
+    def __call__(self, module: Op, request: Request) -> tuple[Op, Counter[str]]:
+        from eqopt.pipeline import Optimizer
+
+        if len(self.built) > MOST_OPTIMIZERS:
+            self.built.clear()
+        if request not in self.built:
+            self.built[request] = Optimizer(replace(self.options, **asdict(request)))
+        outcome = self.built[request].run(module)
+        return outcome.module, outcome.chosen
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from eqopt.audit.proofs.judge import commutations
+    from eqopt.audit.proofs.trials import Bench
+    from eqopt.rules.catalogue import Catalogue
+
+    for name in arguments.files:
+        if name.endswith(".mlir"):
+            raise InputError(f"{name} is a program; audit takes rule files, unless --pass COMMAND is given")
+    sources = tuple(files.read(name) for name in dict.fromkeys(arguments.files))
+    catalogue = Catalogue(sources)
+    names = None if arguments.rules is None else tuple(name.strip() for name in arguments.rules.split(","))
+    flags = {"assume_noalias": arguments.assume_noalias, "fast_math": arguments.fast_math}
+    options = AuditOptions(
+        **flags,
+        seed=arguments.seed,
+        solver_seconds=arguments.solver_time,
+        matches=arguments.matches,
+        search_seconds=arguments.search_time,
+    )
+    bench = Bench(Optimize(Options(rule_files=sources, **flags)), catalogue.vocabulary, options)
+    if arguments.self_test:
+        return _self_test(catalogue.named(names or ["all"]), names, bench, arguments)
+    rules = catalogue.named(names or ["user" if sources else "all"])
+    if arguments.guards:
+        return _guards(rules, bench, arguments)
+    return _rules(rules + commutations(catalogue.vocabulary), bench, arguments)
+
+
+def _gather(
+    tasks: Sequence[Callable[[], T]], arguments: argparse.Namespace, unit: str, text: Callable[[T], str], scale: int = 1
+) -> tuple[list[T], bool]:
+    """The results, each shown as it arrives, and whether Ctrl-C cut them short."""
+    from tqdm import tqdm
+
+    from eqopt.audit.workers import in_order
+
+    results: list[T] = []
+    with tqdm(total=len(tasks), unit=unit, unit_scale=scale > 1 and scale, disable=None, leave=False) as bar:
+
+        def receive(result: T) -> None:
+            results.append(result)
+            if not arguments.json:
+                with tqdm.external_write_mode():
+                    files.write(None, text(result))
+                    sys.stdout.flush()
+            bar.update()
+
+        try:
+            in_order(tasks, arguments.jobs, receive)
+        except KeyboardInterrupt:
+            return results, True
+    return results, False
+
+
+def _finish(arguments: argparse.Namespace, text: str, data: dict[str, Any], interrupted: bool, status: Status) -> int:
+    from eqopt.audit.proofs.report import FORMAT_VERSION
+
+    record = {"version": FORMAT_VERSION, "seed": arguments.seed, "interrupted": interrupted, **data}
+    files.write(None, json.dumps(record, indent=2) + "\n" if arguments.json else text)
+    if interrupted:
+        raise KeyboardInterrupt
+    return status
+
+
+def _rules(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:
+    from eqopt.audit.proofs import judge, report
+
+    tasks = [partial(judge.audit_rule, cases, bench) for cases in judge.by_name(rules)]
+    verdicts: list[RuleVerdict]
+    verdicts, interrupted = _gather(tasks, arguments, " rules", report.rule_text)
+    for verdict in verdicts:
+        for warning in verdict.warnings:
+            print(f"{verdict.position}: warning: in rule `{verdict.rule}`, {warning}", file=sys.stderr)
+    outcomes = {verdict.outcome for verdict in verdicts}
+    status = Status.UNDECIDED if Outcome.UNDECIDED in outcomes else Status.DONE
+    status = Status.REFUTED if Outcome.COUNTEREXAMPLE in outcomes else status
+    data = {"rules": [report.rule_data(verdict) for verdict in verdicts]}
+    return _finish(arguments, report.rules_summary(verdicts), data, interrupted, status)
+
+
+def _guards(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:
+    from eqopt.audit.proofs import judge, report
+
+    tasks = [
+        partial(judge.audit_guard, cases, guard, bench) for cases in judge.by_name(rules) for guard in cases[0].guards
+    ]
+    verdicts: list[GuardVerdict]
+    verdicts, interrupted = _gather(tasks, arguments, " guards", report.guard_text)
+    status = Status.UNDECIDED if any(verdict.need is Need.UNSHOWN for verdict in verdicts) else Status.DONE
+    data = {"guards": [report.guard_data(verdict) for verdict in verdicts]}
+    return _finish(arguments, report.guards_summary(verdicts), data, interrupted, status)
+
+
+def _self_test(rules: list[Rule], names: tuple[str, ...] | None, bench: Bench, arguments: argparse.Namespace) -> int:
+    from eqopt.audit.proofs import report
+    from eqopt.audit.proofs.selftest import Tally, self_test, structural
+
+    numbers, rules = range(arguments.self_test), structural(rules)
+    shares = [numbers[start : start + PROGRAMS_PER_TASK] for start in numbers[::PROGRAMS_PER_TASK]]
+    tasks = [partial(self_test, share, rules, names, bench) for share in shares]
+    tallies, interrupted = _gather(tasks, arguments, " programs", report.faults_text, PROGRAMS_PER_TASK)
+    total, shown = Tally(), list(dict.fromkeys(rule.name for rule in rules))
+    for tally in tallies:
+        total.add(tally)
+    status = Status.REFUTED if total.faults else Status.DONE
+    return _finish(arguments, report.self_text(total, shown), report.self_data(total, shown), interrupted, status)

@@ -5,13 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from eqopt.extract.plugins import CostModel, Extractor
 from eqopt.frontend.errors import InputError, Source
-
-if TYPE_CHECKING:
-    from eqopt.extract.costs.prices import CostModel
-    from eqopt.extract.problem import Extractor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +19,7 @@ class Options:
     rule_files: tuple[str | Path | Source, ...] = ()
     cost: str | Path | CostModel = "speed"
     extractor: str | Extractor = "greedy"
+    ilp_time_limit: float = 10.0
     seed: int = 0
     force: tuple[str, ...] = ()
     without_guards: tuple[str, ...] = ()
@@ -41,8 +38,14 @@ class Options:
         for name in ("rules", "disable", "rule_files", "force", "without_guards"):
             if isinstance(getattr(self, name), str | Path):
                 raise InputError(f"{name} takes a tuple, as in ({getattr(self, name)!r},)")
+        if not isinstance(self.cost, str | Path | CostModel):
+            raise InputError("cost takes `speed`, `size`, a path, or an instance of a subclass of CostModel")
+        if not (isinstance(self.extractor, str) or callable(self.extractor)):
+            raise InputError("extractor takes a name or a function")
+        if self.schedule is not None and any(isinstance(stage, str) for stage in self.schedule):
+            raise InputError("schedule takes a tuple of names for each stage, as in (('values',), ('fuse', 'peel'))")
         least = {"compute_tolerance": 0, "max_nodes": 0, "max_loop_matches": 0, "backoff": 0, "time_limit": 0}
-        for name, bound in {**least, "max_iterations": 1, "max_rounds": 1}.items():
+        for name, bound in {**least, "ilp_time_limit": 0, "max_iterations": 1, "max_rounds": 1}.items():
             value = getattr(self, name)
             if value is not None and (math.isnan(value) or value < bound):
                 raise InputError(f"--{name.replace('_', '-')} must be {bound} or more")

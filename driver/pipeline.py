@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import gc
 import importlib
+import math
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -18,6 +20,7 @@ from eqopt.egraph.encode import Wishes, encode
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.saturate import Budget, Saturation, Stop, Watch, saturate
 from eqopt.egraph.storage import Callees
+from eqopt.extract import plugins
 from eqopt.extract.costs.prices import CostModel
 from eqopt.extract.elaborate import NotAffine, elaborate
 from eqopt.extract.problem import Extractor, Problem
@@ -153,6 +156,7 @@ class _Run:
         forced = {rule.number for rule in stage.rules if rule.settings.forced}
         eager = forced | {rule.number for rule in stage.rules if rule.rule.in_place}
         problem = Problem(program, saturation.graph, self.optimizer.cost_model(program), eager, self.random)
+        problem.seconds = min(options.ilp_time_limit, (self.deadline or math.inf) - time.monotonic())
         choice = self.optimizer.extractor(problem) if saturation.graph.edges or saturation.graph.forms else {}
         selection = Selection(problem, choice, forced, self.at_random)
         decisions: list[Decision] = []
@@ -227,9 +231,11 @@ def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:
         yield batch
 
 
-def _cost_model(cost: str | Path | CostModel) -> CostModel:
-    if not isinstance(cost, str | Path):
-        return cost
+def _cost_model(cost: str | Path | plugins.CostModel) -> CostModel:
+    if isinstance(cost, plugins.CostModel):
+        from eqopt.extract.plugged import PluggedPrices
+
+        return partial(PluggedPrices, cost)
     if cost == "size":
         from eqopt.extract.costs.size import SizePrices
 
@@ -239,9 +245,11 @@ def _cost_model(cost: str | Path | CostModel) -> CostModel:
     return speed_model(None if cost == "speed" else files.read(cost))
 
 
-def _extractor(extractor: str | Extractor) -> Extractor:
+def _extractor(extractor: str | plugins.Extractor) -> Extractor:
     if not isinstance(extractor, str):
-        return extractor
+        from eqopt.extract.plugged import extract_with
+
+        return partial(extract_with, extractor)
     if extractor not in EXTRACTORS:
         raise InputError(f"no extractor is called `{extractor}`; there are {', '.join(EXTRACTORS)}")
     found: Extractor = importlib.import_module(f"eqopt.extract.{extractor}").extract

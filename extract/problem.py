@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Set
 from random import Random
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class Problem:
         self.prices = prices
         self.eager = eager
         self.random = random
+        self.seconds = math.inf  # for an extractor that can stop early
         self.notes: dict[str, float] = {}  # what the extractor has to report
         self._options: dict[Term, list[Option]] = {}
         self.roots = self._roots(program)

@@ -39,6 +39,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag = section("extraction")
     flag("--cost", metavar="speed|size|FILE", help="the cost model" + default("cost"))
     flag("--extractor", choices=["greedy", "tree", "ilp", "random"], help="how forms are chosen" + default("extractor"))
+    flag("--ilp-time-limit", type=float, metavar="SECONDS", help="for each extraction" + default("ilp_time_limit"))
     flag("--seed", type=int, metavar="N", help="for the random extractor" + default("seed"))
     flag("--compute-tolerance", type=float, metavar="F", help="extra work in fusion" + default("compute_tolerance"))
     flag = section("search")

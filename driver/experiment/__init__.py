@@ -1,0 +1,1 @@
+"""Runs every input under every setting, into tables and plots."""

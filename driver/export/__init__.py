@@ -1,0 +1,1 @@
+"""The e-graph of one round, in the formats of other tools."""

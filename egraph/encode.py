@@ -139,6 +139,8 @@ class Encoder:
             if term.kind != "Name":
                 self.terms.sources.setdefault(term, op)
             self.values[result] = self.in_context(term)
+            if self.values[result] is not term:
+                self.terms.sites.setdefault(self.values[result], op)
             if may_trap and term.traps and number == 0:
                 out.append(self.terms.make("Pin", (self.values[result],)))
 

@@ -36,5 +36,7 @@ class Substitution:
                 result = self.terms.within(self.terms.list([*kids[0].kids, *self.facts]), kids[1])
             else:
                 result = linear.rebuild(self.terms, term, kids)
+                if result.kind == "Op" and term in self.terms.sources:  # a copy keeps its name and location
+                    self.terms.sources.setdefault(result, self.terms.sources[term])
             self.done[term] = result
         return result

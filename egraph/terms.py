@@ -108,6 +108,7 @@ class Terms:
     heads: dict[OpShape, str] = field(default_factory=dict)
     open_counters: set[Term] = field(default_factory=set)  # of loops that rules may still match in this round
     sources: dict[Term, Op] = field(default_factory=dict)  # the first op that computed a value
+    sites: dict[Term, Op] = field(default_factory=dict)  # the same for a value in its context, for remarks
     names: list[Term] = field(default_factory=list)
     _type_numbers: dict[Type, int] = field(default_factory=dict)
     _rows: list[tuple[int, ...]] = field(default_factory=list)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from eqopt.egraph.describe import describe
 from eqopt.egraph.effects import Effects
 from eqopt.egraph.program import Program
 from eqopt.egraph.saturate import Reply
@@ -85,7 +87,8 @@ class Answers:
                 elif clause.name in plan.guards:
                     verdict = builder.truth(clause.value)
                     if not verdict:
-                        self._refuse(rule, root, guard, verdict if isinstance(verdict, No) else None, False)
+                        why = verdict if isinstance(verdict, No) else No(partial(_inputs, clause.value, builder.names))
+                        self._refuse(rule, root, guard, why, False)
                         yield Reply(held, guard, None)
                         return
                     held = [*held, clause.name]
@@ -115,9 +118,9 @@ class Answers:
             if clause.keyword == "first" and any(reply.holes is not None for reply in replies):
                 return
 
-    def _refuse(self, rule: Rule, root: Term, guard: str | None, why: No | None, undecided: bool) -> None:
+    def _refuse(self, rule: Rule, root: Term, guard: str | None, why: No, undecided: bool) -> None:
         if self.refusals is not None:
-            self.refusals.append(Refusal(rule, root, guard, "" if why is None else why.evidence(), undecided))
+            self.refusals.append(Refusal(rule, root, guard, why.evidence(), undecided))
 
     def _hole(self, node: Node, sort: str, result: Result) -> Term:
         terms = self.context.terms
@@ -129,6 +132,13 @@ class Answers:
         if not isinstance(result, Term) or result.sort != sort:
             raise InputError("this is not the kind of term that is needed here", node.position)
         return result
+
+
+def _inputs(guard: Node, names: dict[str, Result]) -> str:
+    """The evidence of a guard that gives none: the values that it was asked about."""
+    used = {node.text: names.get(node.text) for node in guard.walk() if node.kind is Kind.VARIABLE}
+    values = {name: term for name, term in used.items() if isinstance(term, Term) and term.sort == "Val"}
+    return ", ".join(f"{name} is {describe(term)}" for name, term in values.items())
 
 
 def _types(plan: Plan, found: dict[str, Term]) -> dict[Node, Type] | None:

@@ -1,0 +1,1 @@
+"""What the optimizer did and did not do, and why: the remarks behind `eqopt explain`."""

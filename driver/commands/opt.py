@@ -33,14 +33,14 @@ def run(arguments: argparse.Namespace) -> int:
         outcome = optimizer.run(module)
         for warning in outcome.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-        if arguments.verify and not _may_replace(module, outcome.module, optimizer.options):
+        if arguments.verify and not may_replace(module, outcome.module, optimizer.options):
             return Status.REFUTED
         texts.append(print_module(outcome.module, generic=arguments.print_generic))
     files.write(arguments.output, f"\n{SPLIT_MARKER}\n".join(texts))
     return Status.DONE
 
 
-def _may_replace(before: Op, after: Op, options: Options) -> bool:
+def may_replace(before: Op, after: Op, options: Options) -> bool:
     """A counterexample is the command's result, so it goes to standard output. Other verdicts are remarks."""
     from eqopt.audit.verify import VerifyOptions, verify
 

@@ -29,7 +29,7 @@ class Options:
     schedule: tuple[tuple[str, ...], ...] | None = None
     max_nodes: int = 50_000
     max_iterations: int = 16
-    max_rounds: int = 8
+    max_rounds: int | None = None
     max_loop_matches: int = 200
     backoff: int = 2_000
     time_limit: float | None = None

@@ -17,11 +17,13 @@ from random import Random
 
 from eqopt import files
 from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.engine import Engine
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.saturate import Budget, Saturation, Stop, Watch, saturate
 from eqopt.egraph.storage import Callees
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import CostModel
+from eqopt.extract.dead_code import LOOPS
 from eqopt.extract.elaborate import NotAffine, elaborate
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
@@ -35,7 +37,8 @@ from eqopt.schedule import Stage, compile_rules, stages
 
 EXTRACTORS = ("greedy", "tree", "ilp", "random")
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
-WORK = 30_000  # ops times rounds; past it, each stage that is left gets one round
+MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
+WORK = 8_000  # ops times rounds in one stage: a larger batch gets fewer rounds, though never none
 RANDOM_ROUNDS = 2  # random extraction never settles
 
 
@@ -80,6 +83,7 @@ class Optimizer:
         self.stages = stages(self.catalogue, self.rules, options)
         self.cost_model = _cost_model(options.cost)
         self.extractor = _extractor(options.extractor)
+        self.engines: dict[frozenset[str], Engine] = {}
 
     def run(self, module: Op, observer: Observer | None = None) -> Outcome:
         """Leaves the given module as it is."""
@@ -100,19 +104,19 @@ class _Run:
         self.observer = observer
         self.random = Random(options.seed)
         self.at_random = options.extractor == "random"
-        self.rounds = min(options.max_rounds, RANDOM_ROUNDS) if self.at_random else options.max_rounds
+        self.rounds = options.max_rounds or (RANDOM_ROUNDS if self.at_random else MOST_ROUNDS)
         self.deadline = None if options.time_limit is None else time.monotonic() + options.time_limit
         self.made_by: dict[Op, frozenset[str]] = {}
         self.elaborated: set[Op] = set()
         self.stops: dict[str, None] = {}
-        self.work = 0
 
     def batch(self, callees: Callees, functions: list[Op]) -> None:
         first, *later = self.optimizer.stages
-        self.work = 0
         self.stage(first, callees, functions, None)
+        with_loops = [each for each in functions if any(op.name in LOOPS for op in each.walk())] if later else []
         for stage in later:
-            self.stage(stage, callees, functions, first)
+            if chosen := with_loops if all("For" in r.needs or r.in_context for r in stage.rules) else functions:
+                self.stage(stage, callees, chosen, first)
 
     def stage(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None) -> None:
         """Rounds, for as long as they find something cheaper."""
@@ -120,7 +124,7 @@ class _Run:
             if self.deadline is not None and time.monotonic() > self.deadline:
                 self.stops[Stop.TIME] = None
                 return
-            if number and self.work > WORK:
+            if number and not self.options.max_rounds and (number + 1) * sum(map(_size, functions)) > WORK:
                 break
             functions = self.round(stage, callees, functions)
             if not functions:
@@ -141,7 +145,6 @@ class _Run:
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
             encode(program, function, Wishes(in_context, "Twin" in views, "Skip" in views, self.made_by))
-        self.work += program.size
 
         refusals: list[Refusal] = []
         log: list[str] = []
@@ -149,7 +152,7 @@ class _Run:
         left = None if self.deadline is None else self.deadline - time.monotonic()
         budget = Budget(options.max_nodes, options.max_iterations, options.max_loop_matches, options.backoff, left)
         watch = Watch(log if observer.log else None, observer.count_classes, observer.seminaive, observer.on_iteration)
-        saturation = saturate(program, stage.rules, answers, vocabulary.commutative, budget, watch)
+        saturation = saturate(program, stage.rules, answers, vocabulary.commutative, budget, watch, self.optimizer.engines)
         if saturation.stop is not Stop.SATURATED:
             self.stops[saturation.stop] = None
 

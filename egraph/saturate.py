@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from eqopt.egraph.database import CONSTRUCTORS, Database
+from eqopt.egraph.engine import Engine
 from eqopt.egraph.program import Program
 from eqopt.egraph.snapshot import Graph, Snapshot
 from eqopt.egraph.terms import Term
@@ -61,7 +64,7 @@ class CompiledRule(Protocol):
     makes: frozenset[str]
     views: frozenset[str]
     literals: frozenset[str]
-    rationed: bool
+    capped: bool  # by Budget.loop_matches
 
     @property
     def source(self) -> Source: ...
@@ -104,15 +107,24 @@ def saturate(
     commutative: Iterable[str],
     budget: Budget,
     watch: Watch,
+    engines: dict[frozenset[str], Engine],
 ) -> Saturation:
+    """`engines` belongs to one numbering of rules, and keeps what can serve the next round."""
     present = {term.head if term.kind in ("Op", "Do") else term.kind for term in program.terms.all}
     present.update(relation for relation, _ in program.seeds)
     if not any(rule.needs <= present for rule in rules) and watch.log is None:
         return Saturation(Graph(), Stop.SATURATED)
-    views = {view for rule in rules for view in rule.views}
+    views = frozenset(view for rule in rules for view in rule.views)
     literals = {text for rule in rules for text in rule.literals}
-    database = Database(program.terms, views, literals, watch.log, watch.seminaive)
-    try:
+    if watch.log is not None or not watch.seminaive:
+        engine = Engine(views, watch.log, watch.seminaive)
+    else:
+        engine = engines[views] = engines.get(views) or Engine(views)
+    for rule in rules:
+        if rule.needs <= present:
+            engine.declare(rule.source.match)
+    with engine.round(), tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
+        database = Database(engine, program.terms, literals, Path(folder))
         database.add(program.bodies.values())
         for relation, terms in program.seeds:
             if relation in views:
@@ -122,8 +134,6 @@ def saturate(
             database.insert("Commutative", (head,))
         database.flush()
         return _Run(database, rules, answer, budget, watch, present).run()
-    finally:
-        database.close()
 
 
 class _Run:
@@ -143,7 +153,6 @@ class _Run:
         self.present = present
         self.waiting = list(rules)
         self.declared: dict[int, CompiledRule] = {}
-        self.replying: set[int] = set()
         self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: dict[int, int] = {}
         self.answered: Counter[int] = Counter()
@@ -168,7 +177,8 @@ class _Run:
             answered = time.perf_counter()
             self.back_off(number, matches)
             nodes = _nodes(self.database.sizes())
-            times = {int(name): spent.total_seconds() for name, spent in report.search_and_apply_time_per_rule.items()}
+            timed = report.search_and_apply_time_per_rule.items()
+            times = {int(name): spent.total_seconds() for name, spent in timed if int(name) in self.declared}
             classes = self.classes() if self.watch.count_classes else None
             spent = (answered - asking, time.perf_counter() - start)
             iterations.append(Iteration(nodes, classes, self.by_name(matches), self.by_name(times), *spent))
@@ -208,7 +218,7 @@ class _Run:
         returning = [number for number, until in self.resting.items() if until <= iteration]
         for rule in ready:
             self.declared[rule.number] = rule
-            self.database.run(rule.source.match)
+            self.database.engine.declare(rule.source.match)
         for number in [rule.number for rule in ready] + returning:
             self.resting.pop(number, None)
             self.database.insert("Active", (number,))
@@ -234,18 +244,21 @@ class _Run:
         most_terms = len(database.loaded) + self.budget.nodes
         for number in changed:
             rule = self.declared[number]
-            for row in snapshot.rows(f"Match{number}"):
-                variables = tuple([snapshot.term(class_) for class_ in row[rule.source.passengers :]])
+            start = rule.source.passengers
+            found = [(snapshot.term(row[0]), row[start:]) for row in snapshot.rows(f"Match{number}")]
+            # Oldest first, so that a budget cuts off the same matches on every run.
+            for root, classes in sorted(found, key=lambda match: match[0].id):
+                variables = tuple([snapshot.term(class_) for class_ in classes])
                 if (number, variables) in self.asked:
                     continue
-                if rule.rationed and self.answered[number] >= self.budget.loop_matches:
+                if rule.capped and self.answered[number] >= self.budget.loop_matches:
                     self.rationed = True
                     break
                 if len(database.loaded) > most_terms or self.out_of_time():
                     break
                 self.asked.add((number, variables))
                 self.answered[number] += 1
-                for reply in self.answer(number, snapshot.term(row[0]), variables, snapshot.graph):
+                for reply in self.answer(number, root, variables, snapshot.graph):
                     self.record(rule, variables, reply)
         database.flush()
 
@@ -257,9 +270,7 @@ class _Run:
         if reply.stopped is not None:
             database.insert("Stopped", (self.replies, reply.stopped))
         if reply.holes is not None:
-            if rule.number not in self.replying:
-                self.replying.add(rule.number)
-                database.run(rule.source.reply or "")
+            database.engine.declare(rule.source.reply or "")
             terms = (*variables, *reply.holes)
             database.add(terms)
             database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms]))

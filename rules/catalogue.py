@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
+from eqopt.rules.built_in import built_in
 from eqopt.rules.check import check_declaration, check_rule
 from eqopt.rules.parser import parse_rules
 from eqopt.rules.syntax import Rule, RuleFile
 from eqopt.rules.vocabulary import Vocabulary, suggestion
-
-LIBRARY = Path(__file__).parent / "library"
-
-
-@cache
-def built_in() -> tuple[Rule, ...]:
-    """Each file's name is a group."""
-    files = sorted(LIBRARY.glob("*.rules"))
-    sources = [(Source(path.name, path.read_text(encoding="utf-8")), path.stem) for path in files]
-    return tuple(rule for source, group in sources for rule in parse_rules(source, group).rules)
 
 
 class Catalogue:

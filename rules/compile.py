@@ -7,6 +7,7 @@ arithmetic or substitution.
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
@@ -55,6 +56,7 @@ class Compiled:
                 if first.kind is Kind.SPREAD:
                     views.add("Cut" if second.kind is Kind.SPREAD else "Skip")
         self.views = frozenset(views)
+        self.capped = self.rationed or "Twin" in views
 
     def _heads(self, nodes: list[Node]) -> list[str]:
         heads = []
@@ -105,6 +107,7 @@ class Plan:
         for position, pattern in enumerate(rule.patterns):
             block = pattern.bare.kind is Kind.BLOCK
             variable = query.variable("Seq" if block else "Val") if position else matched
+            query.breaks += [len(query.atoms)] * bool(position and block)
             if block:
                 rest = query.sequence(pattern.bare.parts, variable, top=True)
                 self.rest = self.rest if position else rest
@@ -212,14 +215,30 @@ class Plan:
         columns = [self._hole(part, sort) if part is yields else self._term(part, sort) for part, sort in parts]
         return f"({_KINDS[node.kind]} {' '.join(columns)})"
 
+    def _in_steps(self) -> tuple[str, str]:
+        """Rules that match the first statements into rows, and the atoms that remain.
+
+        Given two statements in one query, egglog 13 may pair all their operand lists before it looks at their order.
+        """
+        query, text, atoms = self.query, "", [f"(Active {self.number})"]
+        for step, (start, end) in enumerate(pairwise([0, *query.breaks])):
+            atoms += query.atoms[start:end]
+            known = list(dict.fromkeys(re.findall(r" (v\d+)\b", " ".join(atoms))))
+            relation = f"Step{self.number}_{step}"
+            row = f"({relation} {' '.join(known)})"
+            text += f"(relation {relation} ({' '.join(query.sorts[variable] for variable in known)}))\n"
+            text += f"(rule ({' '.join(atoms)}) ({row}) :ruleset views)\n"
+            atoms = [f"(Active {self.number})", row]
+        return text, " ".join(atoms + query.atoms[max(query.breaks, default=0) :])
+
     def _source(self, actions: str) -> Source:
         query, number = self.query, self.number
-        atoms = " ".join([f"(Active {number})", *query.atoms])
+        steps, atoms = self._in_steps()
         slack = reduce(lambda a, b: f"(| {a} {b})", query.slack) if query.slack else "0"
         title = f"; {self.rule.name}\n"
         if not self.rule.clauses and not self.holes and self.types_checked:
             text = f'(rule ({atoms})\n      ((let slack {slack}) {actions})\n      :ruleset rewrites :name "{number}")'
-            return Source(title + text, None, 0)
+            return Source(title + steps + text, None, 0)
         gaps = [variable for gap in query.gaps.values() for variable in gap]
         typed = [] if self.rule.on_statements else query.nodes.values()
         self.columns = list(dict.fromkeys([*query.names.values(), *gaps, *typed, *filter(None, [self.facts])]))
@@ -228,7 +247,7 @@ class Plan:
         row = " ".join([*passengers, "slack", *self.columns])
         sorts = " ".join(query.sorts.get(column, "i64") for column in row.split())
         match = (
-            f"{title}(relation Match{number} ({sorts}))\n"
+            f"{title}{steps}(relation Match{number} ({sorts}))\n"
             f"(rule ({atoms})\n      ((let slack {slack}) (Match{number} {row}))\n"
             f'      :ruleset rewrites :name "{number}")'
         )

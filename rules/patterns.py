@@ -26,6 +26,7 @@ class Query:
         self.nodes: dict[Node, str] = {}  # each op, constant and wildcard
         self.type_columns: dict[Node, str] = {}
         self.cells: dict[str, tuple[str, str]] = {}  # each named statement's suffix, and what follows it
+        self.breaks: list[int] = []  # the atoms at which the query goes on to another statement or pattern
         self.slack: list[str] = []  # not zero where the match passed over a flag or through an edge
 
     def variable(self, sort: str) -> str:
@@ -117,6 +118,8 @@ class Query:
                 self.match(part.parts[0], variable)
                 return None
             rest = self.variable("Seq")
+            if top and position and parts[position - 1].kind is Kind.SPREAD:
+                self.breaks.append(len(self.atoms))
             if part.kind is not Kind.SPREAD:
                 statement = self.part(part, "Stmt")
                 atom = f"(= {variable} (Cons {statement} {rest}))" if top else f"(Starts {variable} {statement} {rest})"

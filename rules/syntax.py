@@ -31,7 +31,7 @@ class Kind(Enum):
     LOCKSTEP = auto()  # as REPEAT
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Node:
     kind: Kind
     text: str

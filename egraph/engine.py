@@ -1,0 +1,84 @@
+"""egglog itself. Declaring rules costs more than running them on a small program, so rounds share an engine."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import re
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+@cache
+def bindings() -> ModuleType:
+    """egglog's Rust extension alone. Importing its package would double the time of a small run."""
+    name = "egglog.bindings"
+    if name not in sys.modules:
+        package = importlib.util.find_spec("egglog")
+        spec = package and importlib.machinery.PathFinder.find_spec(name, package.submodule_search_locations)
+        if spec is None or spec.loader is None:
+            raise ModuleNotFoundError(f"No module named '{name}'")
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+    return sys.modules[name]
+
+
+@cache
+def sections(file: str) -> dict[str, str]:
+    """The parts of an .egg file, by the name in the `;; name` line over each. The start has the empty name."""
+    start, *pieces = re.split(r"^;; (\w+)\n", (Path(__file__).parent / file).read_text(), flags=re.M)
+    return {"": start, **dict(zip(pieces[::2], pieces[1::2], strict=True))}
+
+
+class Engine:
+    """`log`, if given, receives a program that plain egglog replays to the same e-graph."""
+
+    def __init__(self, views: Collection[str], log: list[str] | None = None, seminaive: bool = True) -> None:
+        self.views = {"equal", *views}
+        self.log = log
+        self.egraph = bindings().EGraph(seminaive=seminaive)
+        self._declared: set[str] = set()
+        self._undone: list[str] = []  # declared during a round, and so forgotten with it
+        self._in_round = False
+        self.run(sections("schema.egg")[""])
+        self.run("".join(text for name, text in sections("views.egg").items() if name in self.views))
+
+    def run(self, text: str) -> list[Any]:
+        if self.log is not None:
+            self.log.append(text)
+        return self.ask(text)
+
+    def ask(self, text: str) -> list[Any]:
+        """Runs commands that the log leaves out."""
+        outputs: list[Any] = self.egraph.run_program(*self.egraph.parse_program(text))
+        return outputs
+
+    def declare(self, text: str) -> None:
+        if text not in self._declared:
+            self._declared.add(text)
+            self.run(text)
+            if self._in_round:
+                self._undone.append(text)
+
+    def read(self, relation: str, path: Path) -> None:
+        """Fills a relation from a file of tab-separated rows."""
+        (command,) = self.egraph.parse_program(f'(input {relation} "")')
+        self.egraph.run_program(type(command)(command.span, relation, str(path)))
+
+    @contextmanager
+    def round(self) -> Iterator[None]:
+        """Afterwards the e-graph is empty again."""
+        while self._undone:
+            self.run(self._undone.pop(0))
+        self.ask("(push)")
+        self._in_round = True
+        try:
+            yield
+        finally:
+            self._in_round = False
+            self.ask("(pop)")

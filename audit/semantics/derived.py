@@ -135,6 +135,9 @@ def _delinearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
         quotient = engine.scalar("arith.floordivsi", INDEX, rest, size)
         digits.append(engine.scalar("arith.subi", INDEX, rest, engine.scalar("arith.muli", INDEX, quotient, size)))
         rest = quotient
+    engine.assume_fits(
+        *(reduce(partial(engine.scalar, "arith.muli", INDEX, like=like), basis, 1) for like in (_NSW, None))
+    )
     if len(basis) == len(op.results):
         _assume_below(engine, rest, basis[0])
     return [rest, *reversed(digits)]

@@ -9,8 +9,10 @@ import z3
 from eqopt.audit.semantics.engine import Datum, Number
 from eqopt.audit.smt.data import WORD, Domain, word
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, negate, pick, refines
-from eqopt.frontend.meaning import POISON
+from eqopt.frontend.meaning import POISON, NoMeaning
 from eqopt.frontend.types import Type
+
+MOST_STORES = 2048  # in one chain of array writes
 
 
 class Cells:
@@ -34,6 +36,8 @@ class Cells:
             self.poison = z3.Store(self._poison_array(), address, term.poison)
 
     def _flush(self) -> None:
+        if len(self.pending) > MOST_STORES:
+            raise NoMeaning(f"a buffer with over {MOST_STORES} known elements is accessed at an unknown place")
         for address, datum in sorted(self.pending.items()):
             self._put(word(address), self.domain.term(datum, self.type))
         self.pending = {}

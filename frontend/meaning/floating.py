@@ -199,8 +199,13 @@ def _convert(op: Signature) -> Function:
     if mode != ROUNDINGS[0] and ("FN" in str(target) or op.result_width > 64):
         raise NoMeaning(f"rounding {mode} to {target} is not modelled")
 
+    patterns = range(1 << op.result_width if "FN" in str(target) else 0)  # of a small type with no infinity
+    finite = sorted(filter(math.isfinite, map(decode_target, patterns)))
+
     def convert(a: int) -> int:
         x = decode(a)
+        if finite and not finite[0] <= x <= finite[-1]:
+            raise NoMeaning(f"MLIR does not say what {x} becomes in {target}")
         bits = from_float(x, target)
         if mode == ROUNDINGS[0] or x != x or (nearest := decode_target(bits)) == x:
             return bits

@@ -55,6 +55,13 @@ def test_truncf_rounds_a_tie_as_told(mode, rounded):
     assert to_float(bits, F16) == rounded
 
 
+def test_a_type_without_infinity_takes_only_what_is_in_its_range():
+    tiny = FLOAT_TYPES["f4E2M1FN"]
+    assert to_float(run("arith.truncf", from_float(5.5, F32), type_=F32, result=tiny), tiny) == 6
+    with pytest.raises(NoMeaning):
+        run("arith.truncf", from_float(math.inf, F32), type_=F32, result=tiny)
+
+
 def test_affine_division_rounds_down_and_needs_a_positive_divisor():
     values = [affine_value(Binary(kind, Dim(0), Symbol(0)), [-7], [2]) for kind in ("floordiv", "ceildiv", "mod")]
     assert values == [-4, -3, 1]

@@ -243,7 +243,8 @@ class Plan:
         typed = [] if self.rule.on_statements else query.nodes.values()
         self.columns = list(dict.fromkeys([*query.names.values(), *gaps, *typed, *filter(None, [self.facts])]))
         cells = [variable for cell in query.cells.values() for variable in cell] if self.rule.in_place else []
-        passengers = [self.root, *filter(None, [self.rest]), *cells]
+        types = [column for column in query.type_columns.values() if f" {column} " in actions]
+        passengers = [self.root, *filter(None, [self.rest]), *cells, *types]
         row = " ".join([*passengers, "slack", *self.columns])
         sorts = " ".join(query.sorts.get(column, "i64") for column in row.split())
         match = (

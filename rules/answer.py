@@ -111,7 +111,10 @@ class Answers:
 
     def _choices(self, plan: Plan, builder: Builder, root: Term, position: int, held: list[str]) -> Iterator[Reply]:
         clause, names = plan.rule.clauses[position], dict(builder.names)
-        for choice in builder.listed(clause.value):
+        choices = builder.listed(clause.value)
+        if not choices:
+            self._refuse(plan.rule, root, None, No(lambda: f"there is no `{clause.name} {clause.text}`"), False)
+        for choice in choices:
             builder.names = {**names, clause.name: choice}
             replies = list(self._clauses(plan, builder, root, position + 1, held))
             yield from replies

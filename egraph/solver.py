@@ -285,7 +285,7 @@ def _z3_sample(count: int, assertions: str) -> tuple[int, ...] | None:
 
     context = z3.Context()
     solver = z3.SimpleSolver(ctx=context)
-    solver.set("rlimit", Z3_RESOURCES)
+    solver.set(rlimit=Z3_RESOURCES, ctrl_c=False)  # Z3 would swallow Ctrl-C and answer "unknown"
     solver.from_string("".join(f"(declare-const v{number} Int)" for number in range(count)) + assertions)
     verdict = solver.check()
     if verdict == z3.unsat:

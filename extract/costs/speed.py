@@ -1,33 +1,152 @@
-"""The `speed` cost model: an estimate of cycles."""
+"""The `speed` cost model: an estimate of the cycles that a program takes once LLVM has compiled it."""
 
 from __future__ import annotations
 
+from functools import partial
+from typing import NamedTuple
+
 from eqopt.egraph import linear, loops
 from eqopt.egraph.heads import name_of
-from eqopt.egraph.terms import Term, statements
-from eqopt.extract.costs.prices import CostModel, Priced, Prices
+from eqopt.egraph.program import Program
+from eqopt.egraph.substitute import Substitution
+from eqopt.egraph.terms import Term, defined, nested, signed, statements
+from eqopt.extract.costs.caches import Caches, Traffic
+from eqopt.extract.costs.cells import Cell, Cells
+from eqopt.extract.costs.iteration import Iteration, rows
+from eqopt.extract.costs.machine import Machine, Timing, read_machine
+from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
+from eqopt.extract.costs.trips import mean_trips
 from eqopt.frontend.errors import Source
+from eqopt.frontend.types import INDEX
+
+SPARE_REGISTERS = 3  # for values that live only briefly
+OVERLAP = 0.15  # units never work side by side perfectly: this share of the time to issue all ops is added
+MOST_CYCLES = 1e100
 
 
 def speed_model(file: Source | None = None) -> CostModel:
-    return SpeedPrices
+    """With the numbers of a cost file, or the built-in ones."""
+    return partial(SpeedPrices, machine=read_machine(file))
+
+
+class Nest(NamedTuple):
+    """One run of a loop."""
+
+    cycles: float  # with every access a cache hit
+    traffic: Traffic
 
 
 class SpeedPrices(Prices):
-    def op(self, term: Term) -> float:
-        name = name_of(term.head)
+    def __init__(self, program: Program, machine: Machine) -> None:
+        super().__init__(program)
+        self.machine = machine
+        self.cells = Cells(program, machine.guessed_trips)
+        self.caches = Caches(machine)
+        self._timings: dict[str, Timing] = {}
+        self._nests: dict[Term, Nest] = {}
+        self._unrolled: dict[Term, Term | None] = {}
+        self._trips: dict[Term, float] = {}
+
+    def timing(self, term: Term) -> Timing:
+        timing = self._timings.get(term.head)
+        if timing is None:
+            name = name_of(term.head)
+            declared = self.program.declared_costs.get(name)
+            usual = declared is None or name in self.machine.ops
+            timing = self.machine.timing(name) if usual else Timing(declared or 0.0, "call", declared or 0.0)
+            self._timings[term.head] = timing
         if term.head in linear.EXTREMES:
-            return len(term.kids) - 1.0
-        if "div" in name or "rem" in name:
-            return 12.0
-        return self.program.declared_costs.get(name, 3.0 if "mul" in name or name == "cf.cond_br" else 1.0)
+            count = len(term.kids) - 1
+            return Timing(timing.latency * count, timing.unit, timing.busy * count)
+        return timing
+
+    def op(self, term: Term) -> float:
+        return self.timing(term).latency
 
     def weight(self, value: Term) -> float:
         return value.weight
 
     def repeats(self, statement: Term) -> float:
-        return loops.likely_trips(self.terms, statement.kids[1]) if statement.kind == "For" else 1.0
+        if statement.kind != "For":
+            return 1.0
+        range_ = statement.kids[1]
+        if range_ not in self._trips:
+            self._trips[range_] = mean_trips(range_, self.machine.guessed_trips)
+        return self._trips[range_]
 
     def loop(self, loop: Term) -> Priced:
-        cost, needs = super().loop(loop)
-        return Priced(cost + 50 * len(list(statements(loop.kids[4]))), needs)
+        counter, range_, _, inits, *_ = loop.kids
+        machine, trips = self.machine, self.repeats(loop)
+        if not trips and counter.origin.made_by:  # elaboration leaves it out
+            self._nests[loop] = Nest(0.0, Traffic((), (0.0,) * len(machine.caches)))
+            return Priced(0.0, tuple([(init, False) for init in inits.kids]))
+        body = Iteration(self, loop)
+        nests = [self._nests[each] for each in body.inner if each.kind == "For"]
+        inside = sum([nest.cycles for nest in nests])
+        inside += sum([self.statement(each).cost for each in body.inner if each.kind != "For"])
+        known = loops.constant_trips(range_) is not None
+        cycles = self._iterations(body, trips, known) + trips * (inside + machine.op_weight * body.written)
+        cycles += body.ahead + machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
+        cycles = min(cycles * (1 + machine.margin * bool(counter.origin.made_by)), MOST_CYCLES)
+        traffic = self.caches.loop(loop, trips, body.cells, [nest.traffic for nest in nests], body.varies)
+        self._nests[loop] = Nest(cycles, traffic)
+        needs: list[Use] = [*body.needs, *[(bound, True) for bound in range_.kids], *[(i, False) for i in inits.kids]]
+        return Priced(cycles + min(self.caches.cycles(traffic), MOST_CYCLES), tuple(needs))
+
+    def _iterations(self, body: Iteration, trips: float, known: bool) -> float:
+        """The cycles of all iterations, without inner loops: one at a time, or in vectors if that is faster."""
+        scalar = max(self._throughput(body, 1), body.latency, body.reduction_latency)
+        # A chain leaves the core idle, but what else runs beside it is still not free.
+        scalar += OVERLAP * self._throughput(body, 1)
+        lanes = int(self.machine.vector_bytes // body.widest)
+        if not body.vectorizes or lanes < 2 or trips < lanes:
+            return trips * scalar
+        tail = trips % lanes if known else (lanes - 1) / 2
+        vector = (1 + OVERLAP) * self._throughput(body, lanes) / lanes
+        return (trips - tail) * min(vector, scalar) + tail * scalar
+
+    def _throughput(self, body: Iteration, lanes: int) -> float:
+        """The cycles for which the busiest unit works on that many iterations."""
+        machine = self.machine
+
+        def pieces(cell: Cell) -> int:
+            return 1 if abs(body.stride(cell.family) or 0) == cell.family.size or body.stride(cell.family) == 0 else lanes
+
+        loads, stores = sum(map(pieces, body.loads)), sum(map(pieces, body.stores))
+        shuffles = loads + stores - len(body.loads) - len(body.stores)
+        spilled = max(body.registers + SPARE_REGISTERS - machine.registers, 0)
+        crowded = max(rows([*body.loads, *body.stores]) - machine.streams, 0)
+        work = {
+            **body.work,
+            "load": loads + spilled + 2 * crowded,
+            "store": stores + max(body.carried + SPARE_REGISTERS - machine.registers, 0),
+            "add": body.work.get("add", 0.0) + shuffles,
+        }
+        issued = (body.ops + work["load"] + work["store"] + shuffles) / machine.issue_width
+        return max(issued, *[amount / machine.units[unit] for unit, amount in work.items()]) + OVERLAP * issued
+
+    def unrolled(self, loop: Term) -> Term | None:
+        """The statements that take an inner loop's place, if the compiler unrolls it fully."""
+        if loop not in self._unrolled:
+            self._unrolled[loop] = self._unroll(loop) if self._copies(loop) <= self.machine.unrolls_up_to else None
+        return self._unrolled[loop]
+
+    def _copies(self, statement: Term) -> float:
+        """How many statements it has once all its loops are unrolled."""
+        if statement.kind != "For":
+            return sum(1 for _ in nested(statement))
+        trips = loops.constant_trips(statement.kids[1])
+        if trips is None or trips > self.machine.unrolls_up_to or statement.kids[0].type != INDEX:
+            return MOST_CYCLES
+        return trips * (1 + sum([self._copies(each) for each in statements(statement.kids[4])]))
+
+    def _unroll(self, loop: Term) -> Term:
+        counter, range_, carried, inits, body, yields, results = loop.kids
+        terms, values, found = self.terms, inits, list[Term]()
+        for number in range(loops.constant_trips(range_) or 0):
+            at = linear.add(terms, range_.kids[0], number * (signed(range_.kids[2]) or 1))
+            names = {counter: at, **dict(zip(carried.kids, values.kids, strict=True))}
+            copy = Substitution(terms, names, defined(body))
+            found += statements(copy.apply(body))
+            values = copy.apply(yields)
+        return terms.sequence([*found, terms.make("Let", (results, values))])

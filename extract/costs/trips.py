@@ -1,0 +1,93 @@
+"""Mean trip counts.
+
+A loop and the pieces into which a rule cuts it must add up to the same count, or the rule would seem to save work.
+So divisions are taken over the reals, and an unknown bound stands for one guess wherever it appears.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from eqopt.egraph import linear, loops
+from eqopt.egraph.terms import Term, signed
+
+Scaled = Sequence[tuple[Term, float]]
+
+_CASTS = ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu")
+_PRODUCTS = ("affine.mul", "arith.muli", "index.mul")
+_MINIMA = ("affine.min", "arith.minsi", "arith.minui", "index.mins", "index.minu")
+_MAXIMA = ("affine.max", "arith.maxsi", "arith.maxui", "index.maxs", "index.maxu")
+_REMAINDERS = ("affine.mod", "arith.remsi", "arith.remui", "index.rems", "index.remu")
+_ROUNDING = {
+    **dict.fromkeys(["affine.floordiv", "arith.divsi", "arith.divui", "arith.floordivsi", "index.divs"], -1),
+    **dict.fromkeys(["affine.ceildiv", "arith.ceildivsi", "arith.ceildivui", "index.ceildivs"], 1),
+}
+_MOST_STEPS = 400  # of one estimate; after them, what is left counts as unknown
+_MOST_TRIPS = 1e18
+
+
+def mean_trips(range_: Term, guess: float) -> float:
+    exact = loops.constant_trips(range_)
+    if exact is not None:
+        return min(float(exact), _MOST_TRIPS)
+    lower, upper, step = range_.kids
+    span = _Estimate(guess, step.plain).mean([(upper, 1.0), (lower, -1.0)], 0.0)
+    return min(max(span / max(signed(step) or 1, 1), 0.5), _MOST_TRIPS)
+
+
+class _Estimate:
+    """A step that is not known counts as 1."""
+
+    def __init__(self, guess: float, step: Term) -> None:
+        self.guess = guess
+        self.step = step
+        self.steps_left = _MOST_STEPS
+
+    def mean(self, scaled: Scaled, constant: float) -> float:
+        atoms, constant = self.expand(scaled, constant)
+        extreme = max((atom for atom in atoms if atom.head in _MINIMA + _MAXIMA), key=lambda a: a.id, default=None)
+        if extreme is not None and self.steps_left > 0:
+            factor = atoms.pop(extreme)
+            pick = max if (extreme.head in _MAXIMA) == (factor > 0) else min
+            return pick([self.mean([*atoms.items(), (kid, factor)], constant) for kid in extreme.kids])
+        low = high = constant
+        unknown = []
+        for atom, factor in atoms.items():
+            if atom.kind == "Name" and atom.origin.interval:
+                ends = [end * factor for end in atom.origin.interval]
+                low, high = low + min(ends), high + max(ends)
+            else:
+                unknown.append(factor)
+        if unknown:
+            size = self.guess * (max(unknown) if max(unknown) > 0 else -min(unknown))
+            return size + constant if abs(constant) < size / 2 else size
+        return (max(low, 0) + high) / 2 if high > 0 else high
+
+    def expand(self, scaled: Scaled, constant: float) -> tuple[dict[Term, float], float]:
+        atoms: dict[Term, float] = {}
+        pending = list(scaled)
+        while pending:
+            term, outer = pending.pop()
+            parts, offset = linear.subscript_parts(term)
+            constant += outer * max(min(offset, _MOST_TRIPS), -_MOST_TRIPS)
+            for atom, inner in parts.items():
+                self.steps_left -= 1
+                factor, head = outer * max(min(inner, _MOST_TRIPS), -_MOST_TRIPS), atom.head
+                if self.steps_left <= 0 or abs(factor) > _MOST_TRIPS:
+                    atoms[atom] = 1.0
+                elif atom is self.step:
+                    constant += factor
+                elif head in _CASTS:
+                    pending.append((atom.kids[0], factor))
+                elif head in _ROUNDING:
+                    divisor = max(signed(atom.kids[1]) or 1, 1)
+                    pending.append((atom.kids[0], factor / divisor))
+                    constant += factor * _ROUNDING[head] * (divisor - 1) / (2 * divisor)
+                elif head in _REMAINDERS and (divisor := signed(atom.kids[1]) or 0) > 0:
+                    constant += factor * (min(divisor, _MOST_TRIPS) - 1) / 2
+                elif head in _PRODUCTS:
+                    left, right = atom.kids if atom.kids[0].plain is not self.step else atom.kids[::-1]
+                    pending.append((left, factor * self.mean([(right, 1.0)], 0.0)))
+                else:
+                    atoms[atom] = atoms.get(atom, 0.0) + factor
+        return {atom: factor for atom, factor in atoms.items() if abs(factor) > 1e-9}, constant

@@ -29,7 +29,9 @@ class PluggedPrices(Prices):
         op = _priced_op(term)
         cost: object = self.model.cost(op)
         if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
-            raise InputError(f"the cost model gave {shorten(repr(cost))} for {op.name}; a cost is finite, and 0 or more")
+            raise InputError(
+                f"the cost model gave {shorten(repr(cost))} for {op.name}; a cost is finite, and 0 or more"
+            )
         return float(cost)
 
     def weight(self, value: Term) -> float:
@@ -43,6 +45,7 @@ class PluggedPrices(Prices):
 
 def _priced_op(term: Term) -> plugins.PricedOp:
     kids = term.kids
+    results: tuple[Term, ...]
     if term.kind == "Op":
         operands, results = kids, (term,)
     else:

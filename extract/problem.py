@@ -69,16 +69,16 @@ class Problem:
     def options(self, class_: Term) -> list[Option]:
         found = self._options.get(class_)
         if found is None:
-            found = [self._node(class_)]
+            found = [self.node(class_)]
             others = sorted(self.graph.forms.get(class_, ()), key=lambda form: form.id)
-            found += [option for form in others if class_ not in (option := self._node(form)).needs]
+            found += [option for form in others if class_ not in (option := self.node(form)).needs]
             for target, rule in sorted(self.graph.edges.get(class_, ()), key=lambda edge: (edge[0].id, edge[1])):
                 if rule != CONTEXT:
                     found.append(Option(target, (target,), 0.0, rule))
             self._options[class_] = found
         return found
 
-    def _node(self, form: Term) -> Option:
+    def node(self, form: Term) -> Option:
         find = self.graph.find
         if form.kind == "In":
             return Option(form, (find(form.kids[1]),), 0.0, CONTEXT)

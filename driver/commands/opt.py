@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import argparse
 import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eqopt import files
 from eqopt.commands import Status
 from eqopt.commands.optimizer_flags import add_flags, options_from
+from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.options import Options
+
+if TYPE_CHECKING:
+    from eqopt.pipeline import Optimizer, Outcome
+    from eqopt.stats import Stats
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,26 +26,60 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--verify", action="store_true", help="check the result against the input before printing it")
     parser.add_argument("--split-input-file", action="store_true", help="treat the parts between `// -----` apart")
     parser.add_argument("--print-generic", action="store_true", help="print every op in generic form")
+    parser.add_argument("--stats", metavar="FILE", help="write the figures of each round and iteration as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from eqopt.frontend.parser import SPLIT_MARKER, parse, split_input
     from eqopt.frontend.printer import print_module
     from eqopt.pipeline import Optimizer
+    from eqopt.stats import Stats
 
+    _check_stats_path(arguments)
     optimizer = Optimizer(options_from(arguments))
     source = files.read(arguments.file)
-    texts = []
+    texts, stats, seconds = [], Stats(), 0.0
     for part in split_input(source) if arguments.split_input_file else [source]:
         module = parse(part)
-        outcome = optimizer.run(module)
+        start = time.perf_counter()
+        outcome = _optimize(optimizer, module, stats, count_classes=arguments.stats is not None)
+        seconds += time.perf_counter() - start
         for warning in outcome.warnings:
             print(f"warning: {warning}", file=sys.stderr)
         if arguments.verify and not may_replace(module, outcome.module, optimizer.options):
             return Status.REFUTED
         texts.append(print_module(outcome.module, generic=arguments.print_generic))
+    if optimizer.options.extractor == "ilp":
+        print(stats.ilp_remark(), file=sys.stderr)
+    if arguments.stats is not None:
+        files.write(arguments.stats, stats.to_json(source.name, optimizer.options, seconds))
     files.write(arguments.output, f"\n{SPLIT_MARKER}\n".join(texts))
     return Status.DONE
+
+
+def _check_stats_path(arguments: argparse.Namespace) -> None:
+    if arguments.stats is None:
+        return
+    if Path(arguments.stats).resolve() == Path(arguments.output or "-").resolve():
+        raise InputError("--stats and the result would go to the same place; give each its own file")
+    if arguments.file != "-" and Path(arguments.stats).resolve() == Path(arguments.file).resolve():
+        raise InputError(f"--stats would overwrite the input, {arguments.file}")
+
+
+def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: bool) -> Outcome:
+    from eqopt.pipeline import Observer, Round
+    from eqopt.progress import Progress, prompt_interrupts
+
+    progress = Progress()
+
+    def on_round(round_: Round) -> None:
+        stats.add_round(round_)
+        progress.round(round_.stage.name, round_.program.size)
+
+    with prompt_interrupts(), progress.shown():
+        outcome = optimizer.run(module, Observer(on_round, progress.iteration, count_classes=count_classes))
+    stats.add_outcome(outcome)
+    return outcome
 
 
 def may_replace(before: Op, after: Op, options: Options) -> bool:

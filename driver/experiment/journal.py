@@ -1,0 +1,80 @@
+"""The results so far, one line each, so that a run can go on where it was interrupted."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from eqopt.experiment.plan import BUILT_IN_COSTS
+from eqopt.experiment.trial import Ending, Result, Trial
+from eqopt.frontend.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+class Journal:
+    """A result is filed under all that it depends on, so a changed input, rule file or setting runs again."""
+
+    def __init__(self, path: Path, timeout: float, fresh: bool) -> None:
+        self._path = path
+        self._timeout = timeout
+        self._digest = cache(_digest)  # of the files as they are when the run starts
+        self._results: dict[str, Result] = {}
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("w+b" if fresh else "a+b") as file:
+                file.seek(0)
+                lines = file.readlines()
+                if lines and not lines[-1].endswith(b"\n"):
+                    file.write(b"\n")
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        for line in lines:
+            with suppress(ValueError, KeyError, TypeError):  # a line that was cut short is a trial to run again
+                entry = json.loads(line)
+                if entry["version"] != FORMAT_VERSION:
+                    raise InputError(f"{path} is from another version of eqopt; --fresh starts anew")
+                result = Result(**entry["result"])
+                may_pass_now = result.status == Ending.TIMEOUT and entry["timeout"] < timeout
+                if result.status != Ending.FAULT and not may_pass_now:
+                    self._results[entry["key"]] = result
+
+    def get(self, trial: Trial) -> Result | None:
+        return self._results.get(self._key(trial))
+
+    def add(self, trial: Trial, result: Result) -> None:
+        key = self._key(trial)
+        self._results[key] = result
+        entry = {"version": FORMAT_VERSION, "key": key, "timeout": self._timeout, "result": asdict(result)}
+        try:
+            with self._path.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(entry) + "\n")
+        except OSError as error:
+            raise InputError(f"cannot write {self._path}: {error.strerror}") from None
+
+    def _key(self, trial: Trial) -> str:
+        costs = [cost for cost in (trial.options.cost, trial.measure) if cost not in BUILT_IN_COSTS]
+        contents = [self._digest(str(file)) for file in (trial.path, *trial.options.rule_files, *costs)]
+        parts = (_release(), trial.input, trial.setting, trial.options, trial.measure, contents)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _digest(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:  # the trial will say why
+        return ""
+
+
+@cache
+def _release() -> str:
+    try:
+        return version("eqopt")
+    except PackageNotFoundError:  # run from a checkout
+        return ""

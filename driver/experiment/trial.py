@@ -1,0 +1,131 @@
+"""One input under one setting, and the figures that come of it."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import time
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+from eqopt import files
+from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.program import Assumptions, Program
+from eqopt.egraph.storage import Callees
+from eqopt.frontend.errors import InputError, Source, shorten
+from eqopt.frontend.ir import Op
+from eqopt.frontend.parser import parse
+from eqopt.options import Options
+from eqopt.pipeline import Observer, Optimizer, deep_terms
+from eqopt.stats import Stats
+
+
+class Ending(StrEnum):
+    OK = "ok"
+    BAD_INPUT = "bad input"
+    TIMEOUT = "timeout"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True)
+class Trial:
+    input: str
+    setting: str
+    path: Path
+    options: Options
+    measure: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """The columns of results.csv, after the input and the setting."""
+
+    status: str
+    ops_before: int | None = None
+    ops_after: int | None = None
+    cost_before: float | None = None
+    cost_after: float | None = None
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    solver_seconds: float | None = None
+    rounds: int | None = None
+    iterations: int | None = None
+    peak_nodes: int | None = None
+    rewrites: int | None = None
+    stops: str = ""
+    ilp_improved: int | None = None
+    ilp_gap: float | None = None
+    message: str = ""
+
+
+def warm_up() -> None:
+    """So that no trial pays for what a process does once."""
+    for library in ("islpy", "z3", "highspy"):
+        importlib.import_module(library)
+    _optimizer(Options()).run(
+        parse(Source("", "func.func @f(%x: i1) -> i1 { %y = arith.ori %x, %x : i1 return %y : i1 }"))
+    )
+    gc.freeze()
+
+
+def run_trial(trial: Trial) -> Result:
+    try:
+        return _measure(trial)
+    except InputError as error:
+        return Result(Ending.BAD_INPUT, message=str(error).partition("\n")[0])
+    except Exception as error:
+        return Result(Ending.FAULT, message=f"{type(error).__name__}: {shorten(error, 200)}")
+
+
+@cache
+def _optimizer(options: Options) -> Optimizer:
+    return Optimizer(options)
+
+
+def _measure(trial: Trial) -> Result:
+    module = parse(Source(trial.input, files.read(trial.path).text))
+    optimizer, stats = _optimizer(trial.options), Stats()
+    judge = _optimizer(replace(trial.options, cost=trial.measure))
+    gc.collect()
+    start, cpu_start = time.perf_counter(), time.process_time()
+    outcome = optimizer.run(module, Observer(stats.add_round))
+    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    return Result(
+        Ending.OK,
+        ops_before=_ops(module),
+        ops_after=_ops(outcome.module),
+        cost_before=_cost(module, judge),
+        cost_after=_cost(outcome.module, judge),
+        seconds=round(seconds, 4),
+        cpu_seconds=round(cpu_seconds, 4),
+        solver_seconds=round(sum(iteration.solver_seconds for iteration in stats.iterations), 4),
+        rounds=len(stats.rounds),
+        iterations=len(stats.iterations),
+        peak_nodes=max((iteration.nodes for iteration in stats.iterations), default=0),
+        rewrites=outcome.chosen.total(),
+        stops="; ".join(stats.stops),
+        ilp_improved=stats.improved if trial.options.extractor == "ilp" else None,
+        ilp_gap=stats.gap if trial.options.extractor == "ilp" else None,
+        message="; ".join(outcome.warnings),
+    )
+
+
+def _ops(module: Op) -> int:
+    return sum(op.name not in ("builtin.module", "func.func") for op in module.walk())
+
+
+def _cost(module: Op, judge: Optimizer) -> float:
+    """Each function once, as the cost model prices it when it is encoded afresh."""
+    options, total = judge.options, 0.0
+    declarations = judge.catalogue.vocabulary.declarations
+    with deep_terms():
+        for scope in (op for op in module.walk() if op.name == "builtin.module"):
+            callees = Callees(scope)
+            for function in (op for op in callees.functions.values() if op.regions[0].blocks):
+                program = Program(callees, Assumptions(options.assume_noalias, options.fast_math))
+                program.declared_costs = {name: declared.cost for name, declared in declarations.items()}
+                encode(program, function, Wishes())
+                total += judge.cost_model(program).code([program.bodies[function]])
+    return round(total, 6)

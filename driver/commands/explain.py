@@ -1,0 +1,48 @@
+"""`eqopt explain`: tell which rules fired, which did not, and why."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from eqopt import files
+from eqopt.commands import Status
+from eqopt.commands.optimizer_flags import add_flags, options_from
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_flags(parser)
+    flag = parser.add_argument_group("report").add_argument
+    flag("--rule", action="append", default=[], metavar="NAME", help="all about this rule or group, near misses too")
+    flag("--all", action="store_true", help="minor remarks too: limits, guards of value rules, forms not chosen")
+    flag("--json", action="store_true", help="write JSON in place of text")
+    flag("--html", metavar="OUT", help="also write a page with both programs, the costs and the e-graph")
+    flag("-o", "--output", metavar="OUT", help="where to write the remarks; standard output by default")
+    flag("--verify", action="store_true", help="check the result against the input first")
+    flag("--split-input-file", action="store_true", help="treat the parts between `// -----` apart")
+    flag("--print-generic", action="store_true", help="show the result in generic form on the page")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from eqopt.commands.opt import may_replace
+    from eqopt.frontend.parser import parse, split_input
+    from eqopt.pipeline import Optimizer
+    from eqopt.remarks.explain import explain
+    from eqopt.remarks.page import page
+
+    optimizer = Optimizer(options_from(arguments))
+    source = files.read(arguments.file)
+    modules = [parse(part) for part in (split_input(source) if arguments.split_input_file else [source])]
+    names = [name.strip() for text in arguments.rule for name in text.split(",")]
+    report = explain(
+        optimizer, modules, source.name, rules=names, everything=arguments.all, pictures=bool(arguments.html)
+    )
+    for warning in report.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    pairs = zip(modules, report.results, strict=True)
+    refuted = arguments.verify and not all(may_replace(*pair, optimizer.options) for pair in pairs)
+    if arguments.html:
+        files.write(arguments.html, page(report, source, arguments.print_generic))
+    if arguments.html != "-" or arguments.output:
+        files.write(arguments.output, report.json() if arguments.json else report.text())
+    return Status.REFUTED if refuted else Status.DONE

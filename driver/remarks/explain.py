@@ -1,0 +1,175 @@
+"""Runs the optimizer, and merges what its rounds have to tell."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from eqopt.egraph.snapshot import Graph
+from eqopt.extract.problem import Problem
+from eqopt.extract.select import Selection
+from eqopt.frontend.errors import Position
+from eqopt.frontend.ir import Op
+from eqopt.pipeline import Observer, Optimizer, Round
+from eqopt.remarks.matcher import Matcher
+from eqopt.remarks.outcomes import Outcomes
+from eqopt.remarks.picture import draw
+from eqopt.remarks.report import Explanation, Remark, RoundSummary, Status
+from eqopt.remarks.survey import Survey
+from eqopt.rules.compile import Compiled
+from eqopt.rules.syntax import Kind
+
+MOST_MISSES = 3  # places, for each rule
+MOST_EVIDENCE = 2
+MOST_PICTURES = 8
+Site = tuple[str, Position | None]  # a rule's name and a place
+
+
+def explain(
+    optimizer: Optimizer,
+    modules: Sequence[Op],
+    file: str,
+    *,
+    rules: Sequence[str] = (),
+    everything: bool = False,
+    pictures: bool = False,
+) -> Explanation:
+    """With `rules`, all that is known of those rules and groups, and nothing of others."""
+    explanation = Explanation(file)
+    asked = {rule.name for rule in optimizer.catalogue.named(rules)} if rules else None
+    collector = _Collector(optimizer, explanation, asked, pictures)
+    for module in modules:
+        outcome = optimizer.run(module, Observer(on_round=collector.round, refusals=True))
+        explanation.results.append(outcome.module)
+        explanation.warnings += [each for each in outcome.warnings if each not in explanation.warnings]
+    explanation.initial_cost = initial = sum(collector.initial.values())
+    explanation.rounds = [replace(each, cost=max(initial + each.cost, 0.0)) for each in explanation.rounds]
+    remarks = _merged(collector.remarks) + collector.near_misses()
+    shown = [remark for remark in remarks if everything or rules or not remark.minor]
+    explanation.remarks, explanation.omitted = sorted(shown, key=_order), len(remarks) - len(shown)
+    return explanation
+
+
+class _Collector:
+    """Keeps no term of any round. Until the end, a round's cost is relative to the input's."""
+
+    def __init__(self, optimizer: Optimizer, explanation: Explanation, asked: set[str] | None, pictures: bool) -> None:
+        self.optimizer = optimizer
+        self.explanation = explanation
+        self.asked = asked
+        self.pictures = pictures
+        self.own = set(optimizer.catalogue.user_rules)
+        self.remarks: list[Remark] = []
+        self.misses: dict[Site, tuple[float, Remark]] = {}
+        self.initial: dict[Op, float] = {}  # the cost of each function
+        self.change: dict[Op, float] = {}
+
+    def round(self, round_: Round) -> None:
+        explanation, saturation, survey = self.explanation, round_.saturation, Survey(round_)
+        number = len(explanation.rounds) + 1
+        found = list(Outcomes(survey, number, self.own).remarks())
+        self.remarks += [remark for remark in found if self.asked is None or remark.rule in self.asked]
+        for rule in round_.stage.rules if self.asked else ():
+            if rule.name in (self.asked or ()):
+                self.retrace(survey, rule, number, found)
+        if self.pictures and len(explanation.pictures) < MOST_PICTURES and (picture := draw(survey)):
+            explanation.pictures[number] = picture
+        self.price(round_)
+        nodes = saturation.iterations[-1].nodes if saturation.iterations else round_.program.encoded
+        figures = (len(saturation.iterations), nodes, str(saturation.stop), len(round_.decisions))
+        explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, sum(self.change.values())))
+
+    def price(self, round_: Round) -> None:
+        problem = round_.selection.problem
+        untouched = Selection(Problem(round_.program, Graph(), problem.prices, set(), problem.random), {}, set(), False)
+        for function, body in round_.program.bodies.items():
+            if function not in self.initial:
+                self.initial[function] = problem.prices.code([untouched.plain(body)])
+            self.change[function] = problem.prices.code([round_.selection.plain(body)]) - self.initial[function]
+
+    def retrace(self, survey: Survey, rule: Compiled, number: int, told: list[Remark]) -> None:
+        matcher, kind = Matcher(survey), "Cons" if rule.rule.on_statements else "Op"
+        askers: dict[object, set[Position | None]] = defaultdict(set)
+        for form in (form for form in survey.original if form.kind == kind):
+            state = next(matcher.matches(rule, form), None)
+            remark = Remark(rule.name, Status.NO_MATCH, survey.place(form), number)
+            if state is not None:
+                askers[frozenset((name, matcher.key(term)) for name, term in state.names.items())].add(remark.position)
+                if rule.rule.in_place:  # its remarks stand at the parts that it replaces
+                    continue
+                progress, remark = state.progress, replace(remark, evidence=_despite_the_shape(survey.round))
+            elif (miss := matcher.miss) is not None and miss.progress:
+                progress, remark = miss.progress, replace(remark, evidence=miss.reason(), pattern=miss.node.position)
+            else:
+                continue
+            if progress > self.misses.get((rule.name, remark.position), (0, None))[0]:
+                self.misses[rule.name, remark.position] = progress, remark
+        # Matches that bind the same terms are answered once, so their refusal stands at one of their places only.
+        failures = (Status.STOPPED, Status.UNDECIDED)
+        refused = {each.position: each for each in told if each.rule == rule.name and each.status in failures}
+        for places in askers.values():
+            if len(asked := places & refused.keys()) == 1:
+                self.remarks += [replace(refused[one], position=place) for one in asked for place in places - asked]
+
+    def near_misses(self) -> list[Remark]:
+        told = {(remark.rule, remark.position) for remark in self.remarks}
+        staged = {rule.name: rule for stage in self.optimizer.stages for rule in stage.rules}
+        found = []
+        for name in sorted(self.asked or ()):
+            misses = [miss for site, miss in self.misses.items() if site[0] == name and site not in told]
+            misses.sort(key=lambda miss: (-miss[0], _order(miss[1])))
+            found += [remark for _, remark in misses[:MOST_MISSES]]
+            if not misses and all(site[0] != name for site in told):
+                why = _nothing_like(staged[name]) if name in staged else "the options leave this rule out"
+                found.append(Remark(name, Status.NO_MATCH, None, 0, evidence=why))
+        return found
+
+
+def _despite_the_shape(round_: Round) -> str:
+    causes = ["the types do not fit the rule", "the result is the code itself"]
+    causes += [f"the {round_.saturation.stop} ran out"] * (round_.saturation.stop != "saturated")
+    return f"the shape is right, so {', '.join(causes[:-1])} or {causes[-1]}"
+
+
+def _nothing_like(rule: Compiled) -> str:
+    root = rule.rule.patterns[0].bare
+    root = root.parts[0].bare if root.kind is Kind.BLOCK else root
+    start = {Kind.FOR: "a loop", Kind.IF: "an if", Kind.BASIC_BLOCK: "a block"}.get(root.kind, f"`{root.text}`")
+    return f"nothing that the program uses starts as its pattern does{'' if rule.rule.case else f', with {start}'}"
+
+
+def _merged(remarks: Iterable[Remark]) -> list[Remark]:
+    """One remark for each rule, place, status and guard. A failure is minor if the rule got further there later."""
+    remarks = list(remarks)
+    fired: dict[Site, int] = {}
+    chosen: set[Site] = set()
+    for remark in remarks:
+        site = remark.rule, remark.position
+        if remark.status is Status.CHOSEN or (remark.status is Status.NOT_CHOSEN and not remark.minor):
+            fired[site] = max(fired.get(site, 0), remark.round)
+        if remark.status is Status.CHOSEN:
+            chosen.add(site)
+    alike: dict[tuple[object, ...], list[Remark]] = defaultdict(list)
+    for remark in sorted(remarks, key=lambda each: (each.cost is None, each.round, each.cost or 0, each.evidence)):
+        site = remark.rule, remark.position
+        if remark.status is Status.NOT_CHOSEN:
+            remark = replace(remark, minor=remark.minor or site in chosen)
+        elif remark.status is not Status.CHOSEN:
+            remark = replace(remark, minor=remark.minor or remark.round <= fired.get(site, 0))
+        alike[*site, remark.status, remark.guard].append(remark)
+    return [_best(group) for group in alike.values()]
+
+
+def _best(alike: list[Remark]) -> Remark:
+    """The first that is not minor. A guard that stopped several attempts in its round keeps the evidence of a few."""
+    best = min(alike, key=lambda remark: remark.minor)
+    if best.guard is None:
+        return best
+    evidence = dict.fromkeys(each.evidence for each in alike if (each.round, each.minor) == (best.round, best.minor))
+    return replace(best, evidence="; ".join([*filter(None, evidence)][:MOST_EVIDENCE]))
+
+
+def _order(remark: Remark) -> tuple[object, ...]:
+    place = remark.position[1:] if remark.position else (0, 0)
+    return (*place, list(Status).index(remark.status), remark.round, remark.rule, remark.guard or "")

@@ -85,6 +85,8 @@ class Snapshot:
             return terms.within(*kids)
         if kind == "Shape":
             return terms.make(kind, kids, "", egraph.value_to_i64(columns[0]))
+        # A list of binders may share its class with an older list of values that equal them.
+        kids = tuple([terms.list(map(self.graph.find, kid.kids)) if kid.kind == "List" else kid for kid in kids])
         return terms.make(kind, kids, egraph.value_to_string(columns[0]) if kind == "Do" else "")
 
     def whole(self) -> Graph:

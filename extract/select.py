@@ -170,6 +170,8 @@ class Selection:
             form = option.form if option else class_
             if term.sort == "Val" and (term is not class_ or (not edge and form is not class_)):
                 yield from (Decision(rule, term) for rule in sorted(self._equated.get(class_, ())))
+            if term is not class_ and class_ not in self._equated:
+                form = term  # it is in that class only through its children
             onward = [kid for position, kid in enumerate(form.kids) if position not in KINDS[form.kind][1]]
             if edge:
                 yield Decision(edge[1], class_)

@@ -57,7 +57,7 @@ class Answers:
             term = found[variable]
             if term.kind == "Const" and len(term.bits) > 1 and name[0].isupper():
                 return iter(())
-            builder.names[name] = term.kids if term.kind == "List" else term
+            builder.names[name] = tuple(map(graph.find, term.kids)) if term.kind == "List" else term
         for name, (start, end) in query.gaps.items():
             builder.names[name] = self._gap(found[start], found[end], graph)
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])

@@ -38,10 +38,16 @@ def conflict(
     matters: Callable[[Access, Access], bool] = lambda one, other: one.writes or other.writes,
 ) -> Conflict | None:
     """Two accesses to one cell in iterations that meet `when`, whose primed names are the second side's."""
-    seconds = _distinct(second.accesses)
+    seconds = [(access, *_pattern(access)) for access in _distinct(second.accesses)]
+    asked = set()  # the copies of an unrolled access ask the same few questions
     for one in _distinct(first.accesses):
-        for other in seconds:
+        pattern, offsets = _pattern(one)
+        for other, other_pattern, other_offsets in seconds:
             if matters(one, other) and effects.may_alias(one.storage, other.storage):
+                question = pattern, other_pattern, tuple([a - b for a, b in zip(offsets, other_offsets, strict=False)])
+                if question in asked:
+                    continue
+                asked.add(question)
                 found = _meet(one, other, first.local, second.local, when)
                 if found:
                     return found
@@ -50,6 +56,13 @@ def conflict(
 
 def _distinct(accesses: Iterable[Access]) -> list[Access]:
     return list({(a.writes, a.storage, a.memref, a.subscripts, a.width, a.facts, a.order): a for a in accesses}.values())
+
+
+def _pattern(access: Access) -> tuple[object, list[int]]:
+    """All that `_meet` sees of an access but the constants in its subscripts, and those constants."""
+    parts = [linear.subscript_parts(subscript) for subscript in access.subscripts or ()]
+    atoms = None if access.subscripts is None else tuple([frozenset(each.items()) for each, _ in parts])
+    return (access.memref, atoms, access.width, access.facts, access.order), [offset for _, offset in parts]
 
 
 def _meet(one: Access, other: Access, ours: Set[Term], theirs: Set[Term], when: Term | None) -> Conflict | None:

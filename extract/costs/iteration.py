@@ -49,7 +49,7 @@ class Iteration:
         self.counter, self.range, carried, _, body, yields, _ = loop.kids
         self.step = signed(self.range.kids[2]) or 1
         self.work: dict[str, float] = defaultdict(float)  # by unit, without loads and stores
-        self.ops = 1.0  # that the core issues, without loads and stores; the loop's branch is one
+        self.ops = 0.25  # that the core issues, without loads and stores; unrolled iterations share a branch
         self.written = 0  # ops and statements, before any is removed
         self.ahead = 0.0  # cycles of what moves out of the loop
         self.inner: list[Term] = []  # statements with prices of their own
@@ -248,7 +248,8 @@ class Iteration:
         return statement.kind == "Do" and statement.head not in ("load", "store")
 
     def _is_crossed(self, cell: Cell, moving: Cell) -> bool:
-        """Whether the moving cell is sure to pass over the other. Where that is not plain, they are taken to miss."""
+        """Whether the moving cell passes over the other in nearly every run of the loop. Where
+        that is not plain, they are taken to miss."""
         if cell.family.memref is not moving.family.memref:
             return False
         terms, (lower, upper, _) = self.prices.terms, self.range.kids
@@ -261,7 +262,7 @@ class Iteration:
         if meeting is None:
             return False
         before, after = (loops.interval(linear.add(terms, a, b, -1)) for a, b in ((meeting, lower), (upper, meeting)))
-        return bool(before and after and before[0] >= 0 and after[0] > 0)
+        return bool(before and after and all(-8 * low < high for low, high in (before, after)))
 
     def _close(self, chain: Chain | None, more: float = 0.0, iterations: int = 1) -> None:
         if chain is None:
@@ -279,6 +280,9 @@ class Iteration:
         if stride == 0:
             self._close(value.chains.get(cell), 0.0 if self._is_fixed(cell) else forwarding)
         elif stride is None:
+            starts = [start for start in value.chains if isinstance(start, Cell) and start.family is family]
+            for start in starts:
+                self._close(value.chains[start] if start != cell else None, forwarding)
             self.vectorizes = False
         else:
             moves = [atoms.get(self.counter, 0) * self.step for atoms in family.axes]

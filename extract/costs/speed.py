@@ -22,6 +22,8 @@ from eqopt.frontend.types import INDEX
 SPARE_REGISTERS = 3  # for values that live only briefly
 OVERLAP = 0.15  # units never work side by side perfectly: this share of the time to issue all ops is added
 MOST_CYCLES = 1e100
+# Margins that a loop must win by, by what made it. Coalescing hides the strides from the compiler and this model.
+DOUBT = {"copying": 1, "fuse": 1, "coalesce": 32}
 
 
 def speed_model(file: Source | None = None) -> CostModel:
@@ -87,11 +89,13 @@ class SpeedPrices(Prices):
         known = loops.constant_trips(range_) is not None
         cycles = self._iterations(body, trips, known) + trips * (inside + machine.op_weight * body.written)
         cycles += body.ahead + machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
-        cycles = min(cycles * (1 + machine.margin * bool(counter.origin.made_by)), MOST_CYCLES)
         traffic = self.caches.loop(loop, trips, body.cells, [nest.traffic for nest in nests], body.varies)
+        stalls = min(self.caches.cycles(traffic), MOST_CYCLES)
+        margin = machine.margin * sum([DOUBT.get(mark, 0) for mark in counter.origin.made_by])
+        cycles = min(cycles + margin * (cycles + stalls), MOST_CYCLES)
         self._nests[loop] = Nest(cycles, traffic)
         needs: list[Use] = [*body.needs, *[(bound, True) for bound in range_.kids], *[(i, False) for i in inits.kids]]
-        return Priced(cycles + min(self.caches.cycles(traffic), MOST_CYCLES), tuple(needs))
+        return Priced(cycles + stalls, tuple(needs))
 
     def _iterations(self, body: Iteration, trips: float, known: bool) -> float:
         """The cycles of all iterations, without inner loops: one at a time, or in vectors if that is faster."""

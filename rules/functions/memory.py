@@ -120,5 +120,7 @@ def reaches(context: Context, loop: Term, statement: Term) -> Truth:
         if unknown := context.effects.of(earlier).unknown:
             return No(lambda: f"{describe(unknown)} comes first, and may not return")  # noqa: B023
     here = Instance(System(index_wraps=True))
+    if (end := loop.kids[1].kids[1]).kind == "In":
+        here.assume([fact for fact in end.kids[0].kids if fact.head == "fact.true"])
     lower, upper = (here.number(bound) for bound in loop.kids[1].kids[:2])
     return here.system.solve(at_most(upper, lower)) is None or No(lambda: "the loop may run no iteration")

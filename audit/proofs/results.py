@@ -13,7 +13,8 @@ class AuditOptions:
     seed: int = 0
     solver_seconds: float = 2.0  # for one rule at one choice of types
     matches: int = 20  # programs on which a rule that Z3 cannot model must fire
-    search_seconds: float = 60.0  # for those programs, or for one guard's witness
+    search_seconds: float = 60.0  # of processor time, for those programs or for one guard's witness
+    stored: bool = True  # whether a built-in rule's search starts from its stored seeds
 
 
 class Outcome(StrEnum):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, count
 
 from eqopt.audit.proofs.results import RuleVerdict, Witness
 from eqopt.audit.proofs.supply import Program, Supply
@@ -18,27 +19,42 @@ ALONE = 150  # programs; if the rule fires on none of them, the other rules may 
 PATIENCE = 60  # programs that are tried for a wrong result, once the optimizer has failed on one
 
 
+def _requests(cases: Sequence[Rule]) -> list[Request]:
+    """The ways in which the rule is run, in turn."""
+    rule = cases[0]
+    calls = {node.text for case in cases for each in case.expressions() for node in each.walk()}
+    factors = ("=2", "", "=3") if "factors" in calls else ("",)
+    # The first round takes the inner loops of a nest, and the second those around them.
+    alone = Request((rule.name,), force=(rule.name,), max_rounds=2 if rule.builds_loops else 1)
+    requests = [replace(alone, force=(rule.name + factor,)) for factor in factors]
+    if rule.answers_to(rule.undoes or ""):  # taken twice, it would hide its own faults
+        requests += [replace(alone, extractor="random", seed=seed, max_rounds=1) for seed in range(2)]
+    return requests
+
+
 class Search:
     def __init__(self, cases: Sequence[Rule], bench: Bench) -> None:
         self.name, self.bench = cases[0].name, bench
-        self.supply = Supply(cases, bench.vocabulary, bench.options.seed)
-        calls = {node.text for rule in cases for each in rule.expressions() for node in each.walk()}
-        self.factors = ("=2", "=3", "", "=2", "=4") if "factors" in calls else ("",)
+        self.supply = Supply(cases, bench.vocabulary, bench.options)
+        self.requests = _requests(cases)
         self.tried = self.fired = 0
 
-    def programs(self) -> Iterator[tuple[Program, Request]]:
-        deadline, waiting = time.process_time() + self.bench.options.search_seconds, self.supply.examples[::-1]
-        seen: set[int] = set()
-        together = False
-        while time.process_time() < deadline:
-            factor = "" if waiting else self.factors[self.tried % len(self.factors)]
-            program = waiting.pop() if waiting else self.supply.draw()
+    def programs(self, guard: str | None = None) -> Iterator[tuple[Program, Request]]:
+        """The examples and seeds come first, with the guard's own witness ahead of them."""
+        deadline = time.process_time() + self.bench.options.search_seconds
+        given = sorted(self.supply.given, key=lambda program: program.witness_of != guard)
+        seen, together = set[int](), False
+        for program in chain(given, (self.supply.draw() for _ in count())):
+            if time.process_time() > deadline:
+                return
             if program is None or (key := hash(anonymous_text(program.module))) in seen:
                 continue
             seen.add(key)
             self.tried += 1
             together |= self.tried > ALONE and not self.fired
-            yield program, Request(None if together else (self.name,), force=(self.name + factor,))
+            is_witness = guard is not None and program.witness_of == guard
+            for request in self.requests if is_witness else [self.requests[self.tried % len(self.requests)]]:
+                yield program, replace(request, rules=None, max_rounds=None) if together else request
 
     def fires(self, trial: Trial) -> bool:
         self.fired += bool(trial.chosen[self.name])
@@ -68,7 +84,7 @@ class Search:
     def without(self, guard: str) -> Witness | None:
         """A program that goes wrong without the guard, and not with it."""
         bench, fallback, limit = self.bench, None, 0
-        for program, request in self.programs():
+        for program, request in self.programs(guard):
             if fallback and self.tried > limit:
                 break
             trial = bench.rewrite(program.module, replace(request, without_guards=(f"{self.name}.{guard}",)))
@@ -80,6 +96,8 @@ class Search:
                 continue
             self.supply.reward(program)  # the guard stopped something here
             if bench.judge(trial).fault and not bench.judge(guarded).fault:
+                if program.witness_of == guard:
+                    return trial.witness(program.origin)
                 if trial.fault != FAILS:
                     return self.small(trial, request).witness(program.origin)
                 fallback, limit = fallback or (trial, request, program.origin), limit or self.tried + PATIENCE

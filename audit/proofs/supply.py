@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -11,13 +13,15 @@ from eqopt.audit import generate
 from eqopt.audit.proofs import examples
 from eqopt.audit.proofs.instances import Instances
 from eqopt.audit.proofs.mutate import mutate
+from eqopt.audit.proofs.results import AuditOptions
 from eqopt.frontend.errors import Source
 from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse
+from eqopt.frontend.parser import parse, split_input
 from eqopt.rules.syntax import Kind, Node, Rule
 from eqopt.rules.vocabulary import Vocabulary
 
 MUTANTS, PATTERN = "mutants", "pattern"
+SEEDS = Path(__file__).parent / "seeds"  # a file for each built-in rule, with the witnesses of its guards
 LARGEST_PARENT = 80  # ops
 _KINDS = {
     "scf.for": "for", "affine.for": "for", "scf.if": "if", "affine.if": "if",
@@ -29,18 +33,20 @@ class Program(NamedTuple):
     module: Op
     origin: str  # for reports
     source: str  # a family, MUTANTS or PATTERN
+    witness_of: str | None = None  # the guard for which it is stored
 
 
 class Supply:
-    def __init__(self, cases: Sequence[Rule], vocabulary: Vocabulary, seed: int) -> None:
-        self.seed, self.random = seed, Random(f"{cases[0].name} {seed}")
+    def __init__(self, cases: Sequence[Rule], vocabulary: Vocabulary, options: AuditOptions) -> None:
+        self.seed, self.random = options.seed, Random(f"{cases[0].name} {options.seed}")
         self.instances = [each for rule in cases if (each := Instances(rule, vocabulary)).types]
         self.needs = [needs(rule.patterns[0]) for rule in cases]
-        self.examples = [
+        self.given = [
             Program(examples.module_of(example), f"the example at {example.position}", MUTANTS)
             for example in cases[0].examples
         ]
-        self.parents = list(self.examples)
+        self.given += _stored(cases[0]) if options.stored else []
+        self.parents = dict.fromkeys(self.given, 1.0)  # each with its weight
         self.drawn: Counter[str] = Counter()
         self.earned = dict.fromkeys([*generate.FAMILIES, MUTANTS, PATTERN], 0.0)
 
@@ -49,12 +55,12 @@ class Supply:
         sources = [*generate.FAMILIES, *[MUTANTS] * bool(self.parents), *[PATTERN] * bool(self.instances)]
         weights = [((self.earned[name] + 0.5) / (self.drawn[name] + 1)) ** 1.5 for name in sources]
         if self.parents:  # mutants are alike, so they get a fixed share however well they do
-            weights[len(generate.FAMILIES)] = 0.5 * sum(weights[: len(generate.FAMILIES)])
+            weights[len(generate.FAMILIES)] = 0.8 * sum(weights[: len(generate.FAMILIES)])
         (source,) = self.random.choices(sources, weights)
         number = self.drawn[source]
         self.drawn[source] += 1
         if source == MUTANTS:
-            parent = self.random.choice(self.parents)
+            (parent,) = self.random.choices(list(self.parents), list(self.parents.values()))
             module, origin = mutate(parent.module, self.random), parent.origin.removesuffix(", mutated") + ", mutated"
         elif source == PATTERN:
             module, origin = self.instances[number % len(self.instances)].make(self.random), "its pattern"
@@ -65,10 +71,22 @@ class Supply:
         return Program(module, origin, source) if any(each <= found for each in self.needs) else None
 
     def reward(self, program: Program, amount: float = 1.0) -> None:
-        """A program that earns in full is also mutated."""
+        """The program will be mutated, and the more often the smaller it is."""
         self.earned[program.source] += amount
-        if amount >= 1 and sum(1 for _ in program.module.walk()) <= LARGEST_PARENT:
-            self.parents.append(program)
+        if (size := sum(1 for _ in program.module.walk())) <= LARGEST_PARENT:
+            self.parents[program] = amount * 10 / size
+
+
+def _stored(rule: Rule) -> list[Program]:
+    path = SEEDS / f"{rule.name}.mlir"
+    if "user" in rule.groups or not path.exists():
+        return []
+    parts = split_input(Source(path.name, path.read_text(encoding="utf-8")))
+    guards = [re.search(r"// without: (\S+)", part.text) for part in parts]
+    return [
+        Program(parse(part), "the stored seeds", MUTANTS, guard[1] if guard else None)
+        for part, guard in zip(parts, guards, strict=True)
+    ]
 
 
 def needs(pattern: Node) -> Counter[str]:

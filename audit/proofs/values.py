@@ -47,6 +47,7 @@ class Facts:
     path: Expr = TRUE  # `and` and `or` skip their second operand
     bounds: set[str] = field(default_factory=set)
     opaque: set[str] = field(default_factory=set)  # the ops that uninterpreted functions stand for
+    answers: dict[object, Symbolic] = field(default_factory=dict)
     made: int = 0
 
     def fresh(self, sort: Expr) -> Expr:
@@ -70,9 +71,12 @@ class Facts:
 
     def some_constant(self, value: Symbolic, holds: Callable[[Expr, Expr], Expr]) -> Symbolic:
         """Any constant for which `holds(constant, value)`, unless the value is poison."""
-        answer = self.fresh(sort_of(value.type))
-        self.contracts.append(either(value.term.poison, holds(answer, value.term.value)))
-        return Symbolic(Term(answer), value.type, is_constant=True)
+        question = value, holds.__code__  # asked twice, an analysis gives one answer
+        if question not in self.answers:
+            answer = self.fresh(sort_of(value.type))
+            self.contracts.append(either(value.term.poison, holds(answer, value.term.value)))
+            self.answers[question] = Symbolic(Term(answer), value.type, is_constant=True)
+        return self.answers[question]
 
     def taken(self) -> Expr:
         """What has been needed since the last call."""

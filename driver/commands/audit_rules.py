@@ -53,6 +53,7 @@ def configure(group: argparse._ArgumentGroup) -> None:
         metavar="S",
         help="search for those programs, or for one guard's witness, for at most S seconds (default %(default)g)",
     )
+    add("--fresh", action="store_true", help="search without the stored seeds of the built-in rules")
 
 
 @dataclass
@@ -68,7 +69,8 @@ class Optimize:
         if len(self.built) > MOST_OPTIMIZERS:
             self.built.clear()
         if request not in self.built:
-            self.built[request] = Optimizer(replace(self.options, **asdict(request)))
+            given = {name: value for name, value in asdict(request).items() if value is not None}
+            self.built[request] = Optimizer(replace(self.options, **given))
         outcome = self.built[request].run(module)
         return outcome.module, outcome.chosen
 
@@ -91,6 +93,7 @@ def run(arguments: argparse.Namespace) -> int:
         solver_seconds=arguments.solver_time,
         matches=arguments.matches,
         search_seconds=arguments.search_time,
+        stored=not arguments.fresh,
     )
     bench = Bench(Optimize(Options(rule_files=sources, **flags)), catalogue.vocabulary, options)
     if arguments.self_test:

@@ -1,0 +1,39 @@
+// without: inner-bounds-invariant
+func.func @test(%m2: memref<1x1xi32>, %0: i32) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 1 : index
+  scf.for %i0 = %c0 to %c0 step %c2 {
+    scf.for %i1 = %i0 to %i0 step %c0 {
+      memref.store %0, %m2[%i0, %i1] : memref<1x1xi32>
+    }
+  }
+  return
+}
+
+// -----
+
+// without: no-dependence-reversed
+func.func @test(%m0: memref<i64>) {
+  affine.for %i1 = 0 to 3 step 2 {
+    affine.for %i2 = 0 to 2 {
+      %v1 = arith.index_cast %i1 : index to i64
+      %v8 = affine.load %m0[] : memref<i64>
+      %v9 = arith.subi %v1, %v8 : i64
+      affine.store %v9, %m0[] : memref<i64>
+    }
+  }
+  return
+}
+
+// -----
+
+// without: known-effects
+func.func private @emit(index, index)
+func.func @test() {
+  affine.for %i = 0 to 3 {
+    affine.for %j = 0 to 2 {
+      func.call @emit(%i, %j) : (index, index) -> ()
+    }
+  }
+  return
+}

@@ -1,0 +1,17 @@
+// without: not-overwritten
+func.func @test(%m: memref<2xi32>, %x: i32) {
+  %old = affine.load %m[0] : memref<2xi32>
+  affine.store %x, %m[0] : memref<2xi32>
+  affine.store %old, %m[0] : memref<2xi32>
+  return
+}
+
+// -----
+
+// fires
+func.func @test(%m: memref<2xi32>, %x: i32) {
+  %old = affine.load %m[0] : memref<2xi32>
+  affine.store %x, %m[1] : memref<2xi32>
+  affine.store %old, %m[0] : memref<2xi32>
+  return
+}

@@ -131,8 +131,7 @@ class _Run:
                 return
             if clean_up is not None:
                 self.stage(clean_up, callees, functions, None)
-            once = [r for r in stage.rules if r.settings.forced and r.rule.answers_to(r.rule.undoes or "")]
-            stage = replace(stage, rules=[rule for rule in stage.rules if rule not in once])
+            stage = replace(stage, rules=[rule for rule in stage.rules if not rule.only_once])
         if not self.at_random:
             self.stops["round budget"] = None
 
@@ -161,7 +160,7 @@ class _Run:
         problem = Problem(program, saturation.graph, self.optimizer.cost_model(program), eager, self.random)
         problem.seconds = min(options.ilp_time_limit, (self.deadline or math.inf) - time.monotonic())
         choice = self.optimizer.extractor(problem) if saturation.graph.edges or saturation.graph.forms else {}
-        selection = Selection(problem, choice, forced, self.at_random)
+        selection = Selection(problem, choice, forced, self.at_random, {r.number for r in stage.rules if r.only_once})
         decisions: list[Decision] = []
         changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
         self.outcome.chosen.update(self.optimizer.rules[decision.rule].name for decision in decisions)

@@ -19,6 +19,7 @@ class Substitution:
     ) -> None:
         self.terms = terms
         self.facts = facts
+        self.values = values
         self.done = dict(values)
         for name in sorted(renamed, key=lambda name: name.id):
             self.done.setdefault(name, terms.name(name.type, name.origin, name.weight))
@@ -29,7 +30,7 @@ class Substitution:
             return term
         result = self.done.get(term)
         if result is None:
-            kids = [self.apply(kid) for kid in term.kids]
+            kids = [self.apply(kid) for kid in self._unshadowed(term)]
             if tuple(kids) == term.kids:
                 result = term
             elif term.kind == "In":
@@ -40,3 +41,11 @@ class Substitution:
                     self.terms.sources.setdefault(result, self.terms.sources[term])
             self.done[term] = result
         return result
+
+    def _unshadowed(self, term: Term) -> Sequence[Term]:
+        """A term's children. Sibling loops may share a counter, so an inner loop can bind a name that is replaced."""
+        if term.kind != "For" or term.kids[0] not in self.values:
+            return term.kids
+        counter = term.kids[0]
+        apart = Substitution(self.terms, {counter: self.terms.name(counter.type, counter.origin, counter.weight)})
+        return [apart.apply(kid) for kid in term.kids]

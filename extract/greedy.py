@@ -12,6 +12,7 @@ from eqopt.extract.problem import Choice, Option, Problem
 
 LOOK_BACK = 6  # levels of operands whose release counts as a gain
 LOOK_AHEAD = 24  # levels of a new form
+TIE = 1e-6  # a constant wins over a value that is free only because others need it
 Plan = dict[Term, Option]  # the options that one change brings in
 
 
@@ -94,6 +95,7 @@ class _Greedy:
             for option in [self.settled[need]] if need in self.settled else self.problem.options(need):
                 if all([choose(each, depth - 1) for each in option.needs]):  # noqa: C419
                     cost = -1.0 if self.problem.is_eager(option) else price(option)
+                    cost -= TIE * (option.form.kind == "Const")
                     if chosen is None or cost < chosen[0] - abs(chosen[0]) * 1e-9:
                         chosen = cost, option
             best[need] = chosen

@@ -27,7 +27,9 @@ class Decision(NamedTuple):
 
 
 class Selection:
-    def __init__(self, problem: Problem, choice: Choice, forced: Set[int], at_random: bool) -> None:
+    def __init__(self, problem: Problem, choice: Choice, forced: Set[int], at_random: bool, once: Set[int] = frozenset()) -> None:
+        """`once` are the forced rules that undo themselves, and so are not taken from their own result."""
+        self.once = once
         self.problem = problem
         self.terms = problem.prices.terms
         self.graph = problem.graph
@@ -81,7 +83,7 @@ class Selection:
             edges = edges[self.problem.random.randint(0, len(edges)) :][:1]
         best = own = self._own(class_)
         for edge in edges if own else ():
-            other = self.code(edge[0])
+            other = self._own(edge[0]) if edge[1] in self.once else self.code(edge[0])
             if other is None or own is None or best is None:
                 continue
             # A rule that is not forced may open the way to a forced one, but not multiply its uses.

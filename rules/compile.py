@@ -44,6 +44,7 @@ class Compiled:
         self.vocabulary = vocabulary
         self.settings = settings
         self.rationed = rule.builds_loops or "loops" in rule.groups
+        self.only_once = settings.forced and rule.answers_to(rule.undoes or "")
         self.in_context = asks_context(rule)
         matched = [node for pattern in rule.patterns for node in pattern.walk()]
         self.literals = frozenset(node.text for node in matched if node.kind is Kind.LITERAL)

@@ -15,7 +15,7 @@ from eqopt.commands import Status
 
 QUIET_SECONDS = 1.0  # a shorter run shows nothing, and never imports tqdm
 REFRESH_SECONDS = 0.2
-PATIENCE_SECONDS = 1.0  # for Python to answer Ctrl-C by itself
+PATIENCE_SECONDS = 0.5  # for Python to answer Ctrl-C by itself
 
 
 class Progress:

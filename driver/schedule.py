@@ -64,6 +64,9 @@ def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) ->
         members = [set(catalogue.named(names)) for names in options.schedule]
         pairs = zip(options.schedule, members, strict=True)
         wanted = [Stage(",".join(names), [each for each in rules if each.rule in found]) for names, found in pairs]
+        for each in rules:
+            if each.settings.forced and not any(each.rule in found for found in members):
+                raise InputError(f"rule `{each.name}` is forced, but no stage of --schedule has it")
     found = []
     for stage in wanted:
         moving = [each for each in stage.rules if each.rule.builds_loops]

@@ -106,9 +106,9 @@ class Stats:
         from importlib.metadata import version
 
         rounds = [asdict(round_) for round_ in self.rounds]
-        mend = _mend_egglog_13 if version("egglog").startswith("13.") else float
+        scale = 1000 if version("egglog").startswith("13.") else 1  # its bindings give milliseconds as microseconds
         for times in (iteration["seconds_by_rule"] for round_ in rounds for iteration in round_["iterations"]):
-            times.update({rule: round(mend(spent), DIGITS) for rule, spent in times.items()})
+            times.update({rule: round(scale * spent, DIGITS) for rule, spent in times.items()})
         record = {
             "version": FORMAT_VERSION,
             "file": file,
@@ -119,12 +119,6 @@ class Stats:
             "rounds": rounds,
         }
         return json.dumps(record, indent=2, default=str) + "\n"
-
-
-def _mend_egglog_13(seconds: float) -> float:
-    """Its bindings put a duration's milliseconds where the microseconds belong."""
-    whole, fraction = divmod(seconds, 1)
-    return whole + 1000 * fraction if fraction < 0.001 else seconds
 
 
 def _finite(value: Any) -> Any:

@@ -95,7 +95,7 @@ def _place(source: Source, key: str, table: str = "") -> Position:
     """tomllib keeps no positions, so this looks for the key after its table's name."""
     start = 0
     for word in filter(None, (table, key)):
-        found = re.compile(rf"^[^#\n]*?(?<![\w-])({re.escape(word)})[\"']?\s*[=.\]]", re.M).search(source.text, start)
+        found = re.compile(rf"^[^#=\n]*?(?<![\w-])({re.escape(word)})[\"']?\s*[=.\]]", re.M).search(source.text, start)
         start = found.start(1) if found else start
     return Position(source, source.text.count("\n", 0, start) + 1, start - source.text.rfind("\n", 0, start))
 

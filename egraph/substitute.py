@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from eqopt.egraph import linear
 from eqopt.egraph.terms import Term, Terms
@@ -42,10 +42,24 @@ class Substitution:
             self.done[term] = result
         return result
 
+
+def unshadowed(terms: Terms, code: Term, names: Container[Term]) -> Term:
+    """The code with a fresh counter for each loop that binds one of the names. Distributed loops share theirs."""
+    if code.sort not in ("Stmt", "Seq"):
+        return code
+    if code.kind == "For" and code.kids[0] in names:
+        code = Substitution(terms, {}, code.kids[:1]).apply(code)
+    return terms.like(code, tuple([unshadowed(terms, kid, names) for kid in code.kids]))
+
     def _unshadowed(self, term: Term) -> Sequence[Term]:
         """A term's children. Sibling loops may share a counter, so an inner loop can bind a name that is replaced."""
         if term.kind != "For" or term.kids[0] not in self.values:
             return term.kids
         counter = term.kids[0]
-        apart = Substitution(self.terms, {counter: self.terms.name(counter.type, counter.origin, counter.weight)})
-        return [apart.apply(kid) for kid in term.kids]
+        return with_counter(self.terms, term, self.terms.name(counter.type, counter.origin, counter.weight)).kids
+
+
+def with_counter(terms: Terms, loop: Term, counter: Term) -> Term:
+    """The loop with another name for its counter."""
+    renaming = Substitution(terms, {loop.kids[0]: counter})
+    return terms.like(loop, tuple([renaming.apply(kid) for kid in loop.kids]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from eqopt.egraph import linear
 from eqopt.egraph.terms import Term, Terms
@@ -41,15 +41,6 @@ class Substitution:
                     self.terms.sources.setdefault(result, self.terms.sources[term])
             self.done[term] = result
         return result
-
-
-def unshadowed(terms: Terms, code: Term, names: Container[Term]) -> Term:
-    """The code with a fresh counter for each loop that binds one of the names. Distributed loops share theirs."""
-    if code.sort not in ("Stmt", "Seq"):
-        return code
-    if code.kind == "For" and code.kids[0] in names:
-        code = Substitution(terms, {}, code.kids[:1]).apply(code)
-    return terms.like(code, tuple([unshadowed(terms, kid, names) for kid in code.kids]))
 
     def _unshadowed(self, term: Term) -> Sequence[Term]:
         """A term's children. Sibling loops may share a counter, so an inner loop can bind a name that is replaced."""

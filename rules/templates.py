@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from eqopt.egraph import loops
 from eqopt.egraph.encode import BRANCHES
-from eqopt.egraph.substitute import Substitution, with_counter, unshadowed
+from eqopt.egraph.substitute import Substitution, with_counter
 from eqopt.egraph.terms import UNIT, Origin, Term, defined, nested, source_of, statements
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
@@ -95,8 +95,6 @@ class Builder(Evaluator):
         if not values and not copy:
             return built
         sequence = self.terms.sequence(built[0])
-        if not defined(sequence).isdisjoint(values):
-            sequence = unshadowed(self.terms, sequence, values)
         kept = {name for text in self.exported if text != "_" for name in _names(self.given[text])}
         renamed = defined(sequence) - (set() if copy else kept)
         substitution = Substitution(self.terms, values, renamed, self.facts)

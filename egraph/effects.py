@@ -191,10 +191,13 @@ class Effects:
         return "allocated" if self.buffer(storage) else "other"
 
     def _declared_distinct(self, first: Term | str, second: Term | str) -> bool:
-        """Two results of one memref.distinct_objects."""
-        if isinstance(first, str) or isinstance(second, str):
+        """Two results of one memref.distinct_objects, whose operands are the same buffers in every iteration."""
+        if isinstance(first, str) or isinstance(second, str) or first.kids != second.kids:
             return False
-        return name_of(first.head) == name_of(second.head) == "memref.distinct_objects" and first.kids == second.kids
+        if not name_of(first.head) == name_of(second.head) == "memref.distinct_objects":
+            return False
+        one, other = (self.terms.shapes[each.head].result for each in (first, second))
+        return one != other and "other" not in (self._kind(first.kids[one]), self._kind(first.kids[other]))
 
 
 def _joined(parts: Sequence[Footprint]) -> Footprint:

@@ -61,7 +61,7 @@ def captures(op: Op) -> list[Value]:
 
 def encode(program: Program, function: Op, wishes: Wishes) -> None:
     encoder = Encoder(program, wishes)
-    program.buffers.update(storage.buffers(function))
+    program.buffers.update(storage.buffers(function, ("scf.for", "affine.for", "scf.if", "affine.if", *STRUCTURED)))
     program.bodies[function] = encoder.region(function.regions[0])
     distinct = storage.distinct_arguments(function)
     for argument in function.regions[0].blocks[0].arguments:

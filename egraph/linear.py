@@ -31,7 +31,7 @@ def parts(term: Term) -> Linear:
 def subscript_parts(term: Term, depth: int = 12) -> Linear:
     """As `parts`, but also through arith's sums and multiples: in a subscript these do not overflow."""
     term = term.plain
-    name = term.head.partition(".")[2]
+    name = term.head.partition(".")[2] if term.head.startswith(("arith.", "index.")) else ""
     scaled: list[tuple[Term, int]] = []
     constant = 0
     if depth and term.head == "affine.sum":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr
@@ -47,8 +48,10 @@ def symbol(op: Op, key: str) -> str:
     return reference.value if isinstance(reference, StringAttr) else ""
 
 
-def buffers(function: Op) -> dict[Value, Buffer]:
+def buffers(function: Op, understood: Container[str]) -> dict[Value, Buffer]:
+    """`understood` are the ops whose regions are encoded. What the regions of any other op use escapes."""
     ops = list(function.walk())
+    hidden = {each for op in ops[1:] if op.regions and op.name not in understood for each in list(op.walk())[1:]}
     found = {op.results[0]: Buffer() for op in ops if op.name in ALLOCATIONS}
     for op in ops if found else ():
         info = OPS.get(op.name)
@@ -56,6 +59,7 @@ def buffers(function: Op) -> dict[Value, Buffer]:
             buffer = found.get(root(operand)) if isinstance(operand.type, MemRefType) else None
             if buffer is None or op.name in _SHAPE_QUERIES:
                 continue
+            buffer.escapes |= op in hidden
             if info and info.effect is Effect.MEMORY and position in (*info.reads, *info.writes, *info.frees):
                 # An op that both frees and allocates hands the contents on.
                 buffer.read |= position in info.reads or info.allocates

@@ -33,16 +33,15 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
     """`top_level` are the values that must stand directly in the function, as affine symbols do."""
     placer = _Placer(set(floating))
     entry = placer.survey(body, None, 0, 0)
-    earliest: dict[Op, _Scope] = {}
+    earliest: dict[Op, int] = {}
     for op in floating:
-        homes = [placer.homes.get(value, entry) for value in op.operands]
-        earliest[op] = max(homes, key=lambda scope: scope.depth, default=entry)
-        placer.homes.update(dict.fromkeys(op.results, earliest[op]))
+        earliest[op] = max([placer.depths.get(value, 0) for value in op.operands], default=0)
+        placer.depths.update(dict.fromkeys(op.results, earliest[op]))
     ahead: dict[_Place, list[Op]] = defaultdict(list)
     for op in reversed(sorted(floating, key=lambda op: op.name != "arith.constant")):
         best = here = placer.latest[op] if op.name != "arith.constant" else (entry, 0)
         must_rise = not top_level.isdisjoint(op.results)
-        while here[0].depth > earliest[op].depth and (best[0].loops or (must_rise and not best[0].top_level)):
+        while here[0].depth > earliest[op] and (best[0].loops or (must_rise and not best[0].top_level)):
             assert here[0].parent is not None
             here = here[0].parent, here[0].position
             if here[0].loops < best[0].loops or (must_rise and not best[0].top_level):
@@ -57,7 +56,7 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
 class _Placer:
     def __init__(self, floating: Set[Op]) -> None:
         self.floating = floating
-        self.homes: dict[Value, _Scope] = {}
+        self.depths: dict[Value, int] = {}  # of the outermost scope that can use each value
         self.latest: dict[Op, _Place] = {}
 
     def survey(self, region: Region, parent: _Scope | None, position: int, loops: int) -> _Scope:
@@ -68,9 +67,9 @@ class _Placer:
             above, at = (scopes[dominator], len(dominator.ops) - 1) if dominator else (parent, position)
             depth = above.depth + 1 if above else 0
             scope = scopes[block] = _Scope(block, above, at, depth, loops + cyclic[block], parent is None)
-            self.homes.update(dict.fromkeys(block.arguments, scope))
+            self.depths.update(dict.fromkeys(block.arguments, depth))
             for number, op in enumerate(block.ops):
-                self.homes.update(dict.fromkeys(op.results, scope))
+                self.depths.update(dict.fromkeys(op.results, depth + (op is block.ops[-1])))
                 if op.name in YIELDING or op.name in STRUCTURED:
                     self.use(op, (scope, number))
                     for inner in op.regions:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from eqopt.egraph import linear, loops
+from eqopt.egraph.analysis import TRANSFERS
 from eqopt.egraph.describe import describe
 from eqopt.egraph.linear import add, divide, extreme, multiply
 from eqopt.egraph.terms import Term, Terms, mentioned, signed
-from eqopt.frontend.types import INDEX, Type, bit_width
+from eqopt.frontend.types import I1, INDEX, Type, bit_width
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, function
 
 
@@ -190,11 +191,49 @@ def narrowed(context: Context, range_: Term, counter: Term) -> Term:
     return cast(context.terms, counter, range_.kids[0].type)
 
 
+def _runs(terms: Terms, range_: Term) -> bool:
+    lower, upper, _ = range_.kids
+    if lower.type != INDEX or range_.flags:
+        return bool(loops.constant_trips(range_))
+    length = loops.interval(add(terms, upper, lower, -1))
+    return length is not None and length[0] > 0
+
+
+def _may_be_poison(context: Context, range_: Term) -> bool:
+    """Of a bound or the step. Loop counters and sizes never are, and a function's arguments are taken not to be."""
+    pending, seen = list(range_.kids), set()
+    while pending:
+        term = pending.pop().plain
+        if term in seen or term.kind == "Const" or term.head == "memref.dim":
+            continue
+        seen.add(term)
+        if term.kind == "Name":
+            if term not in context.program.arguments and term not in context.terms.open_counters:
+                return True
+        elif term.head != "affine.sum" and (term.flags or term.head not in TRANSFERS or ".sh" in term.head):
+            return True
+        pending += term.kids
+    return False
+
+
+@function("range range -> truth")
+def may_enter_first(context: Context, inner: Term, outer: Term) -> Truth:
+    """Entering the inner loop is defined even where the outer one is empty, and would never have reached it."""
+    if _runs(context.terms, outer):
+        return True
+    if (loops.interval(inner.kids[2]) or (0, 0))[0] <= 0:
+        return No(lambda: f"the outer loop may be empty, and the step {describe(inner.kids[2])} may not be positive")
+    return not _may_be_poison(context, inner) or No(lambda: "the outer loop may be empty, and an inner bound poison")
+
+
 @function("range range -> range")
 def product(context: Context, outer: Term, inner: Term) -> Term:
     """One iteration for each pair, counted from 0 in the outer range's type."""
     first, second, terms = Span(context, outer), Span(context, inner), context.terms
-    bounds = (terms.index(0), multiply(terms, first.trips, second.trips), terms.index(1))
+    zero, count = terms.index(0), multiply(terms, first.trips, second.trips)
+    if not _runs(terms, outer) and _may_be_poison(context, inner):  # zero times poison is poison
+        count = terms.op("arith.select", INDEX, terms.op("arith.cmpi<sgt>", I1, first.trips, zero), count, zero)
+    bounds = (zero, count, terms.index(1))
     return loops.make_range(terms, *[cast(terms, bound, first.type) for bound in bounds])
 
 

@@ -19,7 +19,7 @@ from eqopt import files
 from eqopt.egraph.encode import Wishes, encode
 from eqopt.egraph.engine import Engine
 from eqopt.egraph.program import Assumptions, Program
-from eqopt.egraph.saturate import Budget, Saturation, Stop, Watch, saturate
+from eqopt.egraph.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
 from eqopt.egraph.storage import Callees
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import CostModel
@@ -27,7 +27,7 @@ from eqopt.extract.dead_code import LOOPS
 from eqopt.extract.elaborate import NotAffine, elaborate
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
-from eqopt.frontend.errors import InputError, InternalError, Source
+from eqopt.frontend.errors import BrokenRule, InputError, InternalError, Source
 from eqopt.frontend.ir import Op
 from eqopt.frontend.verifier import verify
 from eqopt.options import Options
@@ -89,11 +89,12 @@ class Optimizer:
         """Leaves the given module as it is."""
         with deep_terms():
             run = _Run(self, Outcome(module.clone()), observer or Observer())
-            for scope in _modules(run.outcome.module):
-                callees = Callees(scope)
-                for batch in _batches([op for op in callees.functions.values() if op.regions[0].blocks]):
-                    run.batch(callees, batch)
-            return run.finish()
+            with run.blaming():
+                for scope in _modules(run.outcome.module):
+                    callees = Callees(scope)
+                    for batch in _batches([op for op in callees.functions.values() if op.regions[0].blocks]):
+                        run.batch(callees, batch)
+                return run.finish()
 
 
 class _Run:
@@ -108,7 +109,22 @@ class _Run:
         self.deadline = None if options.time_limit is None else time.monotonic() + options.time_limit
         self.made_by: dict[Op, frozenset[str]] = {}
         self.elaborated: set[Op] = set()
+        self.reshaped_by: set[str] = set()  # rules whose results were taken with no check of their types
         self.stops: dict[str, None] = {}
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """A user's rule can be wrong in ways that show only in what it makes."""
+        try:
+            yield
+        except (InternalError, AttributeError, LookupError, ValueError) as error:
+            names = error.rules if isinstance(error, Contradiction) else self.reshaped_by
+            rule = next((rule for rule in self.optimizer.catalogue.user_rules if rule.name in names), None)
+            if rule is None:
+                raise
+            what = error if isinstance(error, InternalError) else "what it made is no program"
+            message = f"rule `{rule.name}` seems to be wrong: {what}; try `eqopt audit`"
+            raise BrokenRule(message, rule.position) from error
 
     def batch(self, callees: Callees, functions: list[Op]) -> None:
         first, *later = self.optimizer.stages
@@ -173,6 +189,8 @@ class _Run:
         if not taken and function in self.elaborated:
             return False
         self.elaborated.add(function)
+        rules = {self.optimizer.rules[decision.rule].rule for decision in taken}
+        self.reshaped_by.update(rule.name for rule in rules if rule.on_statements or rule.in_place)
         before = _size(function)
         try:
             function.regions[0] = elaborate(program.terms, body, self.made_by, bool(self.options.without_guards))

@@ -33,6 +33,12 @@ class Budget:
     seconds: float | None = None
 
 
+class Contradiction(InternalError):
+    def __init__(self, rules: Sequence[str]) -> None:
+        super().__init__(f"rule {' or '.join(rules)} equated two different constants")
+        self.rules = rules
+
+
 class Stop(StrEnum):
     SATURATED = "saturated"
     NODES = "node budget"
@@ -160,6 +166,7 @@ class _Run:
         self.rests: Counter[int] = Counter()
         self.replies = 0
         self.rationed = False
+        self.retired = False
         self.first_nodes = _nodes(database.sizes())
         self.deadline = None if budget.seconds is None else time.monotonic() + budget.seconds
 
@@ -175,8 +182,8 @@ class _Run:
             asking = time.perf_counter()
             self.answer_questions()
             answered = time.perf_counter()
-            self.back_off(number, matches)
             nodes = _nodes(self.database.sizes())
+            self.back_off(number, matches, nodes / (iterations[-1].nodes if iterations else self.first_nodes) - 1)
             timed = report.search_and_apply_time_per_rule.items()
             times = {int(name): spent.total_seconds() for name, spent in timed if int(name) in self.declared}
             classes = self.classes() if self.watch.count_classes else None
@@ -184,7 +191,7 @@ class _Run:
             iterations.append(Iteration(nodes, classes, self.by_name(matches), self.by_name(times), *spent))
             self.watch.tick()
             if not report.updated and not self.resting:
-                stop = Stop.MATCHES if self.rationed else Stop.SATURATED
+                stop = Stop.NODES if self.retired else Stop.MATCHES if self.rationed else Stop.SATURATED
             elif nodes > self.first_nodes + self.budget.nodes:
                 stop = Stop.NODES
             elif self.out_of_time():
@@ -225,10 +232,14 @@ class _Run:
         if ready or returning:
             self.database.flush()
 
-    def back_off(self, iteration: int, matches: dict[int, int]) -> None:
+    def back_off(self, iteration: int, matches: dict[int, int], growth: float) -> None:
+        """An iteration cannot be cut short. So a rule retires if, at this growth, its next one would break the budget."""
         for number, count in matches.items():
             self.present |= self.declared[number].makes
-            if self.budget.backoff and count > max(self.budget.backoff, self.first_nodes) << self.rests[number]:
+            if count * growth > self.budget.nodes:
+                self.retired = True
+                self.database.run(f"(delete (Active {number}))")
+            elif self.budget.backoff and count > max(self.budget.backoff, self.first_nodes) << self.rests[number]:
                 self.rests[number] += 1
                 self.resting[number] = iteration + 1 + (1 << self.rests[number])
                 self.database.run(f"(delete (Active {number}))")
@@ -280,7 +291,7 @@ class _Run:
         for class_, forms in graph.forms.items():
             if class_.kind == "Const" and sum(form.kind == "Const" for form in forms) > 1:
                 names = sorted({self.declared[rule].name for made, rule in graph.equated if made is class_})
-                raise InternalError(f"rule {' or '.join(names)} equated two different constants; audit it")
+                raise Contradiction(names)
 
 
 def _nodes(sizes: dict[str, int]) -> int:

@@ -47,6 +47,10 @@ class InternalError(Exception):
     """A fault in eqopt itself."""
 
 
+class BrokenRule(InputError, InternalError):
+    """The optimizer failed on what a user's rule made. To an audit that is a finding, and to others bad input."""
+
+
 EXCERPT_WIDTH = 160
 
 

@@ -105,6 +105,12 @@ class Answers:
             yield Reply(held, None, [self._hole(node, sort, builder.seen[node]) for node, sort in plan.holes])
         except Mismatch:
             return
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            if "user" not in rule.groups:
+                raise
+            # What a list holds, and what a name stands for, shows only now.
+            message = f"rule `{rule.name}` gives a function or statement something that it cannot take ({error})"
+            raise InputError(message, rule.position) from error
         except (NoAnswer, Undecided) as failure:
             self._refuse(rule, root, guard, No(failure.__str__), isinstance(failure, Undecided))
             yield Reply(held, guard, None)

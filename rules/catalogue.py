@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
 from eqopt.rules.built_in import built_in
-from eqopt.rules.check import check_declaration, check_rule
+from eqopt.rules.check import check_declaration, check_user_rule
 from eqopt.rules.parser import parse_rules
 from eqopt.rules.syntax import Rule, RuleFile
 from eqopt.rules.vocabulary import Vocabulary, suggestion
@@ -26,7 +26,10 @@ class Catalogue:
         for rule in self.user_rules:
             if first.setdefault(rule.name, rule).position != rule.position:
                 raise InputError(f"rule `{rule.name}` is already defined at {first[rule.name].position}", rule.position)
-            check_rule(rule, self.vocabulary)
+            check_user_rule(rule, self.vocabulary)
+            if rule.undoes and not any(other.answers_to(rule.undoes) for other in self.rules):
+                hint = suggestion(rule.undoes, {name for other in self.rules for name in (other.name, *other.groups)})
+                raise InputError(f"no rule or group is called `{rule.undoes}`{hint}", rule.position)
 
     @property
     def rules(self) -> list[Rule]:

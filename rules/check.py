@@ -7,6 +7,8 @@ from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError
 from eqopt.rules.functions import FUNCTIONS
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC, Typing, infer, infer_meaning
+from eqopt.rules.kinds import check_kinds, check_meaning
+from eqopt.rules.slips import check_slips, check_spellings
 from eqopt.rules.syntax import Declaration, Kind, Node, Rule
 from eqopt.rules.vocabulary import PSEUDO_OPS, VIEWS, Vocabulary, suggestion
 
@@ -54,12 +56,23 @@ def check_rule(rule: Rule, vocabulary: Vocabulary) -> tuple[dict[str, str], Typi
     return checker.sorts, infer(rule, vocabulary)
 
 
+def check_user_rule(rule: Rule, vocabulary: Vocabulary) -> None:
+    """All that can be known without a program. The built-in rules pass this in the tests, not on each run."""
+    for name in {rule.name, *rule.groups[2:]} & {"all", "none"}:
+        raise InputError(f"the name `{name}` is reserved", rule.position)
+    check_spellings(rule)
+    check_rule(rule, vocabulary)
+    check_kinds(rule)
+    check_slips(rule, vocabulary)
+
+
 def check_declaration(declaration: Declaration, vocabulary: Vocabulary) -> None:
     if declaration.meaning is not None:
         for node in declaration.meaning.walk():
             if node.kind is Kind.OP and node.text in vocabulary.declarations:
                 raise InputError("a meaning is written in built-in ops", node.position)
         _Checker(vocabulary).expression(declaration.meaning, {name for name, _ in declaration.parameters})
+        check_meaning(declaration, declaration.meaning)
         infer_meaning(declaration, vocabulary)
 
 
@@ -107,9 +120,11 @@ class _Checker:
             for part, inner in zip(parts, PART_SORTS[kind], strict=True):
                 self.pattern(part, inner)
         elif kind is Kind.CALL and node.text not in (*FUNCTIONS, *_OPERATORS):
-            known = {name.partition(".")[2]: name for name in self.vocabulary.signatures}
-            hint = f"; did you mean `{known[node.text]}`?" if node.text in known else ""
-            raise InputError(f"unknown op `{node.text}`{hint}", node.position)
+            raise InputError(f"unknown op `{node.text}`{self.vocabulary.nearest(node.text)}", node.position)
+        elif kind is Kind.CALL and node.text in ARITHMETIC:
+            raise InputError(
+                "a pattern names its ops, as in `arith.addi(x, 1)`; operators are for results", node.position
+            )
         else:
             raise InputError(f"a pattern for {_SORT_WORDS[sort]} is needed here; test with a guard", node.position)
 
@@ -140,14 +155,19 @@ class _Checker:
         """Adds to `known` the names that a statement binds for those after it."""
         kind, parts, name = node.kind, node.parts, node.text
         if kind is Kind.VARIABLE and name.rstrip("'") not in known:
-            raise InputError(f"`{name}` is not bound by the match{suggestion(name, known)}", node.position)
+            hint = suggestion(name, known) or f"; the names here are {', '.join(sorted(known))}" * bool(known)
+            raise InputError(f"`{name}` is not bound{hint}", node.position)
         if kind is Kind.NAMED or (node.modifiers and kind is not Kind.OP):
             raise InputError("`@` belongs in a match, and angle brackets after an op", node.position)
         if kind is Kind.OP:
             self.vocabulary.head(node)
         elif kind is Kind.CALL and name not in (*_OPERATORS, *PSEUDO_OPS):
             if name not in FUNCTIONS:
-                raise InputError(f"unknown function `{name}`{suggestion(name, FUNCTIONS)}", node.position)
+                op = self.vocabulary.nearest(name)
+                hint = op if op.endswith(f".{name}`?") else suggestion(name, FUNCTIONS) or op
+                raise InputError(
+                    f"unknown function `{name}`{hint or '; `eqopt rules --functions` lists them'}", node.position
+                )
             if not FUNCTIONS[name].takes(len(parts)):
                 raise InputError(f"`{name}` takes ({', '.join(FUNCTIONS[name].parameters)})", node.position)
         self.statement_name(node)

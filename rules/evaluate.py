@@ -31,6 +31,7 @@ ON_NUMBERS: dict[str, Callable[..., Result]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 MOST_SHIFT = 1 << 16
+MOST_BITS = 14_000  # of a count; Python does not spell out much longer numbers
 
 
 class Mismatch(Exception):
@@ -129,7 +130,9 @@ class Evaluator:
         """An op on constants alone is evaluated."""
         terms, signature = self.terms, self.vocabulary.signature(head)
         usual = next((each.type for each in reversed(given) if isinstance(each, Term)), None)
-        operands = [self.as_term(node, each, INDEX if head.startswith("affine.") else usual) for each in given]
+        if head.startswith("affine.") or (head == "range" and usual is None):
+            usual = INDEX
+        operands = [self.as_term(node, each, usual) for each in given]
         if head in PSEUDO_OPS:
             return terms.op(head, UNIT, *operands)
         if head.startswith("affine.") and operands and all(operand.type == INDEX for operand in operands):
@@ -158,7 +161,10 @@ class Evaluator:
         if all(isinstance(each, int) for each in operands) and name in ON_NUMBERS:
             if (name in "/%" and not operands[1]) or (name in ("<<", ">>") and not 0 <= operands[1] <= MOST_SHIFT):
                 raise NoAnswer(f"{operands[0]} {name} {operands[1]} is undefined")
-            return ON_NUMBERS[name](*operands)
+            number = ON_NUMBERS[name](*operands)
+            if number.bit_length() > MOST_BITS:
+                raise NoAnswer(f"a number has more than {MOST_BITS} bits")
+            return number
         type_ = next((each.type for each in operands if isinstance(each, Term)), None)
         values = [self.as_term(node, each, type_) for each in operands]
         is_float = family_of(values[0].type) == "float"

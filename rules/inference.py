@@ -10,7 +10,7 @@ from eqopt.frontend.types import I1, INDEX, Type
 from eqopt.rules.functions import FUNCTIONS
 from eqopt.rules.signatures import ANY, FLOAT, INTEGER, NUMBER, Family, family_of
 from eqopt.rules.syntax import Declaration, Kind, Node, Rule
-from eqopt.rules.vocabulary import VIEWS, Vocabulary, type_word
+from eqopt.rules.vocabulary import VIEWS, Vocabulary, type_word, unknown_type
 
 ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "~", "negate")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -60,7 +60,7 @@ def infer(rule: Rule, vocabulary: Vocabulary) -> Typing:
         if clause.is_guard:
             solver.truth(clause.value, sort)
         else:
-            solver.names[clause.name] = sort if clause.keyword == "let" else "other"
+            solver.names[clause.name] = sort if clause.keyword == "let" else solver.item(clause.value)
     solver.value(rule.result, root)
     solver.typing.follows_from_match &= solver.state(matched) == before
     solver.require_known(matched)
@@ -105,7 +105,8 @@ class _Inference:
         if found is not wanted:
             family = found.family & wanted.family
             if not family or (found.element and wanted.element and found.element != wanted.element):
-                raise InputError(f"type clash: this is {found}, where {wanted} is needed", node.position)
+                subject = f"`{node.text}`" if node.kind in (Kind.VARIABLE, Kind.LITERAL, Kind.OP) else "this"
+                raise InputError(f"type clash: {subject} is {found}, where {wanted} is needed", node.position)
             only = {frozenset(["bool"]): I1, frozenset(["index"]): INDEX}.get(family)
             wanted.family, wanted.element, found.link = family, found.element or wanted.element or only, wanted
         return wanted
@@ -120,6 +121,11 @@ class _Inference:
             sort = _variable(I1 if sort == "truth" else NUMBER)
         self.typing.types[node] = sort
         return self.unify(node, sort, wanted)
+
+    def item(self, items: Node) -> Sort:
+        """What `each` or `first` takes from a list."""
+        whole = items.kind is Kind.LIST and all(self.sort(part) == "count" for part in items.parts)
+        return "count" if whole or (items.kind is Kind.CALL and items.text in ("factors", "positions")) else "other"
 
     def truth(self, node: Node, sort: Sort) -> None:
         if sort == "count":
@@ -147,7 +153,7 @@ class _Inference:
         if node.kind is Kind.TYPED:
             family = type_word(node.text)
             if family is None:
-                raise InputError(f"unknown type `{node.text}`; use int, float, or one such as i32", node.position)
+                raise unknown_type(node.text, node.position)
             self.typing.follows_from_match &= isinstance(family, Type) and node.bare.kind is Kind.VARIABLE
             return self.value(node.parts[0], _variable(family))
         if node.kind is Kind.OP:
@@ -173,7 +179,9 @@ class _Inference:
         for part, letter in zip(node.parts, signature.operands, strict=True):
             self.value(part, letters[letter])
         if signature.relation:
-            self.typing.relations.append((signature.relation, letters[signature.operands[0]], letters[signature.result]))
+            self.typing.relations.append(
+                (signature.relation, letters[signature.operands[0]], letters[signature.result])
+            )
         return letters[signature.result]
 
     def call(self, node: Node) -> Sort:
@@ -205,4 +213,10 @@ class _Inference:
                 self.value(part, shared, sort)
             elif kind == "float":
                 shared = self.value(part, TypeVariable(FLOAT), sort)
-        return shared if function.result == "same" else function.result if function.result in ("count", "truth") else "other"
+        return (
+            shared
+            if function.result == "same"
+            else function.result
+            if function.result in ("count", "truth")
+            else "other"
+        )

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedInput
 
 from eqopt.frontend.errors import InputError, Position, Source
+from eqopt.rules.complaints import complaint
 from eqopt.rules.syntax import Clause, Declaration, Example, Kind, Node, Rule, RuleFile
 
 MOST_DEPTH = 64
 MOST_NODES = 1000
 MOST_DIGITS = 1000
+MOST_CASES = 256
 WORD_LITERALS = ("true", "false", "inf", "nan")
 Parsed = Tree[Token]
 
@@ -27,33 +30,25 @@ def _lark() -> Lark:
 
 def parse_rules(source: Source, *groups: str) -> RuleFile:
     """Every rule of the file is in the given groups."""
+    source = Source(source.name, source.text.removeprefix("\ufeff"))  # text from Python may still have its mark
     try:
         tree = _lark().parse(source.text)
     except UnexpectedInput as error:
-        raise InputError(_complaint(error), Position(source, max(error.line, 1), max(error.column, 1))) from None
+        raise complaint(error, source, _lark()) from None
     reader = _Reader(source, groups)
     items: list[Any] = tree.children
     rules = [rule for item in items if item.data == "rule" for rule in reader.rules(item)]
     return RuleFile(tuple(rules), tuple(reader.declaration(item) for item in items if item.data == "declaration"))
 
 
-def _complaint(error: UnexpectedInput) -> str:
-    if isinstance(error, UnexpectedCharacters):
-        return f"unexpected character {error.char!r}"
-    assert isinstance(error, UnexpectedToken)
-    before = (error.token_history or [None])[-1]
-    stack = error.state.value_stack[-2:]
-    if any(isinstance(item, Token) and item.type in ("WHERE", "LIMIT") for item in stack):
-        return "a guard needs a name, as in `where power-of-two: is_pow2(C)`"
-    found = "the end of the file" if error.token.type == "$END" else repr(str(error.token)[:40])
-    spelled = {terminal.name: terminal.pattern for terminal in _lark().terminals}
-    expected = sorted(
-        f"`{spelled[name].value}`" if spelled[name].type == "str" else name.lower()
-        for name in error.accepts or error.expected
-        if name in spelled
-    )
-    hint = f"; expected {', '.join(expected)}" if 0 < len(expected) <= 8 else ""
-    return f"unexpected {found}" + (f" after {str(before)[:40]!r}" if before else "") + hint
+def _once_each(words: Iterable[Any], place: Callable[[Any], Position]) -> None:
+    """Of tokens, or of trees by their kind."""
+    seen = set()
+    for word in words:
+        text = str(word if isinstance(word, Token) else word.data)
+        if text in seen:
+            raise InputError(f"`{text}` is given twice", place(word))
+        seen.add(text)
 
 
 class _Reader:
@@ -76,6 +71,9 @@ class _Reader:
         if cases is None:
             return [self.rule(tree, {}, "")]
         names, *rows = cases.children
+        if len(rows) > MOST_CASES:
+            raise InputError(f"a rule may have {MOST_CASES} cases at most", self.at(rows[MOST_CASES]))
+        _once_each(names.children, self.at)
         for row in rows:
             if len(row.children) != len(names.children):
                 raise InputError(f"this case needs {len(names.children)} entries", self.at(row))
@@ -123,6 +121,8 @@ class _Reader:
     def declaration(self, tree: Any) -> Declaration:
         name, parameters, result, traits = tree.children
         self.case, self.nodes = {}, 0
+        _once_each(traits.children, self.at)
+        _once_each([each.children[0] for each in parameters.children], self.at)
         given = {trait.data: trait.children for trait in traits.children}
         cost = given["cost"][0] if "cost" in given else "1"
         if not re.fullmatch(r"\d{1,9}(\.\d+)?", cost):
@@ -152,6 +152,8 @@ class _Reader:
         if chosen is not None and chosen.data == "literal":
             return replace(self.node(chosen), position=at)
         text = str(name if chosen is None else chosen.children[0])
+        if "." in text:
+            raise InputError(f"`{name}` stands for the op `{text}`, so it needs operands", at)
         return Node(Kind.LITERAL if text in WORD_LITERALS else Kind.VARIABLE, text, (), at)
 
     def read_number(self, at: Position, digits: Token) -> Node:
@@ -196,8 +198,11 @@ class _Reader:
 
     def head(self, tree: Any) -> tuple[str, tuple[str, ...]]:
         name, written = tree.children
+        for word in [name, *re.findall(r"\w+", written or "")]:
+            if word in self.case and self.case[word].data == "literal":
+                raise InputError(f"`{word}` stands for a number, where an op or a flag is needed", self.at(tree))
         words = [self.case[w].children[0] if w in self.case else w for w in re.findall(r"\w+", written or "")]
-        if name in self.case and self.case[name].data == "head":
+        if name in self.case:
             name, more = self.case[name].children
             words = re.findall(r"\w+", more or "") + words
         return str(name), tuple(map(str, words))
@@ -220,6 +225,8 @@ class _Reader:
 
     def read_operation(self, at: Position, result: Token | None, call: Parsed) -> Node:
         op = self.node(call)
+        if op.modifiers and "." not in op.text:
+            raise InputError(f"`{op.text}` takes nothing in angle brackets", op.position)
         results = Node(Kind.LIST, "", (self.name(result, at),) if result else (), at)
         return Node(Kind.DO, op.text, (Node(Kind.LIST, "", op.parts, at), results), op.position)
 

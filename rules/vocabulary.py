@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
+from operator import eq
 from string import ascii_uppercase
 
 from eqopt.egraph.heads import FLAGS, FLOAT_FLAGS, OVERFLOW_FLAGS, PREDICATES, TWO_RESULTS
 from eqopt.egraph.linear import EXTREMES
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.errors import InputError
+from eqopt.frontend.errors import InputError, Position
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import Type
 from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, FLOAT, SIGNATURES, Family, Signature, named_type
@@ -29,8 +30,20 @@ _NO_FAST_MATH = ("arith.sitofp", "arith.uitofp", "arith.fptosi", "arith.fptoui")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, sorted(known), 1)
-    return f"; did you mean `{close[0]}`?" if close else ""
+    return "".join(f"; did you mean `{each}`?" for each in _close(word, known))
+
+
+def _close(word: str, known: Iterable[str]) -> list[str]:
+    """One word or none. Of equally close ones, that with the most letters in place."""
+    word, words = word[:100], sorted(known)
+    close = [each for each in words if each.lower() == word.lower()] or difflib.get_close_matches(word, words)
+    close.sort(key=lambda each: (difflib.SequenceMatcher(None, word, each).ratio(), sum(map(eq, word, each))))
+    return close[-1:]
+
+
+def unknown_type(word: str, at: Position) -> InputError:
+    hint = suggestion(word, [*FAMILIES, "index", "bool", "i32", "f32"])
+    return InputError(f"unknown type `{word}`{hint or '; use int, float, number, any, or one such as i32'}", at)
 
 
 def type_word(word: str) -> Family | Type | None:
@@ -56,10 +69,12 @@ class Vocabulary:
         for word, letter in letters.items():
             family = type_word(word)
             if family is None:
-                raise InputError(f"unknown type `{word}`; use int, float, number, any, or one such as i32", at)
+                raise unknown_type(word, at)
             families[letter] = family
         operands = "".join(letters[word] for word in words)
-        self.signatures[name] = Signature(operands, letters[declaration.result], families, None, declaration.commutative)
+        self.signatures[name] = Signature(
+            operands, letters[declaration.result], families, None, declaration.commutative
+        )
         self.declarations[name] = declaration
 
     @property
@@ -79,7 +94,7 @@ class Vocabulary:
         if name not in self.signatures and name not in EXTREMES and not pure:
             if info is not None:
                 raise InputError(f"`{name}` is a statement, so it stands between braces", node.position)
-            raise InputError(f"unknown op `{name}`{suggestion(name, {*OPS, *self.signatures})}", node.position)
+            raise InputError(f"unknown op `{name}`{self.nearest(name)}", node.position)
         details = PREDICATES.get(name, ("0", "1") if name in TWO_RESULTS else ())
         allowed = [*details, *self._flags(name)]
         for word in node.modifiers:
@@ -93,6 +108,17 @@ class Vocabulary:
         for word in node.modifiers:
             flags |= FLAGS.get(word, 0)
         return (f"{name}<{chosen[0]}>" if details else name), flags
+
+    def nearest(self, name: str) -> str:
+        """A hint for a name that is no op: its dialect may be missing, or its declaration."""
+        ops = {head.partition("<")[0] for head in (*OPS, *self.signatures)}
+        dialect, dot, _ = name.partition(".")
+        if not dot:
+            short = {op.partition(".")[2]: op for op in sorted(ops, reverse=True)}
+            return next((f"; did you mean `{short[each]}`?" for each in _close(name, short)), "")
+        declare = f"; declare it first, as in `op {name}(x: int): int {{ cost 1 }}`"
+        known = any(op.startswith(dialect + ".") for op in ops)
+        return suggestion(name, [op for op in ops if known or op.endswith(name[len(dialect) :])]) or declare
 
     def _flags(self, name: str) -> tuple[str, ...]:
         signature = SIGNATURES.get(name)

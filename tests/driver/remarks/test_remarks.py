@@ -100,7 +100,7 @@ def test_equal_values_in_different_places_get_their_own_remarks():
         }
       }
       return }"""
-    report = explained(program, rules=("affine-min",))
+    report = explained(program, rules=("affine-min",), everything=True)
     assert [(each.position.line, each.guard) for each in report.remarks] == [(3, "always-wins"), (6, None)]
     assert report.remarks[1].evidence == "gives 4"
     assert "%i = 12" in report.remarks[0].evidence

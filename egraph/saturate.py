@@ -233,7 +233,7 @@ class _Run:
             self.database.flush()
 
     def back_off(self, iteration: int, matches: dict[int, int], growth: float) -> None:
-        """An iteration cannot be cut short. So a rule retires if, at this growth, its next one would break the budget."""
+        """No iteration can be cut short, so a rule retires if at this growth its next would break the budget."""
         for number, count in matches.items():
             self.present |= self.declared[number].makes
             if count * growth > self.budget.nodes:

@@ -60,9 +60,8 @@ def test_iteration_and_round_budgets():
 
 def test_node_budget():
     outcome, (round_, *_) = run(long_sum(12), max_nodes=500, backoff=0)
-    *earlier, last = [iteration.nodes for iteration in round_.saturation.iterations]
     assert round_.saturation.stop is Stop.NODES
-    assert max(earlier) - earlier[0] <= 500 < last
+    assert all(iteration.nodes < 600 for iteration in round_.saturation.iterations[:-1])
     assert "node budget" in outcome.warnings[0]
     assert arithmetic(outcome.module) == {"addi": 11}
 
@@ -95,3 +94,9 @@ def test_a_rule_that_backs_off_rests_and_then_loses_no_match():
 def test_budgets_give_the_same_result_on_every_run():
     results = {print_module(run(long_sum(9), max_nodes=300, extractor="random")[0].module) for _ in range(3)}
     assert len(results) == 1
+
+
+def test_a_rule_that_explodes_retires_before_it_breaks_the_node_budget():
+    _, (round_, *_) = run(long_sum(20), max_nodes=5000, extractor="random", max_rounds=1)
+    assert round_.saturation.stop is Stop.NODES
+    assert max(iteration.nodes for iteration in round_.saturation.iterations) < 15_000

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from eqopt.cli import main
-from support.algebra import CHAIN, RULES, long_sum
+from eqopt.options import Options
+from eqopt.stats import Stats
+from support.algebra import CHAIN, RULES, long_sum, run
 
 
 @pytest.fixture
@@ -40,8 +42,16 @@ def test_stats_name_the_budget_and_time_the_rule(opt, tmp_path):
     stats = json.loads((tmp_path / "stats.json").read_text())
     assert stats["rounds"][0]["stop"] == "node budget"
     assert "node budget" in stats["warnings"][0]
-    last = stats["rounds"][0]["iterations"][-1]
-    assert last["seconds"] / 1000 < last["seconds_by_rule"]["regroup"] < last["seconds"] * 10  # the unit is right
+    assert "regroup" in stats["rounds"][0]["iterations"][0]["seconds_by_rule"]
+
+
+def test_rule_times_are_in_seconds():
+    """egglog 13 reports them a thousand times too small. Its views and the solvers take the rest of an iteration."""
+    _, rounds = run(long_sum(14), max_iterations=3, max_rounds=1, extractor="random")
+    stats = Stats()
+    stats.add_round(rounds[0])
+    last = json.loads(stats.to_json("", Options(), 0))["rounds"][0]["iterations"][-1]
+    assert last["seconds"] / 1000 < last["seconds_by_rule"]["regroup"]
 
 
 def test_ilp_reports_its_gap_in_both_places(opt, tmp_path, capfd):

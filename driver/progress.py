@@ -22,7 +22,7 @@ class Progress:
     """A thread draws the line, so that its clock runs while one step takes long."""
 
     def __init__(self) -> None:
-        self._last = "starting"
+        self._last = ""
         self._rounds = 0
         self._iterations = 0
 
@@ -32,10 +32,10 @@ class Progress:
     def round(self, stage: str, ops: int) -> None:
         self._rounds += 1
         self._iterations = 0
-        self._last = f"last: {stage} on {ops:,} ops"
+        self._last = f" (last round: {stage} on {ops:,} ops)"
 
     def __str__(self) -> str:
-        return f"round {self._rounds + 1}, iteration {self._iterations + 1} ({self._last})"
+        return f"round {self._rounds + 1}, iteration {self._iterations + 1}{self._last}"
 
     @contextmanager
     def shown(self) -> Iterator[None]:

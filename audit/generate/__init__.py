@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import TYPE_CHECKING
 
-from eqopt.audit.generate import arithmetic, cfg, control, fusion, loops, memory, reductions, tiles
+from eqopt.audit.generate import arithmetic, cfg, control, fusion, loops, memory, reductions, solvers, tiles
 from eqopt.audit.generate.builder import Builder
 from eqopt.frontend.errors import InputError
 
@@ -25,6 +25,7 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "carried": loops.carried,
     "loops": loops.single,
     "reductions": reductions.reductions,
+    "solvers": solvers.solvers,
     "tiles": tiles.tiles,
     "memory": memory.straight_line,
     "cells": memory.cells,

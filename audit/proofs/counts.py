@@ -5,7 +5,7 @@ from __future__ import annotations
 import z3
 
 from eqopt.audit.smt.terms import TRUE, Expr, both, truth
-from eqopt.rules.evaluate import MOST_SHIFT, ON_NUMBERS
+from eqopt.rules.evaluate import MOST_BITS, ON_NUMBERS
 
 Count = Expr  # or an int
 LONGEST_SHIFT = 128  # to the left, by a symbolic amount
@@ -34,7 +34,7 @@ def is_defined(name: str, operands: list[Count]) -> Expr:
     if name in ("/", "%"):
         return compare("!=", operands[1], 0)
     if name in ("<<", ">>"):
-        return both(compare(">=", operands[1], 0), compare("<=", operands[1], MOST_SHIFT))
+        return both(compare(">=", operands[1], 0), compare("<=", operands[1], MOST_BITS))
     return TRUE
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -26,7 +27,7 @@ from eqopt.rules.inference import infer
 from eqopt.rules.syntax import Rule
 from eqopt.rules.vocabulary import Vocabulary
 
-AFTER_A_TIMEOUT = 0.1  # the share of the time that the wider types then get
+AFTER_A_TIMEOUT = 0.1  # the share of the time that types as wide or wider then get
 
 
 @dataclass
@@ -57,7 +58,7 @@ class _Prover:
         return Claim(self.rule, self.vocabulary, types, skipped=self.skipped, reals=reals, fast_math=fast_math)
 
     def run(self) -> Proof:
-        proof, claims = self.proof, []
+        proof, claims, too_wide = self.proof, [], math.inf
         choices, complete = widths.choices(self.rule, self.typing)
         if not complete:
             proof.notes.add(f"only {len(choices)} of its combinations of types were tried")
@@ -66,13 +67,15 @@ class _Prover:
             if claim.right is None:
                 continue
             label = tuple(map(str, widths.free_types(choice)))
+            widest = max(bit_width(type_) or 0 for type_ in choice.values())
+            self.seconds = self.options.solver_seconds * (AFTER_A_TIMEOUT if widest >= too_wide else 1)
             decided = self.decide(claim, choice, " and ".join(label))
             if proof.witness or proof.doubt:
                 return proof
             proof.notes |= claim.facts.bounds
             (proof.proved if decided else proof.timed_out).append(label)
             if not decided:
-                self.seconds = AFTER_A_TIMEOUT * self.options.solver_seconds
+                too_wide = min(too_wide, widest)
         if not any(self.may_hold(claim.reaches()) for claim in claims):
             proof.proved, proof.timed_out, proof.warning = [], [], self.why_never(claims)
         return proof

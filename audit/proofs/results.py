@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+# A built-in rule has stored seeds and the self-test as well, and there are many of them.
+BUILT_IN_MATCHES, USER_MATCHES = 15, 200
+
 
 @dataclass(frozen=True)
 class AuditOptions:
@@ -12,7 +15,7 @@ class AuditOptions:
     fast_math: bool = False
     seed: int = 0
     solver_seconds: float = 2.0  # for one rule at one choice of types
-    matches: int = 20  # programs on which a rule that Z3 cannot model must fire
+    matches: int | None = None  # programs on which a rule that Z3 cannot model must fire
     search_seconds: float = 60.0  # of processor time, for those programs or for one guard's witness
     stored: bool = True  # whether a built-in rule's search starts from its stored seeds
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
-from eqopt.audit.proofs.results import RuleVerdict, Witness
+from eqopt.audit.proofs.results import BUILT_IN_MATCHES, USER_MATCHES, RuleVerdict, Witness
 from eqopt.audit.proofs.supply import Program, Supply
 from eqopt.audit.proofs.trials import FAILS, Bench, Request, Trial
 from eqopt.audit.shrink import anonymous_text
 from eqopt.rules.syntax import Rule
 
+ROUNDING_NOTE = "where flags let floats vary, only inputs on which rounding cannot show were compared"
 TRIES_PER_MATCH = 10
 LEAST_TRIES = 400
 ALONE = 150  # programs; if the rule fires on none of them, the other rules may prepare its way
@@ -24,12 +25,14 @@ def _requests(cases: Sequence[Rule]) -> list[Request]:
     rule = cases[0]
     calls = {node.text for case in cases for each in case.expressions() for node in each.walk()}
     factors = ("=2", "", "=3") if "factors" in calls else ("",)
-    # The first round takes the inner loops of a nest, and the second those around them.
-    alone = Request((rule.name,), force=(rule.name,), max_rounds=2 if rule.builds_loops else 1)
+    alone = Request((rule.name,), force=(rule.name,), max_rounds=1)
     requests = [replace(alone, force=(rule.name + factor,)) for factor in factors]
-    if rule.answers_to(rule.undoes or ""):  # taken twice, it would hide its own faults
-        requests += [replace(alone, extractor="random", seed=seed, max_rounds=1) for seed in range(2)]
-    return requests
+    if not rule.builds_loops:
+        return requests
+    # A second round reaches the outer loops of a nest. But a rule that undoes itself hides its faults when it is
+    # taken twice, so some runs take it at random.
+    twice = [replace(request, max_rounds=2) for request in requests]
+    return [*twice, alone, *(replace(alone, extractor="random", seed=seed) for seed in range(2))]
 
 
 class Search:
@@ -37,6 +40,7 @@ class Search:
         self.name, self.bench = cases[0].name, bench
         self.supply = Supply(cases, bench.vocabulary, bench.options)
         self.requests = _requests(cases)
+        self.usual_matches = USER_MATCHES if "user" in cases[0].groups else BUILT_IN_MATCHES
         self.tried = self.fired = 0
 
     def programs(self, guard: str | None = None) -> Iterator[tuple[Program, Request]]:
@@ -62,7 +66,7 @@ class Search:
 
     def test(self, verdict: RuleVerdict) -> None:
         """Compares before and after, on programs where the rule fires."""
-        bench, wanted = self.bench, self.bench.options.matches
+        bench, wanted = self.bench, self.bench.options.matches or self.usual_matches
         for program, request in self.programs():
             trial = bench.rewrite(program.module, request)
             verdict.tried += 1
@@ -73,8 +77,10 @@ class Search:
                 return
             if trial.agrees:
                 verdict.matched += 1
+                verdict.notes += [ROUNDING_NOTE] * trial.rounds_freely
                 self.supply.reward(program)
-            if verdict.matched >= wanted or self.tried >= max(LEAST_TRIES, TRIES_PER_MATCH * wanted):
+            is_enough = verdict.matched >= wanted or self.tried >= max(LEAST_TRIES, TRIES_PER_MATCH * wanted)
+            if is_enough and self.tried >= len(self.supply.given):
                 return
 
     def is_to_blame(self, trial: Trial) -> bool:

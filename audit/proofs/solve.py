@@ -67,7 +67,7 @@ def _search(formula: Expr, seconds: float, leaves: Sequence[Symbolic], power: Sy
     if not answer.timed_out:
         return answer
     deadline, random = time.monotonic() + seconds, Random(0)
-    for _ in range(SAMPLES if not any(z3.is_real(leaf.term.value) for leaf in leaves) else 0):
+    for _ in range(SAMPLES if leaves and not any(z3.is_real(leaf.term.value) for leaf in leaves) else 0):
         terms = [(leaf.term, constant(some_bits(leaf.type, random), leaf.type).value) for leaf in leaves]
         pins = [(term.value, value) for term, value in terms]
         answer = _pinned(formula, pins + [(t.poison, FALSE) for t, _ in terms if t.poison is not FALSE], GLANCE / 10)

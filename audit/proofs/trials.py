@@ -5,14 +5,15 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eqopt.audit.proofs.programs import with_meanings
 from eqopt.audit.proofs.results import AuditOptions, Witness
 from eqopt.audit.shrink import shrink
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
+from eqopt.audit.verify.pair import ROUNDING_SHOWS
 from eqopt.frontend import verifier
-from eqopt.frontend.errors import InputError
+from eqopt.frontend.errors import InputError, InternalError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.printer import print_module
 from eqopt.rules.vocabulary import Vocabulary
@@ -57,6 +58,7 @@ class Trial:
     evidence: str = ""
     needs_aliasing: bool = False
     agrees: bool = False  # with neither this nor a fault, the two could not be compared
+    rounds_freely: bool = False  # some inputs did not count, as flags leave their results open
 
     def witness(self, origin: str) -> Witness:
         after = None if self.after is None else print_module(self.after, generic=self.fault == INVALID)
@@ -75,9 +77,13 @@ class Bench:
         try:
             trial.after, trial.chosen = self.optimize(module, request)
         except Exception as error:
-            if isinstance(error, InputError) and not request.without_guards:  # a slip in a rule file
+            is_slip = isinstance(error, InputError) and not isinstance(error, InternalError)  # in a rule file
+            if is_slip and not request.without_guards:
                 raise
-            trial.fault, trial.evidence = FAILS, f"{type(error).__name__}: {error}"
+            trial.fault, trial.evidence = (
+                FAILS,
+                error.message if isinstance(error, InputError) else f"{type(error).__name__}: {error}",
+            )
         return trial
 
     def judge(self, trial: Trial) -> Trial:
@@ -92,14 +98,14 @@ class Bench:
         if before is None or after is None:
             return trial
         given = self.options
-        options = VerifyOptions(
-            None, given.assume_noalias, given.fast_math, seed=given.seed, tests=TESTS, steps=STEPS, solver=False
-        )
+        quick = VerifyOptions(exact_library=True, seed=given.seed, tests=TESTS, steps=STEPS, solver=False)
+        options = replace(quick, assume_noalias=given.assume_noalias, fast_math=given.fast_math)
         verdicts = verify(before, after, options)
         for verdict in verdicts:
             if found := verdict.counterexample:
                 trial.fault, trial.evidence, trial.needs_aliasing = WRONG, str(found), found.needs_aliasing
         trial.agrees = not trial.fault and all(verdict.outcome is not Outcome.UNDECIDED for verdict in verdicts)
+        trial.rounds_freely = any(ROUNDING_SHOWS in note for verdict in verdicts for note in verdict.notes)
         return trial
 
     def run(self, module: Op, request: Request) -> Trial:

@@ -40,6 +40,7 @@ TWINS: dict[str, Callable[..., Result]] = {
     "is_pow2": lambda facts, c: z3.And(bits(c) != 0, bits(c) & (bits(c) - 1) == 0),
     "log2": _log2,
     "forced": lambda facts: facts.fresh(z3.BoolSort()),
+    "in_input": lambda facts, x: facts.fresh(z3.BoolSort()),
     "always": lambda facts, x: facts.unless_poison(x, bits(x) == 1),
     "nonneg": lambda facts, x: facts.unless_poison(x, bits(x) >= 0),
     "nonzero": lambda facts, x: facts.unless_poison(x, bits(x) != 0),

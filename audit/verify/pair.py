@@ -104,7 +104,8 @@ class Pair:
 
     def _judge_leniently(self, inputs: Inputs, before: Behaviour, after: Behaviour, steps: int) -> Judgement:
         """Runs both again, to see whether the difference lies in what MLIR leaves open."""
-        earned = Leeway(frozenset(name for name in before.library if before.library[name] != after.library[name]))
+        rewritten = (name for name in before.library if before.library[name] != after.library[name])
+        earned = Leeway(frozenset(() if self.options.exact_library else rewritten))
         old = self._run(self.before.lenient, inputs, steps, earned)
         if not old.ending.is_defined:
             return Judgement(excuse=ROUNDING_SHOWS)

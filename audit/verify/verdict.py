@@ -17,6 +17,7 @@ class VerifyOptions:
     assume_noalias: bool = False
     fast_math: bool = False
     poison_arguments: bool = False  # scalar arguments may be poison
+    exact_library: bool = False  # a folded or rewritten libm call must give what this machine's libm does
     seed: int = 0
     tests: int = 200  # inputs that count, per function
     steps: int = 1_000_000  # for one run; all runs of a function get three times this

@@ -12,7 +12,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from eqopt import files
-from eqopt.audit.proofs.results import AuditOptions, GuardVerdict, Need, Outcome, RuleVerdict
+from eqopt.audit.proofs.results import (
+    BUILT_IN_MATCHES,
+    USER_MATCHES,
+    AuditOptions,
+    GuardVerdict,
+    Need,
+    Outcome,
+    RuleVerdict,
+)
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
 from eqopt.frontend.errors import InputError
@@ -42,9 +50,9 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add(
         "--matches",
         type=positive,
-        default=usual.matches,
         metavar="N",
-        help="test a rule that Z3 cannot model on N programs that match it (default %(default)d)",
+        help="test a rule that Z3 cannot model on N programs that match it "
+        f"(default {USER_MATCHES}, and {BUILT_IN_MATCHES} for a built-in rule)",
     )
     add(
         "--search-time",

@@ -37,3 +37,18 @@ func.func @test() {
   }
   return
 }
+
+// -----
+
+// without: safe-if-empty
+func.func @test(%m: memref<4x4xindex>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %n step %c1 {
+    scf.for %j = %c0 to %c3 step %n {
+      memref.store %j, %m[%i, %j] : memref<4x4xindex>
+    }
+  }
+  return
+}

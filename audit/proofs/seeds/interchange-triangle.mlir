@@ -36,3 +36,18 @@ func.func @test(%m: memref<5x5xindex>) {
   }
   return
 }
+
+// -----
+
+// without: safe-if-empty
+func.func @test(%m: memref<8x8xindex>, %n: index) {
+  %c1 = arith.constant 1 : index
+  %last = arith.subi %n, %c1 : index
+  %end = arith.shli %c1, %last : index
+  affine.for %i = 0 to %n {
+    affine.for %j = affine_map<(d0) -> (d0)>(%i) to %end {
+      affine.store %j, %m[%i, %j] : memref<8x8xindex>
+    }
+  }
+  return
+}

@@ -1,0 +1,52 @@
+// fires
+func.func @test(%m: memref<3xindex>, %x: index) {
+  %sum = affine.for %k = 0 to 3 iter_args(%a = %x) -> (index) {
+    %v = affine.load %m[1] : memref<3xindex>
+    %next = arith.subi %v, %a : index
+    affine.yield %next : index
+  }
+  affine.store %sum, %m[0] : memref<3xindex>
+  return
+}
+
+// -----
+
+// without: cell-unused
+func.func @test(%m: memref<3xindex>, %x: index) {
+  %sum = affine.for %k = 0 to 3 iter_args(%a = %x) -> (index) {
+    %v = affine.load %m[%k] : memref<3xindex>
+    %next = arith.subi %v, %a : index
+    affine.yield %next : index
+  }
+  affine.store %sum, %m[0] : memref<3xindex>
+  return
+}
+
+// -----
+
+// without: known-effects
+func.func private @look(memref<3xindex>) -> index
+func.func @test(%m: memref<3xindex>, %x: index) {
+  %sum = affine.for %k = 0 to 3 iter_args(%a = %x) -> (index) {
+    %v = func.call @look(%m) : (memref<3xindex>) -> index
+    %next = arith.subi %v, %a : index
+    affine.yield %next : index
+  }
+  affine.store %sum, %m[0] : memref<3xindex>
+  return
+}
+
+// -----
+
+// without: same-cell
+func.func @test(%m: memref<3xindex>, %x: index) {
+  %sum = affine.for %k = 0 to 3 iter_args(%a = %x) -> (index) {
+    %v = arith.addi %k, %x : index
+    %next = arith.subi %v, %a : index
+    affine.yield %next : index
+  }
+  %c1 = arith.constant 1 : index
+  %at = arith.andi %sum, %c1 : index
+  memref.store %sum, %m[%at] : memref<3xindex>
+  return
+}

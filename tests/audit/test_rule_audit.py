@@ -1,0 +1,235 @@
+"""`eqopt audit`, `--guards` and `--self`, on rule files as users write them."""
+
+import json
+from random import Random
+
+import pytest
+
+from eqopt.audit import generate
+from eqopt.audit.proofs import examples
+from eqopt.audit.proofs.mutate import mutate
+from eqopt.audit.proofs.supply import SEEDS
+from eqopt.audit.shrink import anonymous_text
+from eqopt.cli import main
+from eqopt.frontend.errors import Source
+from eqopt.frontend.parser import parse, split_input
+from eqopt.frontend.printer import print_module
+from eqopt.rules.catalogue import Catalogue, built_in
+
+DIVIDE = """
+rule divide {
+  match   arith.divsi(x, C)
+  where   power-of-two: is_pow2(C)
+  where   not-negative: nonneg(x)
+  %s
+  refine  arith.shrsi(x, log2(C))
+}
+"""
+
+SWAP = """
+rule swap {
+  match   { nest @ for i in outer { for j in inner { body... } } }
+  where   rectangle: invariant(inner, i)
+  where   known: known_effects(nest)
+  %s
+  refine  { for j in inner { for i in outer { body... } } }
+  fires   \"""(%%m: memref<4x4xindex>)
+    affine.for %%i = 0 to 3 {
+      affine.for %%j = 0 to 3 {
+        %%old = affine.load %%m[%%i, %%j] : memref<4x4xindex>
+        %%new = arith.subi %%j, %%old : index
+        affine.store %%new, %%m[%%i + 1, %%j] : memref<4x4xindex>
+      }
+    }\"""
+}
+"""
+
+
+@pytest.fixture
+def audit(tmp_path, capsys):
+    def run(text, *flags):
+        path = tmp_path / "mine.rules"
+        path.write_text(text)
+        status = main(["audit", str(path), "--jobs", "1", *flags])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_a_proof_names_its_types(audit):
+    status, out, _ = audit("rule twice { match arith.addi(x, x) where wide: width(x) > 1 rewrite x << 1 }")
+    assert status == 0
+    assert out == "twice: proved at i2, i3, i8, i16, i32, i64, index\n1 rule: 1 proved\n"
+
+
+def test_a_counterexample_shows_values_and_programs(audit):
+    status, out, _ = audit("rule zero { match arith.addf(x, 0.0) rewrite x }")
+    assert status == 1
+    assert "counterexample at f16" in out and "x = -0.0" in out and "arith.addf %x" in out
+
+
+def test_a_timeout_is_reported_and_is_no_failure(audit):
+    rule = "rule split { match arith.addi(arith.muli(arith.divui(x, y), y), arith.remui(x, y)) refine x }"
+    status, out, _ = audit(rule, "--solver-time", "0.3", "--json")
+    (verdict,) = json.loads(out)["rules"]
+    assert (status, verdict["outcome"]) == (0, "proved")
+    assert ["i64"] in verdict["timed_out"] and ["i64"] not in verdict["proved"] and ["i2"] in verdict["proved"]
+
+
+def test_a_guard_that_is_never_true_gets_a_located_warning(audit):
+    status, out, err = audit("rule r { match arith.muli(x, C) where p: is_pow2(C) where z: C == 0 refine 7 }")
+    assert status == 0 and "never applies" in out and "proved" not in out
+    assert "mine.rules:1:1: warning" in err and "`z` is never true" in err
+
+
+def test_guards_of_value_rules(audit):
+    status, out, _ = audit(DIVIDE % "limit small: C < 100", "--guards", "--json")
+    guards = {each["guard"]: each for each in json.loads(out)["guards"]}
+    assert status == 0
+    assert [each["need"] for each in guards.values()] == ["necessary", "necessary", "exempt"]
+    assert "x = -" in guards["not-negative"]["witness"]["evidence"]
+    assert "arith.divsi" in print_module(parse(Source("witness", guards["power-of-two"]["witness"]["before"])))
+
+
+def test_a_needless_guard_is_undecided(audit):
+    status, out, _ = audit("rule r { match arith.subi(x, x) where idle: nonneg(x) refine 0 }", "--guards")
+    assert status == 3 and "r.idle: possibly needless: Z3 proves the rule without it" in out
+
+
+def test_a_guard_is_necessary_if_one_case_needs_it(audit):
+    rule = "rule r { with OP = arith.shrui | arith.shrsi match OP(x, C) where up: nonneg(x) refine arith.shrui(x, C) }"
+    status, out, _ = audit(rule, "--guards")
+    assert status == 0 and "in the case `arith.shrsi`" in out
+
+
+def test_a_loop_rule_is_tested_on_programs_that_match(audit):
+    status, out, _ = audit(SWAP % "where order: commute(nest, nest, i < i' and j > j')", "--matches", "3")
+    assert status == 0 and "tested on 3 programs that matched" in out and "1 example passed" in out
+
+
+def test_a_loop_rule_that_lacks_a_guard_is_refuted(audit):
+    status, out, _ = audit(SWAP % "", "--json")
+    witness = json.loads(out)["rules"][0]["witness"]
+    assert status == 1 and witness["summary"] == "wrong result"
+    assert 2 <= witness["before"].count(".for ") <= 3 and witness["before"].count("\n") < 25
+
+
+def test_the_guard_of_a_new_loop_rule_gets_a_generated_witness(audit):
+    rule = """rule gone {
+      match  { results = for _ in range carry _ = inits { _...; yield _ } }
+      where  idle: trips(range) == 0
+      refine { let results = inits } }"""
+    status, out, _ = audit(rule, "--guards")
+    assert status == 0 and "gone.idle: necessary" in out and "of seed 0" in out
+
+
+def test_a_rule_that_never_fires_is_not_ok(audit):
+    rule = "rule r { match { loop @ for i in range { body... } } limit huge: size(body) > 999 refine {} }"
+    status, out, _ = audit(rule, "--search-time", "0.3")
+    assert status == 3 and "it fired on none" in out
+
+
+def test_a_value_rule_outside_z3_is_tested_on_its_pattern(audit):
+    status, out, _ = audit("rule r { match affine.mod(x, 4) refine affine.mod(x, 2) }")
+    assert status == 1 and "counterexample: wrong result" in out
+
+
+def test_a_rule_on_a_library_function_is_tested_bit_for_bit(audit):
+    assert audit("rule r { match math.exp(x) refine x }", "--matches", "5")[0] == 1
+    assert audit("rule r { match math.log(math.exp(x)) refine x }", "--matches", "5")[0] == 1
+    assert audit("rule r { match math.cos(arith.negf(x)) refine math.cos(x) }", "--matches", "3")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("example", "status", "words"),
+    [
+        ('fires "(%x: i32) %r = arith.xori %x, %x : i32"', 0, "1 example passed"),
+        ('skips "(%x: i32, %y: i32) %r = arith.xori %x, %y : i32"', 0, "1 example passed"),
+        ('fires "(%x: i32, %y: i32) %r = arith.xori %x, %y : i32"', 1, "does not fire on a `fires` example"),
+        ('skips "(%x: i32) %r = arith.xori %x, %x : i32"', 1, "fires on a `skips` example"),
+        ('fires "(%x: i32) %r = arith.xori %x, %z : i32"', 2, "mine.rules:3:"),
+        ('fires "(%x: i32"', 2, "no closing parenthesis"),
+    ],
+)
+def test_examples(audit, example, status, words):
+    found, out, err = audit(f"rule r {{ match arith.xori(x, x)\n refine 0\n {example} }}")
+    assert found == status and words in out + err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(%x: i32) %r = arith.addi %x, %x : i32",
+        "\n (%x: i32)\n %r = arith.addi %x, %x : i32\n return %r : i32 // done",
+        "func.func @test(%x: i32) -> i32 { %r = arith.addi %x, %x : i32\n return %r : i32 }",
+    ],
+)
+def test_the_forms_of_an_example_agree(text):
+    (rule,) = Catalogue([Source("r", f'rule r {{ match arith.addi(x, 0) rewrite x fires """{text}""" }}')]).user_rules
+    whole = "func.func @test(%a: i32) -> i32 { %b = arith.addi %a, %a : i32\n return %b : i32 }"
+    assert anonymous_text(examples.module_of(rule.examples[0])) == anonymous_text(parse(Source("whole", whole)))
+
+
+def test_declared_ops(audit):
+    declared = "op my.mad(a: int, b: int, c: int): int { means a * b + c }\n"
+    rule = """rule mad { match my.mad(x, %s, z) rewrite x + z
+      fires \"""(%%x: i8, %%z: i8) %%k = arith.constant %s : i8
+               %%r = "my.mad"(%%x, %%k, %%z) : (i8, i8, i8) -> i8\""" }"""
+    assert audit(declared + rule % (1, 1))[:1] == (0,)
+    status, out, _ = audit(declared + rule % (2, 2))
+    assert status == 1 and '"my.mad"' in out
+
+
+def test_a_declared_op_must_commute_if_it_says_so(audit):
+    status, out, _ = audit("op my.minus(a: int, b: int): int { commutative means a - b }")
+    assert status == 1 and "my.minus is commutative: counterexample" in out
+
+
+def test_an_op_with_no_meaning_proves_only_what_holds_of_any(audit):
+    declared = "op my.f(a: int): int {}\n"
+    assert audit(declared + "rule r { match arith.subi(my.f(x), my.f(x)) refine 0 }")[0] == 0
+    status, out, _ = audit(declared + "rule r { match my.f(my.f(x)) refine x }", "--search-time", "0.3")
+    assert status == 3 and "declared without `means`" in out
+
+
+def test_built_in_rules_by_name_in_two_processes(capsys):
+    assert main(["audit", "--rules", "signed-min,empty-loop", "--matches", "2", "--jobs", "2"]) == 0
+    assert capsys.readouterr().out.endswith("2 rules: 1 proved, 1 tested\n")
+
+
+def test_bad_usage(capsys):
+    assert main(["audit", "--rules", "coalesc"]) == main(["audit", "program.mlir"]) == 2
+    assert "did you mean `coalesce`" in capsys.readouterr().err
+
+
+def test_stored_seeds_are_valid_and_name_real_guards():
+    guards = {rule.name: {guard.name for guard in rule.guards} for rule in built_in()}
+    for path in SEEDS.glob("*.mlir"):
+        for part in split_input(Source(path.name, path.read_text())):
+            parse(part)
+            head = part.text.strip().splitlines()[0]
+            assert head in ["// fires", *(f"// without: {guard}" for guard in guards[path.stem])], path.name
+
+
+def test_mutants_differ_and_read_back():
+    random, changed = Random(0), 0
+    for family in generate.FAMILIES:
+        module = parse(Source(family, generate.program(family)))
+        text = anonymous_text(module)
+        for _ in range(3):
+            changed += anonymous_text(parse(Source("mutant", print_module(mutate(module, random))))) != text
+        assert anonymous_text(module) == text
+    assert changed > 2 * len(generate.FAMILIES)
+
+
+def test_eqopt_against_itself(capsys):
+    status = main(["audit", "--self", str(len(generate.FAMILIES)), "--jobs", "1", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert (status, report["faults"], report["programs"]) == (0, [], len(generate.FAMILIES))
+    assert all(sum(counts[mode] for counts in report["rewrote"].values()) for mode in ("default", "forced", "random"))
+
+
+def test_the_self_test_finds_a_wrong_rule(audit):
+    rule = "rule wrong { match { write @ store(_, _, _...) } refine write -> {} }"
+    status, out, _ = audit(rule, "--self", "1", "--rules", "wrong")
+    assert status == 1 and "counterexample: wrong result" in out

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 
 from eqopt.egraph.constants import literal_bits
 from eqopt.egraph.engine import Engine, sections
@@ -26,9 +25,7 @@ _VIEW_OF = {
 
 
 class Database:
-    """`folder` takes the rows on their way in."""
-
-    def __init__(self, engine: Engine, terms: Terms, literals: Collection[str], folder: Path) -> None:
+    def __init__(self, engine: Engine, terms: Terms, literals: Collection[str]) -> None:
         self.engine = engine
         self.egraph = engine.egraph
         self.run = engine.run
@@ -37,7 +34,6 @@ class Database:
         self.loaded = {terms.nil, terms.empty}
         self._rows: dict[str, list[Row]] = defaultdict(list)
         self._types_told = 0
-        self._file = folder / "rows"
         self.run(f"(union (SeqAt {terms.nil.id}) (Nil))\n(union (ValsAt {terms.empty.id}) (None))")
 
     def sizes(self) -> dict[str, int]:
@@ -94,9 +90,7 @@ class Database:
         for relation, rows in self._rows.items():
             if relation.endswith("Row"):
                 self.engine.declare(sections("load.egg")[relation.removesuffix("Row")])
-            self._file.write_text("".join(["\t".join(map(str, row)) + "\n" for row in rows]))
-            self.engine.read(relation, self._file)
-            self._file.unlink()  # overwriting it would make some file systems flush it to disk
+            self.engine.read(relation, "".join(["\t".join(map(str, row)) + "\n" for row in rows]))
             if self.engine.log is not None:
                 self.engine.log.extend(f"({relation} {' '.join(map(_spelled, row))})" for row in rows)
         self._rows.clear()

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import importlib.machinery
 import importlib.util
+import os
 import re
 import sys
+import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -65,10 +67,16 @@ class Engine:
             if self._in_round:
                 self._undone.append(text)
 
-    def read(self, relation: str, path: Path) -> None:
-        """Fills a relation from a file of tab-separated rows."""
+    def read(self, relation: str, rows: str) -> None:
+        """Fills a relation from lines of tab-separated cells, which egglog takes only from a file."""
         (command,) = self.egraph.parse_program(f'(input {relation} "")')
-        self.egraph.run_program(type(command)(command.span, relation, str(path)))
+        handle, path = tempfile.mkstemp(prefix="eqopt-")
+        try:
+            with open(handle, "wb") as file:
+                file.write(rows.encode())
+            self.egraph.run_program(type(command)(command.span, relation, path))
+        finally:
+            os.unlink(path)
 
     @contextmanager
     def round(self) -> Iterator[None]:

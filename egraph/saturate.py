@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from eqopt.egraph.database import CONSTRUCTORS, Database
@@ -129,13 +127,14 @@ def saturate(
     for rule in rules:
         if rule.needs <= present:
             engine.declare(rule.source.match)
-    with engine.round(), tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
-        database = Database(engine, program.terms, literals, Path(folder))
+    with engine.round():
+        database = Database(engine, program.terms, literals)
         database.add(program.bodies.values())
         for relation, terms in program.seeds:
             if relation in views:
                 database.add(terms)
                 database.insert(relation + "Row", [term.id for term in terms])
+        database.insert("Encoded", (program.encoded,))
         for head in commutative:
             database.insert("Commutative", (head,))
         database.flush()

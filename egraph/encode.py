@@ -181,6 +181,8 @@ class Encoder:
                 self.terms.op("goto", UNIT, self.labels[block], *self.uses(values).kids) for block, values in passed
             ]
         elif op.name in STRUCTURED:
+            if op.name == "affine.parallel":  # its operands become the lower bounds, then the upper
+                operands = [range_.kids[side] for side in (0, 1) for range_ in self.parallel_ranges(op)]
             regions = [self.region(region, op) for region in op.regions]
         else:
             operands += [self.values[value] for value in captures(op)] if op.regions else []
@@ -228,10 +230,14 @@ class Encoder:
 
     def enter(self, op: Op, block: Block) -> None:
         """Enters the body of a parallel loop, one dimension at a time."""
+        for argument, range_ in zip(block.arguments, self.parallel_ranges(op), strict=False):
+            self.count(self.values[argument], range_)
+
+    def parallel_ranges(self, op: Op) -> list[Term]:
         operands = [self.values[value] for value in op.operands]
         ranges: list[Term] = []
         if op.name == "scf.parallel":
-            rank = len(block.arguments)
+            rank = len(op.regions[0].blocks[0].arguments)
             ranges = [loops.make_range(self.terms, *operands[axis : 3 * rank : rank]) for axis in range(rank)]
         elif op.name == "scf.forall":
             dynamic = iter(operands)
@@ -248,8 +254,7 @@ class Encoder:
             for lows, highs, step in zip(*groups, strict=True):
                 bounds = [next(starts) for _ in range(lows)], [next(ends) for _ in range(highs)]
                 ranges.append(self.affine_range(*bounds, step))
-        for argument, range_ in zip(block.arguments, ranges, strict=False):
-            self.count(self.values[argument], range_)
+        return ranges
 
     def body(self, block: Block) -> tuple[Term, Term]:
         sequence = self.sequence(block.ops[:-1])

@@ -15,8 +15,8 @@ from eqopt.frontend.affine import IntegerSet
 from eqopt.frontend.attributes import AffineMapAttr, Attribute, IntegerAttr, IntegerSetAttr, UnitAttr
 from eqopt.frontend.cfg import immediate_dominators
 from eqopt.frontend.ir import Block, Op, Region, Value
-from eqopt.frontend.properties import SEGMENTS, i32_array
-from eqopt.frontend.types import INDEX
+from eqopt.frontend.properties import SEGMENTS, dense_of, i32_array
+from eqopt.frontend.types import I32, INDEX, TensorType
 
 
 class NotAffine(Exception):
@@ -95,6 +95,10 @@ class _Elaborator(ValueEmitter):
             op = self.loop(statement) if kind == "For" else self.branch(statement) if kind == "If" else self.op(statement)
             if source := source_of(statement):
                 op.attributes, op.location, op.position = dict(source.attributes), source.location, source.position
+                for new, old in zip(op.regions, source.regions, strict=False) if kind != "Do" else ():
+                    for block in old.blocks:  # terms keep no more of a yield than its operands
+                        made, model = new.blocks[0].ops[-1], block.ops[-1]
+                        made.attributes, made.location = dict(model.attributes), model.location
             self.block.ops.append(op)
             self.define(kids[-1].kids, op.results)
 
@@ -113,19 +117,34 @@ class _Elaborator(ValueEmitter):
             properties.pop("map", None)
             name = name.replace("affine.vector_", "vector.").replace("affine.", "memref.")
         count = len(operands) - len(source.successors)
-        values = self.values(operands[:count])
+        values = self.bound_maps(operands, properties) if name == "affine.parallel" else self.values(operands[:count])
         if name.startswith("affine.") and not name.endswith("yield"):
             self.require_affine(values)
         if source.regions and statement.kids[2].kind == "Nil":  # its regions were not encoded
             outside = dict(zip(captures(source), values[len(source.operands) :], strict=True))
             inner = [value for op in source.walk() if op.name.startswith("affine.") for value in op.operands]
             self.rely_on([outside[value] for value in inner if value in outside])
+            counters = [v for v in inner if not isinstance(v.owner, Op) or v.owner.name == "affine.apply"]
+            self.require_affine([outside[value] for value in counters if value in outside])
             regions, values = source.clone(outside).regions, values[: len(source.operands)]
         else:
             self.depth += 1
             regions = [self.region(region, name) for region in statements(statement.kids[2])]
             self.depth -= 1
         return Op(name, values, types, properties, regions, [self.targets[label] for label in operands[count:]])
+
+    def bound_maps(self, bounds: Sequence[Term], properties: dict[str, Attribute]) -> list[Value]:
+        """Sets the maps of an affine.parallel from its lower and then its upper bounds, and gives their operands."""
+        rank, operands = len(bounds) // 2, []
+        for side, head, terms in (("lower", "affine.max", bounds[:rank]), ("upper", "affine.min", bounds[rank:])):
+            groups = [bound.kids if bound.head == head else (bound,) for bound in terms]
+            mapping = self.mapping([result for group in groups for result in group])
+            if not (mapping.is_valid or self.lenient):
+                raise NotAffine
+            properties[f"{side}BoundsMap"] = AffineMapAttr(mapping.map)
+            properties[f"{side}BoundsGroups"] = dense_of([len(group) for group in groups], TensorType((rank,), I32))
+            operands += mapping.operands
+        return operands
 
     def require_affine(self, operands: Sequence[Value]) -> None:
         indices = [operand for operand in operands if operand.type == INDEX]

@@ -13,7 +13,6 @@ from eqopt.frontend.errors import InputError
 from eqopt.frontend.printer import print_module
 from eqopt.frontend.verifier import verify
 from eqopt.rules.catalogue import Catalogue
-
 from support.optimizing import checked, counterexamples, module, optimized, optimizer
 
 FOLDER = Path(__file__).parents[2] / "docs" / "rewrites"

@@ -109,7 +109,7 @@ class _Kinds:
         if not found & wanted:
             subject = f"`{node.text}`" if node.kind is Kind.VARIABLE else "this"
             cures = (f"; {cure}" for (had, needed), cure in _CURES.items() if had == found and needed <= wanted)
-            what, words = _WORDS.get(found, "of another kind"), words or _WORDS[wanted]
+            what, words = _WORDS.get(found, "of another kind"), words or _WORDS.get(wanted, "one item")
             raise InputError(f"{subject} is {what}, where {words} is needed{next(cures, '')}", node.position)
         return found & wanted
 

@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in report.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     pairs = zip(modules, report.results, strict=True)
-    refuted = arguments.verify and not all(may_replace(*pair, optimizer.options) for pair in pairs)
+    refuted = arguments.verify and not all(may_replace(*pair, optimizer) for pair in pairs)
     if arguments.html:
         files.write(arguments.html, page(report, source, arguments.print_generic))
     if arguments.html != "-" or arguments.output:

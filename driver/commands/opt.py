@@ -13,7 +13,6 @@ from eqopt.commands import Status
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
-from eqopt.options import Options
 
 if TYPE_CHECKING:
     from eqopt.pipeline import Optimizer, Outcome
@@ -46,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         seconds += time.perf_counter() - start
         for warning in outcome.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-        if arguments.verify and not may_replace(module, outcome.module, optimizer.options):
+        if arguments.verify and not may_replace(module, outcome.module, optimizer):
             return Status.REFUTED
         texts.append(print_module(outcome.module, generic=arguments.print_generic))
     if optimizer.options.extractor == "ilp":
@@ -82,10 +81,19 @@ def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: boo
     return outcome
 
 
-def may_replace(before: Op, after: Op, options: Options) -> bool:
+def may_replace(before: Op, after: Op, optimizer: Optimizer) -> bool:
     """A counterexample is the command's result, so it goes to standard output. Other verdicts are remarks."""
     from eqopt.audit.verify import VerifyOptions, verify
 
+    options, vocabulary = optimizer.options, optimizer.catalogue.vocabulary
+    if vocabulary.declarations:
+        from eqopt.audit.proofs.programs import with_meanings
+
+        first, second = with_meanings(before, vocabulary), with_meanings(after, vocabulary)
+        if first is None or second is None:
+            print("undecided: a declared op has no meaning at the types that it is used with", file=sys.stderr)
+            return True
+        before, after = first, second
     verdicts = verify(before, after, VerifyOptions(assume_noalias=options.assume_noalias, fast_math=options.fast_math))
     for verdict in verdicts:
         print(verdict, file=sys.stderr if verdict.counterexample is None else sys.stdout)

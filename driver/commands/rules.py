@@ -12,20 +12,25 @@ from eqopt.commands import Status
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="a rule or group to show in full")
     parser.add_argument("--rule-file", action="append", default=[], metavar="F", help="add the rules of this file")
+    form = parser.add_mutually_exclusive_group().add_argument
+    form("--functions", action="store_true", help="list the functions that guards and results may call")
+    form("--markdown", action="store_true", help="write a catalogue of the rules and functions")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from eqopt import reference
     from eqopt.rules.catalogue import Catalogue
 
     catalogue = Catalogue([files.read(path) for path in arguments.rule_file])
-    rules = {rule.name: rule for rule in catalogue.named([arguments.name or "all"])}.values()
-    if arguments.name:
+    rules = reference.distinct(catalogue.named([arguments.name or "all"]))
+    if arguments.functions:
+        text = reference.function_list()
+    elif arguments.markdown:
+        text = reference.markdown(rules)
+    elif arguments.name:
         comments = [textwrap.indent(rule.comment, "// ") + "\n" * bool(rule.comment) for rule in rules]
         text = "\n".join(f"{comment}{rule.text}\n" for comment, rule in zip(comments, rules, strict=True))
     else:
-        rows = [("RULE", "GROUPS", "GUARDS")]
-        rows += [(rule.name, ", ".join(rule.groups), ", ".join(guard.name for guard in rule.guards)) for rule in rules]
-        widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
-        text = "".join(f"{a:{widths[0]}}  {b:{widths[1]}}  {c}".rstrip() + "\n" for a, b, c in rows)
+        text = reference.rule_list(rules)
     files.write(None, text)
     return Status.DONE

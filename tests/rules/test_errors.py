@@ -40,6 +40,7 @@ IN_A_RULE = [
     (f"{ADD} rewrite (x : $flaot)", "did you mean `float`?"),
     (f"{ADD} rewrite arith.trunci($arith.extui(x))", "give one, as in `(... : i32)`"),
     (f"{ADD} rewrite $[x]", "a list, where a value is needed"),
+    (f"{ADD} let k = [x, $[x]] rewrite x", "where one item is needed; spread it"),
     (f"{ADD} rewrite $x'", "in the condition of `commute`"),
     (f"{ADD} $rewrit x", "did you mean `rewrite`?"),
     (f"{ADD} rewrite x $where p: C == 0", "in that order"),

@@ -90,16 +90,16 @@ def faults_text(tally: Tally) -> str:
 
 
 def self_text(tally: Tally, names: Sequence[str]) -> str:
-    columns, width = (*MODES, "any"), max(map(len, ["share rewritten by", *names]))
-    lines = [f"{'share rewritten by':{width}}" + "".join(f"{mode:>9}" for mode in columns)]
+    total, heading = tally.programs.total(), "share rewritten by"
+    sizes, width = [*(tally.programs[mode] for mode in MODES), total], max(map(len, [heading, *names]))
+    rows: list[tuple[str, Sequence[object]]] = [(heading, [*MODES, "all"]), ("(programs)", sizes)]
     for name in names:
-        shares = (tally.rewrote[name, mode] / max(tally.programs, 1) for mode in columns)
-        lines.append(f"{name:{width}}" + "".join(f"{share:>9.1%}" for share in shares))
-    undecided = f"; {counted(tally.undecided, 'result')} could not be compared" * bool(tally.undecided)
-    lines.append(
-        f"{counted(tally.programs, 'program')} in {len(MODES)} modes: {len(tally.faults)} went wrong{undecided}"
-    )
-    return "\n".join(lines) + "\n"
+        counts = [tally.rewrote[name, mode] for mode in MODES]
+        shares = zip([*counts, sum(counts)], sizes, strict=True)
+        rows.append((name, [f"{count / max(size, 1):.1%}" for count, size in shares]))
+    lines = [f"{name:{width}}" + "".join(f"{cell:>9}" for cell in cells) for name, cells in rows]
+    undecided = f"; {tally.undecided} could not be compared" * bool(tally.undecided)
+    return "\n".join([*lines, f"{counted(total, 'program')}: {len(tally.faults)} went wrong{undecided}\n"])
 
 
 def rule_data(verdict: RuleVerdict) -> dict[str, object]:
@@ -112,8 +112,8 @@ def guard_data(verdict: GuardVerdict) -> dict[str, object]:
 
 def self_data(tally: Tally, names: Sequence[str]) -> dict[str, object]:
     return {
-        "programs": tally.programs,
+        "programs": {mode: tally.programs[mode] for mode in MODES},
         "undecided": tally.undecided,
-        "rewrote": {name: {mode: tally.rewrote[name, mode] for mode in (*MODES, "any")} for name in names},
+        "rewrote": {name: {mode: tally.rewrote[name, mode] for mode in MODES} for name in names},
         "faults": [asdict(fault) for fault in tally.faults],
     }

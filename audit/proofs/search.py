@@ -20,13 +20,17 @@ ALONE = 150  # programs; if the rule fires on none of them, the other rules may 
 PATIENCE = 60  # programs that are tried for a wrong result, once the optimizer has failed on one
 
 
+def factors(cases: Sequence[Rule]) -> tuple[str, ...]:
+    """What may follow the rule's name in `--force`."""
+    calls = {node.text for case in cases for each in case.expressions() for node in each.walk()}
+    return ("=2", "", "=3") if "factors" in calls else ("",)
+
+
 def _requests(cases: Sequence[Rule]) -> list[Request]:
     """The ways in which the rule is run, in turn."""
     rule = cases[0]
-    calls = {node.text for case in cases for each in case.expressions() for node in each.walk()}
-    factors = ("=2", "", "=3") if "factors" in calls else ("",)
     alone = Request((rule.name,), force=(rule.name,), max_rounds=1)
-    requests = [replace(alone, force=(rule.name + factor,)) for factor in factors]
+    requests = [replace(alone, force=(rule.name + factor,)) for factor in factors(cases)]
     if not rule.builds_loops:
         return requests
     # A second round reaches the outer loops of a nest. But a rule that undoes itself hides its faults when it is

@@ -38,7 +38,8 @@ class Request:
 
     def __str__(self) -> str:
         words = [f"--rules {','.join(self.rules) or 'none'}"] if self.rules is not None else []
-        for option, names in (("disable", self.disable), ("force", self.force), ("without-guard", self.without_guards)):
+        words += [f"--disable {','.join(self.disable)}"] * bool(self.disable)
+        for option, names in (("force", self.force), ("without-guard", self.without_guards)):
             words += [f"--{option} {name}" for name in names]
         words += [f"--max-rounds {self.max_rounds}"] * bool(self.max_rounds)
         return " ".join(words + [f"--extractor {self.extractor} --seed {self.seed}"] * (self.extractor != "greedy"))

@@ -7,8 +7,8 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from dataclasses import asdict, dataclass
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from eqopt import files
@@ -23,7 +23,7 @@ from eqopt.audit.proofs.results import (
 )
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
-from eqopt.frontend.errors import InputError
+from eqopt.frontend.errors import InputError, Source
 from eqopt.options import Options
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from eqopt.rules.syntax import Rule
 
 T = TypeVar("T")
-PROGRAMS_PER_TASK = 14
-MOST_OPTIMIZERS = 16
+PROGRAMS_PER_TASK = 10
+MOST_OPTIMIZERS = 64
 
 
 def configure(group: argparse._ArgumentGroup) -> None:
@@ -64,23 +64,26 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--fresh", action="store_true", help="search without the stored seeds of the built-in rules")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Optimize:
-    """The optimizer, as the audit calls it."""
+    """The optimizer, as the audit calls it. It compares by value, so a worker reuses optimizers from task to task."""
 
-    options: Options
-    built: dict[Request, Optimizer] = field(default_factory=dict)
+    rule_files: tuple[tuple[str, str], ...] = ()  # names and texts
+    assume_noalias: bool = False
+    fast_math: bool = False
 
     def __call__(self, module: Op, request: Request) -> tuple[Op, Counter[str]]:
-        from eqopt.pipeline import Optimizer
-
-        if len(self.built) > MOST_OPTIMIZERS:
-            self.built.clear()
-        if request not in self.built:
-            given = {name: value for name, value in asdict(request).items() if value is not None}
-            self.built[request] = Optimizer(replace(self.options, **given))
-        outcome = self.built[request].run(module)
+        outcome = _optimizer(self, request).run(module)
         return outcome.module, outcome.chosen
+
+
+@lru_cache(MOST_OPTIMIZERS)
+def _optimizer(shared: Optimize, request: Request) -> Optimizer:
+    from eqopt.pipeline import Optimizer
+
+    given = {name: value for name, value in (asdict(shared) | asdict(request)).items() if value is not None}
+    given["rule_files"] = tuple(Source(name, text) for name, text in shared.rule_files)
+    return Optimizer(Options(**given))
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -103,7 +106,7 @@ def run(arguments: argparse.Namespace) -> int:
         search_seconds=arguments.search_time,
         stored=not arguments.fresh,
     )
-    bench = Bench(Optimize(Options(rule_files=sources, **flags)), catalogue.vocabulary, options)
+    bench = Bench(Optimize(tuple((each.name, each.text) for each in sources), **flags), catalogue.vocabulary, options)
     if arguments.self_test:
         return _self_test(catalogue.named(names or ["all"]), names, bench, arguments)
     rules = catalogue.named(names or ["user" if sources else "all"])

@@ -225,7 +225,7 @@ def test_mutants_differ_and_read_back():
 def test_eqopt_against_itself(capsys):
     status = main(["audit", "--self", str(len(generate.FAMILIES)), "--jobs", "1", "--json"])
     report = json.loads(capsys.readouterr().out)
-    assert (status, report["faults"], report["programs"]) == (0, [], len(generate.FAMILIES))
+    assert (status, report["faults"], sum(report["programs"].values())) == (0, [], len(generate.FAMILIES))
     assert all(sum(counts[mode] for counts in report["rewrote"].values()) for mode in ("default", "forced", "random"))
 
 

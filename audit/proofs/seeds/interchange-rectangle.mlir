@@ -1,10 +1,8 @@
 // without: inner-bounds-invariant
-func.func @test(%m2: memref<1x1xi32>, %0: i32) {
-  %c0 = arith.constant 0 : index
-  %c2 = arith.constant 1 : index
-  scf.for %i0 = %c0 to %c0 step %c2 {
-    scf.for %i1 = %i0 to %i0 step %c0 {
-      memref.store %0, %m2[%i0, %i1] : memref<1x1xi32>
+func.func @test(%m: memref<3x3xi32>, %x: i32) {
+  affine.for %i = 0 to 3 {
+    affine.for %j = 0 to affine_map<(d0) -> (d0)>(%i) {
+      affine.store %x, %m[%j, %i] : memref<3x3xi32>
     }
   }
   return

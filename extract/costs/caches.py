@@ -96,7 +96,9 @@ class Caches:
         scattered = stride > self.machine.line if innermost else patch.scattered
         return self._patch(patch.family, frozenset(slopes.items()), (*patch.sweeps, (clamp(stride), trips)), scattered)
 
-    def _patch(self, family: Family, slopes: frozenset[tuple[Term, int]], sweeps: tuple[Sweep, ...], scattered: bool) -> Patch:
+    def _patch(
+        self, family: Family, slopes: frozenset[tuple[Term, int]], sweeps: tuple[Sweep, ...], scattered: bool
+    ) -> Patch:
         line = self.machine.line
         run = extent = float(family.size)  # bytes without a gap, and from the first byte to the last
         runs, crowding = 1.0, 1.0

@@ -67,7 +67,9 @@ class Cells:
             for atom, factor in atoms.items():
                 slopes[atom] = clamp(slopes.get(atom, 0) + factor * pitch)
         known = None not in (type_.shape or ())
-        return Family(memref, self.effects.storage(memref), axes, tuple(pitches), slopes, size, total if known else _LARGEST)
+        return Family(
+            memref, self.effects.storage(memref), axes, tuple(pitches), slopes, size, total if known else _LARGEST
+        )
 
     def may_overlap(self, first: Family, second: Family) -> bool:
         """Whether a compiler that compares only buffers and constant offsets must fear that two families meet."""

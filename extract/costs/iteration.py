@@ -91,6 +91,16 @@ class Iteration:
         shared = [node for cells in self._held.values() for node in cells.values() if node.varies and node.uses > 2]
         return len(self._live) + self.carried + len(shared) // 2
 
+    def side_by_side(self) -> int:
+        """How many copies of the work stand on neighbouring cells, where the loop itself walks across the rows.
+
+        The compiler then packs the copies into vectors.
+        """
+        if "call" in self.work:
+            return 1
+        across = [cell for cell in self.cells if abs(self.stride(cell.family) or 0) > self.machine.line]
+        return min(Counter([(cell.family, cell.offsets[:-1]) for cell in across]).values(), default=1)
+
     def stride(self, family: Family) -> int | None:
         """The bytes by which its cells move in each iteration, or None if they move irregularly."""
         if family not in self._strides:
@@ -239,7 +249,9 @@ class Iteration:
             rivals = self._families if cell in self._written else self._written_families
             overlapping = [other for other in rivals if self.prices.cells.may_overlap(family, other)]
             still = self.stride(family) == 0 and not any(self._is_opaque(each) for each in self.code)
-            crossed = still and any(self._is_crossed(cell, other) for other in self.cells if other.family in overlapping)
+            crossed = still and any(
+                self._is_crossed(cell, other) for other in self.cells if other.family in overlapping
+            )
             self.vectorizes &= not crossed
             self._fixed[cell] = still and not crossed and all(other.storage == family.storage for other in overlapping)
         return self._fixed[cell]
@@ -254,7 +266,9 @@ class Iteration:
             return False
         terms, (lower, upper, _) = self.prices.terms, self.range.kids
         meeting = None
-        for ours, theirs, offset, other in zip(cell.family.axes, moving.family.axes, cell.offsets, moving.offsets, strict=True):
+        for ours, theirs, offset, other in zip(
+            cell.family.axes, moving.family.axes, cell.offsets, moving.offsets, strict=True
+        ):
             if theirs == {self.counter: 1}:
                 meeting = linear.total(terms, ours.items(), offset - other)
             elif (ours, offset) != (theirs, other):
@@ -308,4 +322,4 @@ def _atoms(value: Term) -> list[Term]:
 
 def rows(cells: Iterable[Cell]) -> int:
     """How many separate runs of memory the cells lie in."""
-    return len(Counter((cell.family, cell.offsets[:-1]) for cell in cells))
+    return len({(cell.family, cell.offsets[:-1]) for cell in cells})

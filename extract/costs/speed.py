@@ -88,7 +88,9 @@ class SpeedPrices(Prices):
         inside += sum([self.statement(each).cost for each in body.inner if each.kind != "For"])
         known = loops.constant_trips(range_) is not None
         cycles = self._iterations(body, trips, known) + trips * (inside + machine.op_weight * body.written)
-        cycles += body.ahead + machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
+        cycles += (
+            body.ahead + machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
+        )
         traffic = self.caches.loop(loop, trips, body.cells, [nest.traffic for nest in nests], body.varies)
         stalls = min(self.caches.cycles(traffic), MOST_CYCLES)
         margin = machine.margin * sum([DOUBT.get(mark, 0) for mark in counter.origin.made_by])
@@ -99,34 +101,36 @@ class SpeedPrices(Prices):
 
     def _iterations(self, body: Iteration, trips: float, known: bool) -> float:
         """The cycles of all iterations, without inner loops: one at a time, or in vectors if that is faster."""
-        scalar = max(self._throughput(body, 1), body.latency, body.reduction_latency)
-        # A chain leaves the core idle, but what else runs beside it is still not free.
-        scalar += OVERLAP * self._throughput(body, 1)
         lanes = int(self.machine.vector_bytes // body.widest)
+        busy = self._throughput(body, 1, 1)
+        if not body.inner and (side_by_side := min(body.side_by_side(), lanes)) > 1:
+            busy = self._throughput(body, 1, side_by_side)
+        scalar = max(busy, body.latency, body.reduction_latency) + OVERLAP * busy
         if not body.vectorizes or lanes < 2 or trips < lanes:
             return trips * scalar
         tail = trips % lanes if known else (lanes - 1) / 2
-        vector = (1 + OVERLAP) * self._throughput(body, lanes) / lanes
+        vector = (1 + OVERLAP) * self._throughput(body, lanes, 1) / lanes
         return (trips - tail) * min(vector, scalar) + tail * scalar
 
-    def _throughput(self, body: Iteration, lanes: int) -> float:
-        """The cycles for which the busiest unit works on that many iterations."""
+    def _throughput(self, body: Iteration, lanes: int, packed: int) -> float:
+        """The cycles for which the busiest unit works on `lanes` iterations, with `packed` ops of each as one."""
         machine = self.machine
 
-        def pieces(cell: Cell) -> int:
-            return 1 if abs(body.stride(cell.family) or 0) == cell.family.size or body.stride(cell.family) == 0 else lanes
+        def pieces(cell: Cell) -> float:
+            stride = body.stride(cell.family)
+            if stride is not None and abs(stride) <= cell.family.size:
+                return 1.0
+            return lanes / packed
 
         loads, stores = sum(map(pieces, body.loads)), sum(map(pieces, body.stores))
-        shuffles = loads + stores - len(body.loads) - len(body.stores)
-        spilled = max(body.registers + SPARE_REGISTERS - machine.registers, 0)
+        shuffles = max(loads + stores - len(body.loads) - len(body.stores), 0)
+        spare = machine.registers - SPARE_REGISTERS
         crowded = max(rows([*body.loads, *body.stores]) - machine.streams, 0)
-        work = {
-            **body.work,
-            "load": loads + spilled + 2 * crowded,
-            "store": stores + max(body.carried + SPARE_REGISTERS - machine.registers, 0),
-            "add": body.work.get("add", 0.0) + shuffles,
-        }
-        issued = (body.ops + work["load"] + work["store"] + shuffles) / machine.issue_width
+        work = {unit: amount / packed for unit, amount in body.work.items()}
+        work["add"] = work.get("add", 0.0) + shuffles
+        work["load"] = loads + max(body.registers / packed - spare, 0) + 2 * crowded
+        work["store"] = stores + max(body.carried / packed - spare, 0)
+        issued = (body.ops / packed + work["load"] + work["store"] + shuffles) / machine.issue_width
         return max(issued, *[amount / machine.units[unit] for unit, amount in work.items()]) + OVERLAP * issued
 
     def unrolled(self, loop: Term) -> Term | None:

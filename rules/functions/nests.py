@@ -6,13 +6,14 @@ from itertools import islice
 
 from eqopt.egraph import linear, loops
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import UNIT, Term, mentioned, signed, statements
+from eqopt.egraph.terms import UNIT, Term, defined, mentioned, nested, signed, statements
 from eqopt.frontend.types import I1, INDEX, MemRefType
 from eqopt.rules.functions.code import top_level
 from eqopt.rules.functions.memory import cell_of
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
 
 NEAR = 8  # statements
+SHORT = 8  # a loop with fewer iterations is unrolled by the compiler
 MOST_TO_SPLIT = 3  # stores in a body without loops; each cut is tried with every other
 
 
@@ -57,7 +58,7 @@ def behind(context: Context, code: Term, statement: Term) -> Term:
 def growing_loops(context: Context, code: Term, counter: Term) -> Values:
     """The loops among the statements that count in ones from a fixed start up to this counter plus an invariant.
 
-    They carry nothing, and hold no loop.
+    Only innermost loops are given.
     """
 
     def grows(loop: Term) -> bool:
@@ -65,7 +66,7 @@ def growing_loops(context: Context, code: Term, counter: Term) -> Values:
         if counter.type != INDEX or upper.type != INDEX or signed(step) != 1 or loop.kids[1].flags:
             return False
         fixed = not mentioned(context.terms.list([lower, linear.add(context.terms, upper, counter, -1)]), [counter])
-        return fixed and not (loop.kids[1].traps or loop.kids[2].kids or loops.inner_loops(loop.kids[4]))
+        return fixed and not (loop.kids[1].traps or loops.inner_loops(loop.kids[4]))
 
     return tuple(each for each in top_level(code) if each.kind == "For" and grows(each))
 
@@ -82,13 +83,25 @@ def range_of(context: Context, loop: Term) -> Term:
     return _loop(loop).kids[1]
 
 
-@function("code range -> code")
-def over(context: Context, loop: Term, range_: Term) -> Term:
-    """The same loop over another range."""
-    if range_.kids[0].type != _loop(loop).kids[0].type:
-        raise NoAnswer("the range has another type than the counter")
-    loop = _loop(loop)
-    return context.terms.like(loop, (loop.kids[0], range_, *loop.kids[2:]))
+@function("code -> list")
+def inits_of(context: Context, loop: Term) -> Values:
+    """What a loop's carried values start from."""
+    return _loop(loop).kids[3].kids
+
+
+@function("code -> list")
+def results_of(context: Context, loop: Term) -> Values:
+    """A loop's results."""
+    return _loop(loop).kids[6].kids
+
+
+@function("code range list -> code")
+def over(context: Context, loop: Term, range_: Term, inits: Values) -> Term:
+    """The same loop over another range, from other inits."""
+    counter, _, carried, _, *rest = (loop := _loop(loop)).kids
+    if [each.type for each in (range_.kids[0], *inits)] != [each.type for each in (counter, *carried.kids)]:
+        raise NoAnswer("the types are not those of the loop")
+    return context.terms.like(loop, (counter, range_, carried, context.terms.list(inits), *rest))
 
 
 @function("range value -> range")
@@ -191,3 +204,45 @@ def has_recurrence(context: Context, loop: Term) -> Truth:
 
     found = any(neighbours(a, b) for b in accesses if b.head == "store" for a in accesses if a.head == "load")
     return found or No(lambda: "no iteration loads what the one before it stored")
+
+
+@function("code value -> truth")
+def jam_may_pay(context: Context, body: Term, counter: Term) -> Truth:
+    """Copies of the body, for several values of the counter, could share a cell or overlap their chains.
+
+    Nests are jammed from the inside out, so a loop two levels up waits until the one below it is jammed.
+    """
+    inner = [loop for loop in loops.inner_loops(body) if not _is_short(loop)]
+    for loop in inner:
+        if "copying" not in loop.kids[0].origin.made_by and any(
+            each is not loop and each in inner for each in nested(loop)
+        ):
+            return No(lambda: f"{describe(loop)} holds loops, and is not jammed itself")  # noqa: B023
+    for loop in inner:
+        cells = [context.terms.list(cell_of(each)) for each in nested(loop) if each.head in ("load", "store")]
+        if loop.kids[2].kids or not all(
+            mentioned(cell, [counter]) and mentioned(cell, loop.kids[:1]) for cell in cells
+        ):
+            return True
+        rows = {(cell.kids[0], cell.kids[1:-1]) for cell in cells}
+        if len(rows) > len({memref for memref, _ in rows}) or has_recurrence(context, loop):
+            return True
+        across = [bool(mentioned(context.terms.list(cell.kids[1:-1]), loop.kids[:1])) for cell in cells]
+        if any(across) and not all(across):  # no order of the loops suits every access
+            return True
+    return No(lambda: "the copies would have nothing in common")
+
+
+def _is_short(loop: Term) -> bool:
+    trips = loops.constant_trips(loop.kids[1])
+    return trips is not None and trips < SHORT
+
+
+@function("code -> code")
+def fixed_loads(context: Context, loop: Term) -> Term:
+    """The loads of a loop's body whose cell is invariant, and is not one that the body plainly stores to."""
+    body = top_level(_loop(loop).kids[4])
+    written, names = {cell_of(each) for each in body if each.head == "store"}, defined(loop)
+    cells = [(each, context.terms.list(cell_of(each))) for each in body if each.head == "load"]
+    fixed = [each for each, cell in cells if not (cell.kids in written or cell.traps or mentioned(cell, names))]
+    return context.terms.sequence(fixed)

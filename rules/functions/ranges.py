@@ -285,6 +285,8 @@ def _unit_ranges(*ranges: Term) -> None:
 def hull(context: Context, inner: Term, counter: Term, outer: Term) -> Term:
     """A range with every value that the inner counter takes, whatever the outer counter."""
     _unit_ranges(inner, outer)
+    if (counter, inner) in context.memo.get("sections", ()):  # it would only gain bounds that never win
+        raise NoAnswer("the nest was just interchanged")
     terms, span = context.terms, Span(context, outer)
     first, last = span.lower, add(terms, span.end, -1)
     lows, highs = _slopes(context, inner, counter)
@@ -311,4 +313,6 @@ def section(context: Context, outer: Term, counter: Term, inner: Term, given: Te
         elif slope < 0:
             ends.append(add(terms, rest, given, -1))
     bounds = extreme(terms, "affine.max", starts), extreme(terms, "affine.min", ends)
-    return loops.make_range(terms, *bounds, outer.kids[2])
+    found = loops.make_range(terms, *bounds, outer.kids[2])
+    context.memo.setdefault("sections", {})[given, found] = None
+    return found

@@ -77,7 +77,9 @@ class Bench:
         trial = Trial(module, request)
         try:
             trial.after, trial.chosen = self.optimize(module, request)
-        except Exception as error:
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in egglog is no Exception
             is_slip = isinstance(error, InputError) and not isinstance(error, InternalError)  # in a rule file
             if is_slip and not request.without_guards:
                 raise

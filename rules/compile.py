@@ -114,6 +114,7 @@ class Plan:
                 self.rest = self.rest if position else rest
             else:
                 query.match(pattern, variable, root=not position)
+        self._narrow_to_input(compiled.settings.skipped_guards)
         self.types_checked = self._narrow_types()
         self.exported = _exported(rule.patterns[0].bare)
         one_way = compiled.in_context or compiled.settings.forced or rule.verb == "refine" or self._drops_an_operand()
@@ -121,6 +122,14 @@ class Plan:
         self.guards = [guard.name for guard in rule.guards if guard.name not in compiled.settings.skipped_guards]
         self.columns: list[str] = []
         self.source = self._source(actions)
+
+    def _narrow_to_input(self, skipped: frozenset[str]) -> None:
+        """Adds each guard `in_input(x)` to the query as well, since the matches that it stops would be most of them."""
+        query = self.query
+        for test in (guard.value for guard in self.rule.guards if guard.name not in skipped):
+            if (test.kind, test.text) == (Kind.CALL, "in_input") and self.sorts.get(test.parts[0].text) == "Val":
+                value, number, bound = query.names[test.parts[0].text], query.variable("i64"), query.variable("i64")
+                query.atoms.append(f"(= {value} (ValAt {number})) (Encoded {bound}) (< {number} {bound})")
 
     def _narrow_types(self) -> bool:
         """Adds to the query what is known of element types. Tells whether that leaves nothing to check."""

@@ -40,10 +40,17 @@ class Query:
 
     def part(self, node: Node, sort: str) -> str:
         """A variable that matches the node."""
-        plain = node.kind is Kind.VARIABLE and not (sort == "Val" and node.is_constant_name)
-        variable = self.names[node.text] if plain and node.text in self.names else self.variable(sort)
+        variable = self.column(node, sort)
         self.match(node, variable)
         return variable
+
+    def column(self, node: Node, sort: str) -> str:
+        """The variable that a plain name has already, or else a new one."""
+        if node.kind is not Kind.VARIABLE or (sort == "Val" and node.is_constant_name) or node.text == "_":
+            return self.variable(sort)
+        if node.text not in self.names:
+            self.names[node.text] = self.variable(sort)
+        return self.names[node.text]
 
     def match(self, node: Node, variable: str, root: bool = False) -> None:
         sort = self.sorts[variable]
@@ -91,8 +98,14 @@ class Query:
             self.items(node.parts, operands)
             self.atoms.append(f'(= {variable} (OpN "{head}" {flags} {type_} {operands}))')
         else:
-            operands = " ".join([self.part(part, "Val") for part in node.parts])
-            self.atoms.append(f'(Has{len(node.parts)} {variable} "{head}" {flags} {type_} {operands})')
+            # As with statements, egglog 13 may pair two operands' forms before it looks at the op that joins them.
+            self.breaks += [len(self.atoms)] * (len(self.type_columns) > 2 and len(self.atoms) not in self.breaks)
+            columns = [self.column(part, "Val") for part in node.parts]
+            self.atoms.append(f'(Has{len(columns)} {variable} "{head}" {flags} {type_} {" ".join(columns)})')
+            # Once x + 0 has joined the class of x, every pattern with a sum in it would match there to no purpose.
+            self.atoms += [f"(!= {variable} {column})" for column in dict.fromkeys(columns)]
+            for part, column in zip(node.parts, columns, strict=True):
+                self.match(part, column)
         if needed := written & ~self.granted:
             self.atoms.append(f"(= (& {flags} {needed}) {needed})")
         if head == "range":

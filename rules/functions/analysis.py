@@ -67,3 +67,9 @@ def known_zeros(context: Context, value: Term) -> Term:
 def known_ones(context: Context, value: Term) -> Term:
     """A mask of bits that are set in the value."""
     return _like(context, _known(context, value).ones, value)
+
+
+@function("value -> truth")
+def in_input(context: Context, value: Term) -> Truth:
+    """The value was there when the round began. As a limit, it keeps a rule from feeding on its own results."""
+    return context.graph.find(value).id < context.program.encoded or No(lambda: f"a rule made {describe(value)}")

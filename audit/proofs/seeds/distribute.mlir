@@ -1,16 +1,3 @@
-// without: known-effects
-func.func private @emit0(i32)
-func.func @test(%m0: memref<2x1xi32>, %x0: i32) {
-  %0 = arith.constant 0 : index
-  affine.for %i0 = 0 to 2 {
-    affine.store %x0, %m0[%i0, %0] : memref<2x1xi32>
-    func.call @emit0(%x0) : (i32) -> ()
-  }
-  return
-}
-
-// -----
-
 // without: no-dependence-reversed
 func.func @test(%m1: memref<2xindex>) {
   affine.for %i0 = 0 to 2 {
@@ -32,6 +19,18 @@ func.func @test(%a: memref<2xi32> {llvm.noalias}, %b: memref<2xi32> {llvm.noalia
     %v = affine.load %a[%i] : memref<2xi32>
     affine.store %v, %b[%i] : memref<2xi32>
     affine.store %v, %c[%i] : memref<2xi32>
+  }
+  return
+}
+
+// -----
+
+// without: known-effects
+func.func private @look(memref<2xindex>)
+func.func @test(%m: memref<2xindex>) {
+  affine.for %i = 0 to 2 {
+    affine.store %i, %m[%i] : memref<2xindex>
+    func.call @look(%m) : (memref<2xindex>) -> ()
   }
   return
 }

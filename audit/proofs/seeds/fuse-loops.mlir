@@ -42,24 +42,6 @@ func.func @test(%n0: index, %m0: memref<2xindex>, %x0: index) {
 
 // -----
 
-// without: no-dependence-reversed
-func.func @test(%m0: memref<3xi32>, %m1: memref<3xi32>) {
-  %0 = arith.constant 0 : i32
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 3 : index
-  %c2 = arith.constant 1 : index
-  scf.for %i0 = %c0 to %c1 step %c2 {
-    memref.store %0, %m1[%i0] : memref<3xi32>
-  }
-  scf.for %i0 = %c0 to %c1 step %c2 {
-    %v0 = memref.load %m0[%i0] : memref<3xi32>
-    memref.store %v0, %m1[%i0] : memref<3xi32>
-  }
-  return
-}
-
-// -----
-
 // without: no-value-flows
 func.func @test(%x: i32, %y: i32) -> i32 {
   %first = affine.for %i = 0 to 2 iter_args(%a = %x) -> (i32) {
@@ -71,4 +53,17 @@ func.func @test(%x: i32, %y: i32) -> i32 {
     affine.yield %next : i32
   }
   return %second : i32
+}
+
+// -----
+
+// without: no-dependence-reversed
+func.func @test(%m: memref<3xindex>) {
+  affine.for %i = 0 to 2 {
+    affine.store %i, %m[%i] : memref<3xindex>
+  }
+  affine.for %j = 0 to 2 {
+    affine.store %j, %m[%j + 1] : memref<3xindex>
+  }
+  return
 }

@@ -98,7 +98,7 @@ class _Collector:
                 askers[frozenset((name, matcher.key(term)) for name, term in state.names.items())].add(remark.position)
                 if rule.rule.in_place:  # its remarks stand at the parts that it replaces
                     continue
-                progress, remark = state.progress, replace(remark, evidence=_despite_the_shape(survey.round))
+                progress, remark = state.progress, replace(remark, evidence=_despite_the_shape(rule, survey.round))
             elif (miss := matcher.miss) is not None and miss.progress:
                 progress, remark = miss.progress, replace(remark, evidence=miss.reason(), pattern=miss.node.position)
             else:
@@ -126,8 +126,9 @@ class _Collector:
         return found
 
 
-def _despite_the_shape(round_: Round) -> str:
+def _despite_the_shape(rule: Compiled, round_: Round) -> str:
     causes = ["the types do not fit the rule", "the result is the code itself"]
+    causes += ["nothing matches its further pattern"] * (len(rule.rule.patterns) > 1)
     causes += [f"the {round_.saturation.stop} ran out"] * (round_.saturation.stop != "saturated")
     return f"the shape is right, so {', '.join(causes[:-1])} or {causes[-1]}"
 

@@ -158,7 +158,7 @@ class Outcomes:
         elif guard is None or guard.keyword == "limit":
             notable = refusal.undecided
         else:
-            notable = _is_a_near_miss(rule.rule, guard is rule.rule.guards[0])
+            notable = _is_a_near_miss(rule.rule, guard is next(g for g in rule.rule.guards if g.keyword == "where"))
         return Remark(
             rule.name,
             Status.UNDECIDED if refusal.undecided else Status.STOPPED,

@@ -11,7 +11,7 @@ from eqopt.egraph.terms import Term, source_of
 from eqopt.frontend.errors import shorten
 from eqopt.remarks.survey import Survey, operands
 
-MOST_CLASSES = 36
+MOST_CLASSES = 28
 MOST_FORMS = 4  # of one class, and as many edges
 CONTEXT_DEPTH = 2  # levels drawn under a class that has a choice
 LETTER, NODE_HEIGHT, PADDING, GAP, ROW = 7.3, 24, 6, 22, 92  # pixels
@@ -99,19 +99,23 @@ def _boxes(survey: Survey, open_: list[Term]) -> dict[Term, _Box]:
             used = class_ in survey.users
             for edge in sorted(survey.edges(class_), key=lambda edge: edge != taken)[:MOST_FORMS]:
                 box.links.append((0, edge[0], survey.rules[edge[1]].name, used and edge == taken))
-            for number, form in enumerate(forms):
-                box.links += [
-                    (number, kid, "", used and not taken and form is chosen) for kid in _children(survey, form)
-                ]
             # The insides of loops that lost would crowd out all else.
-            pending += [(target, depth + 1) for _, target, rule, _ in box.links if rule or used or class_.sort == "Val"]
-    for box in boxes.values():
-        box.links = [link for link in box.links if link[1] in boxes]
+            for number, form in enumerate(forms if used or class_.sort == "Val" else ()):
+                is_chosen = used and not taken and form is chosen
+                box.links += [(number, kid, "", is_chosen) for kid in _children(survey, form)]
+            pending += [(link[1], depth + 1) for link in box.links]
+    # Loop rules undo each other, so a statement gets one named arrow: the chosen one, or else the first.
+    reached = {link[1] for box in boxes.values() for link in box.links if link[2] and link[3]}
+    for class_, box in boxes.items():
+        reached.add(class_)
+        links = [link for link in box.links if link[1] in boxes]
+        box.links = [link for link in links if not link[2] or link[3] or class_.sort == "Val" or link[1] not in reached]
+        reached.update(link[1] for link in box.links if link[2])
     return boxes
 
 
 def _lay_out(boxes: dict[Term, _Box]) -> tuple[float, int]:
-    """Each class goes below its users, cycles aside, and as near under them as there is room."""
+    """Each class goes below its users, cycles aside, and each layer is centred under its users."""
     finished: list[Term] = []
     seen: set[Term] = set()
 
@@ -131,16 +135,16 @@ def _lay_out(boxes: dict[Term, _Box]) -> tuple[float, int]:
                 layers[target] = max(layers[target], layers[class_] + 1)
                 users[target].append(boxes[class_])
 
-    def wanted(class_: Term) -> float:
+    def middle(class_: Term) -> float:
         above = users[class_]
-        return sum(box.x + box.width / 2 for box in above) / len(above) - boxes[class_].width / 2 if above else 0
+        return sum(box.x + box.width / 2 for box in above) / len(above) if above else 0
 
     for layer in range(max(layers.values()) + 1):
-        free = float(GAP)
-        for class_ in sorted((each for each in boxes if layers[each] == layer), key=wanted):
-            box = boxes[class_]
-            box.x, box.y = max(free, wanted(class_)), GAP + layer * ROW
-            free = box.x + box.width + GAP
+        row = sorted((each for each in boxes if layers[each] == layer), key=middle)
+        free = max(GAP, sum(map(middle, row)) / len(row) - sum(boxes[each].width + GAP for each in row) / 2)
+        for box in (boxes[each] for each in row):
+            box.x, box.y = free, GAP + layer * ROW
+            free += box.width + GAP
     return max(box.x + box.width for box in boxes.values()) + 6 * GAP, (max(layers.values()) + 1) * ROW
 
 

@@ -7,7 +7,7 @@ from eqopt.egraph.dependence import conflict
 from eqopt.egraph.describe import describe
 from eqopt.egraph.solver import ONE, Instance, System, Undecided, at_most, combine, equal, negation
 from eqopt.egraph.substitute import Substitution
-from eqopt.egraph.terms import Term, defined, nested, signed, source_of, statements
+from eqopt.egraph.terms import Origin, Term, defined, nested, signed, source_of, statements
 from eqopt.rules.functions.code import refusal, side, top_level
 from eqopt.rules.functions.memory import cell_of
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
@@ -140,10 +140,13 @@ def computed_on_demand(context: Context, code: Term, cell: Values, recipe: Term,
     In each copy the names `cell[1]`, `cell[2]` and so on stand for that load's subscripts.
     """
     terms, local = context.terms, defined(recipe)
+    # `only_feeds` counts loads by their ops, so one copy among several must not pass for the original.
+    sources = {each.kids[0]: source_of(each) for each in nested(recipe) if each.head == "load"}
+    tags = {tag: terms.name(tag.type, Origin(op.clone())) for tag, op in sources.items() if op}
 
     def rewritten(term: Term) -> list[Term]:
         if term.head == "load" and cell_of(term)[0] is cell[0]:
-            copy = Substitution(terms, dict(zip(cell[1:], cell_of(term)[1:], strict=True)), local)
+            copy = Substitution(terms, tags | dict(zip(cell[1:], cell_of(term)[1:], strict=True)), local)
             return [*statements(copy.apply(recipe)), terms.make("Let", (term.kids[3], terms.list([copy.apply(value)])))]
         return [terms.like(term, tuple([sequence(kid) if kid.sort == "Seq" else kid for kid in term.kids]))]
 

@@ -141,6 +141,10 @@ class Encoder:
             self.values[result] = self.in_context(term)
             if self.values[result] is not term:
                 self.terms.sites.setdefault(self.values[result], op)
+            if op.name.endswith("linearize_index"):
+                self.program.seeds.append(("Indexing", (term,)))
+            elif op.name in OPS and len(op.results) == 1 and OPS[op.name].view_of == 0:
+                self.program.seeds.append(("View", (term, operands[0])))
             if may_trap and term.traps and number == 0:
                 out.append(self.terms.make("Pin", (self.values[result],)))
 
@@ -188,6 +192,8 @@ class Encoder:
             operands += [self.values[value] for value in captures(op)] if op.regions else []
             operands += [self.labels[block] for block in op.successors]
         parts = (self.tag(op), self.terms.list(operands), self.terms.sequence(regions), self.bind(op.results, op))
+        if op.name in storage.ALLOCATIONS:
+            self.program.allocated_with[parts[3].kids[0]] = tuple(operands)
         return self.terms.make("Do", parts, ACCESSES.get(op.name, op.name if op.name in OPS else "unknown"))
 
     def loop(self, op: Op) -> Term:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from eqopt.egraph.storage import Buffer, Callees
@@ -28,6 +29,8 @@ class Program:
     buffers: dict[Value, Buffer] = field(default_factory=dict)
     arguments: dict[Term, bool] = field(default_factory=dict)  # of functions: whether marked noalias
     incoming: dict[Term, list[Term]] = field(default_factory=dict)  # what each block parameter is passed
+    entries: Counter[Term] = field(default_factory=Counter)  # by label: how many edges lead there
+    allocated_with: dict[Term, tuple[Term, ...]] = field(default_factory=dict)  # the dynamic sizes of each buffer
     used_outside: dict[Term, Value] = field(default_factory=dict)  # by label: a value that other blocks use
     declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
     size: int = 0  # ops

@@ -25,6 +25,7 @@ def describe_blocks(encoder: Encoder, blocks: Sequence[Block]) -> None:
                 for value in user.operands:
                     if home.get(value, block) is not block and not _is_constant(value):
                         program.used_outside[encoder.labels[home[value]]] = value
+        program.entries.update(encoder.labels[target] for target in block.ops[-1].successors)
         passed = successor_operands(block.ops[-1])
         if passed is None:
             fixed.update(block.ops[-1].successors)
@@ -37,6 +38,7 @@ def describe_blocks(encoder: Encoder, blocks: Sequence[Block]) -> None:
         if home[parameter] not in fixed and others:
             program.incoming[name] = others
             program.seeds.append(("Passed", (name, others[0])))
+    _describe_bare(encoder, blocks)
     if encoder.wishes.twins:
         groups: dict[Hashable, list[Block]] = defaultdict(list)
         for block in blocks[1:]:
@@ -45,6 +47,21 @@ def describe_blocks(encoder: Encoder, blocks: Sequence[Block]) -> None:
         for group in groups.values():
             if len(group) > 1:
                 _share_shape(encoder, group)
+
+
+def _describe_bare(encoder: Encoder, blocks: Sequence[Block]) -> None:
+    """The blocks that only jump on. Of a cycle of these, one is left out, so that following them ends."""
+    program, terms = encoder.program, encoder.terms
+    bare = {b: k for k, b in enumerate(blocks) if k and all(op.name in ("arith.constant", "cf.br") for op in b.ops)}
+    for block, position in bare.items():
+        jump, parameters = block.ops[-1], encoder.uses(block.arguments)
+        target = jump.successors[0]
+        # A parameter of the target that only ever gets one of this block's may be replaced by it, in the same round.
+        sources = [set(program.incoming.get(name, ())) for name in encoder.uses(target.arguments).kids]
+        inherited = any(len(each) == 1 and each <= set(parameters.kids) for each in sources)
+        if bare.get(target, len(blocks)) > position and not inherited:
+            onward = terms.op("goto", UNIT, encoder.labels[target], *encoder.uses(jump.operands).kids)
+            program.seeds.append(("Bare", (encoder.labels[block], parameters, onward)))
 
 
 def _is_constant(value: Value) -> bool:

@@ -22,6 +22,9 @@ PSEUDO_OPS = ("goto", "range")
 VIEWS = {
     "closed": ("Closed", ("Val",)),
     "passed": ("Passed", ("Val",)),
+    "bare": ("Bare", ("Vals", "Val")),
+    "view": ("View", ("Val",)),
+    "indexing": ("Indexing", ()),
     "twin": ("Twin", ("Val", "Val", "Vals")),
 }
 _WRAPPING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci")

@@ -20,6 +20,10 @@ class SizePrices(Prices):
             return 3.0 if term.kids[4].kind != "Nil" or term.kids[5].kids else 2.0
         if term.head == "cf.br":
             return JUMP
+        if term.head == "cf.cond_br" and len({jump.kids[:1] for jump in term.kids[1].kids[1:]}) == 1:
+            return 2.0 + JUMP  # as a jump, it would go, when its target is joined to it
+        if term.head in self.terms.shapes and len(self.terms.shapes[term.head].result_types) > 1:
+            return 1 / len(self.terms.shapes[term.head].result_types)
         if term.head in linear.AFFINE:
             return AFFINE
         if term.head in linear.EXTREMES:

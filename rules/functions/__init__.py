@@ -1,6 +1,19 @@
 """The functions that guards and results may call. Each answers a question or computes one small term."""
 
-from eqopt.rules.functions import analysis, blocks, code, integers, lists, memory, nests, ranges, recompute, reductions  # noqa: F401
+from eqopt.rules.functions import (  # noqa: F401
+    analysis,
+    blocks,
+    code,
+    control,
+    integers,
+    lists,
+    memory,
+    nests,
+    ranges,
+    recompute,
+    reductions,
+    shapes,
+)
 from eqopt.rules.functions.registry import FUNCTIONS, Context, No, NoAnswer, Result
 
 __all__ = ["FUNCTIONS", "Context", "No", "NoAnswer", "Result"]

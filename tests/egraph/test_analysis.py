@@ -11,7 +11,13 @@ from eqopt.frontend import meaning
 from eqopt.frontend.types import IntegerType
 
 BINARY = [head for head in TRANSFERS if head.startswith("arith.") and head[6:9] not in ("sel", "ext", "tru", "ind")]
-CASTS = [("arith.extsi", 3, 5), ("arith.extui", 3, 5), ("arith.extsi", 1, 4), ("arith.trunci", 5, 3), ("math.ctpop", 2, 2)]
+CASTS = [
+    ("arith.extsi", 3, 5),
+    ("arith.extui", 3, 5),
+    ("arith.extsi", 1, 4),
+    ("arith.trunci", 5, 3),
+    ("math.ctpop", 2, 2),
+]
 
 
 def admits(known, bits):

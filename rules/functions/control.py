@@ -74,7 +74,7 @@ def inlined(context: Context, op: Term, number: int) -> Term:
 
 
 @function("code -> truth")
-def is_marked(context: Context, op: Term) -> bool:
-    """The op has an attribute, such as `no_inline`."""
+def no_inline(context: Context, op: Term) -> bool:
+    """The op is marked `no_inline`."""
     source = source_of(op)
-    return source is not None and bool(source.properties or source.attributes)
+    return source is not None and "no_inline" in {*source.properties, *source.attributes}

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from eqopt.commands import Status
+from eqopt.egraph import extensions
 from eqopt.frontend.errors import InputError
 
 # Each is a module of eqopt.commands with `configure(parser)` and `run(arguments)`. Only the chosen one is imported.
@@ -22,6 +24,16 @@ COMMANDS = {
     "export": "write the egglog program or the saturated e-graph",
     "experiment": "run a grid of inputs and settings into CSV and plots",
 }
+
+
+def launch() -> int:
+    """The installed command. Nearly all that `opt` and `fmt` allocate lives until they end, so collecting is waste."""
+    if sys.argv[1:2] in (["opt"], ["fmt"]):
+        gc.disable()
+    extensions.skip_packages = True
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

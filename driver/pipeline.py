@@ -184,6 +184,8 @@ class _Run:
         return changed
 
     def rebuild(self, function: Op, program: Program, selection: Selection, decisions: list[Decision]) -> bool:
+        if function in self.elaborated and not (selection.graph.edges or selection.graph.equated):
+            return False
         body = selection.plain(program.bodies[function])
         taken = list(selection.decisions(program.bodies[function]))
         if not taken and function in self.elaborated:

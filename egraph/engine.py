@@ -2,32 +2,16 @@
 
 from __future__ import annotations
 
-import importlib.machinery
-import importlib.util
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-
-@cache
-def bindings() -> ModuleType:
-    """egglog's Rust extension alone. Importing its package would double the time of a small run."""
-    name = "egglog.bindings"
-    if name not in sys.modules:
-        package = importlib.util.find_spec("egglog")
-        spec = package and importlib.machinery.PathFinder.find_spec(name, package.submodule_search_locations)
-        if spec is None or spec.loader is None:
-            raise ModuleNotFoundError(f"No module named '{name}'")
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    return sys.modules[name]
+from eqopt.egraph.extensions import extension
 
 
 @cache
@@ -43,7 +27,7 @@ class Engine:
     def __init__(self, views: Collection[str], log: list[str] | None = None, seminaive: bool = True) -> None:
         self.views = {"equal", *views}
         self.log = log
-        self.egraph = bindings().EGraph(seminaive=seminaive)
+        self.egraph = extension("egglog.bindings").EGraph(seminaive=seminaive)
         self._declared: set[str] = set()
         self._undone: list[str] = []  # declared during a round, and so forgotten with it
         self._in_round = False

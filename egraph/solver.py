@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from eqopt.egraph import loops
+from eqopt.egraph.extensions import extension
 from eqopt.egraph.heads import FLAGS
 from eqopt.egraph.terms import Term, mentioned, signed
 from eqopt.frontend.types import INDEX, FloatType, bit_width, element_of
@@ -253,8 +254,7 @@ def _isl_text(formula: Formula) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _isl_sample(count: int, constraints: str) -> tuple[int, ...] | None:
-    import islpy
-
+    islpy = extension("islpy._isl")
     context = islpy.Context()
     context.set_max_operations(ISL_OPERATIONS)
     try:

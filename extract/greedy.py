@@ -12,6 +12,7 @@ from eqopt.extract.problem import Choice, Option, Problem
 
 LOOK_BACK = 6  # levels of operands whose release counts as a gain
 LOOK_AHEAD = 24  # levels of a new form
+MOST_VISITED = 128  # classes priced for one change, or a dense e-graph would take quadratic time
 TIE = 1e-6  # a constant wins over a value that is free only because others need it
 Plan = dict[Term, Option]  # the options that one change brings in
 
@@ -88,7 +89,7 @@ class _Greedy:
         def choose(need: Term, depth: int) -> bool:
             if is_free(need) or need in best:
                 return is_free(need) or best[need] is not None
-            if not depth:
+            if not depth or len(best) > MOST_VISITED:
                 return need in self.settled
             best[need] = None
             chosen: tuple[float, Option] | None = None

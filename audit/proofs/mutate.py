@@ -15,7 +15,7 @@ from eqopt.frontend.affine import Binary
 from eqopt.frontend.attributes import AffineMapAttr, FlagsAttr, IntegerAttr, StringAttr, SymbolRefAttr, TypeAttr
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op, Region, Value
-from eqopt.frontend.types import INDEX, FloatType, FunctionType, MemRefType, bit_width
+from eqopt.frontend.types import INDEX, FloatType, FunctionType, IndexType, IntegerType, MemRefType, bit_width
 from eqopt.frontend.verifier import verify
 
 T = TypeVar("T")
@@ -51,6 +51,8 @@ class _Mutant(Draft):
         super().__init__(module)
         self.random = random
         self.code = [op for op in self.ops if self.function(op)]
+        # Most structural guards are about what enters or leaves a region or a block.
+        self.links = [op for op in self.code if op.regions or (self.is_terminator(op) and op.name != "func.return")]
 
     def pick(self, options: Sequence[T]) -> T:
         if not options:
@@ -71,7 +73,12 @@ class _Mutant(Draft):
         self.splice(place, [*ops, place])
 
     def other_operand(self) -> None:
-        op = self.pick([op for op in self.code if op.operands])
+        self.rewire(self.pick([op for op in self.code if op.operands]))
+
+    def other_link(self) -> None:
+        self.rewire(self.pick([op for op in self.links if op.operands]))
+
+    def rewire(self, op: Op) -> None:
         k, function = self.random.randrange(len(op.operands)), self.function(op)
         assert function is not None
         type_ = op.operands[k].type
@@ -93,10 +100,13 @@ class _Mutant(Draft):
         op.operands[k] = constant.results[0]
 
     def shifted_operand(self) -> None:
-        op = self.pick([op for op in self.code if any(value.type == INDEX for value in op.operands)])
-        k = self.pick([k for k, value in enumerate(op.operands) if value.type == INDEX])
-        one = constant_op(1, INDEX)
-        shifted = Op(self.pick(("arith.addi", "arith.addi", "arith.subi")), [op.operands[k], one.results[0]], [INDEX])
+        ops = self.pick((self.code, self.links))
+        op, k = self.pick(
+            [(op, k) for op in ops for k, v in enumerate(op.operands) if isinstance(v.type, IntegerType | IndexType)]
+        )
+        type_ = op.operands[k].type
+        one = constant_op(1, type_)
+        shifted = Op(self.pick(("arith.addi", "arith.addi", "arith.subi")), [op.operands[k], one.results[0]], [type_])
         self.insert(op, one, shifted)
         op.operands[k] = shifted.results[0]
 
@@ -157,7 +167,11 @@ class _Mutant(Draft):
 _CHANGES: tuple[Callable[[_Mutant], None], ...] = (
     _Mutant.other_operand,
     _Mutant.other_operand,
+    _Mutant.other_link,
+    _Mutant.other_link,
+    _Mutant.other_link,
     _Mutant.other_constant,
+    _Mutant.shifted_operand,
     _Mutant.shifted_operand,
     _Mutant.shifted_map,
     _Mutant.other_step,

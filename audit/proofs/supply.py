@@ -48,6 +48,7 @@ class Supply:
         self.given += _stored(cases[0]) if options.stored else []
         self.parents = dict.fromkeys(self.given, 1.0)  # each with its weight
         self.drawn: Counter[str] = Counter()
+        self.shapes: Counter[object] = Counter()
         self.earned = dict.fromkeys([*generate.FAMILIES, MUTANTS, PATTERN], 0.0)
 
     def draw(self) -> Program | None:
@@ -71,7 +72,10 @@ class Supply:
         return Program(module, origin, source) if any(each <= found for each in self.needs) else None
 
     def reward(self, program: Program, amount: float = 1.0) -> None:
-        """The program will be mutated, and the more often the smaller it is."""
+        """The program will be mutated: the more often the smaller it is, and the fewer like it there are."""
+        shape = frozenset((op.name, len(op.results)) for op in program.module.walk() if op.regions)
+        self.shapes[shape, amount] += 1
+        amount /= self.shapes[shape, amount] ** 0.5
         self.earned[program.source] += amount
         if (size := sum(1 for _ in program.module.walk())) <= LARGEST_PARENT:
             self.parents[program] = amount * 10 / size

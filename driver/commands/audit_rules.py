@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PROGRAMS_PER_TASK = 10
-MOST_OPTIMIZERS = 64
+MOST_OPTIMIZERS = 16  # each keeps tens of megabytes
 
 
 def configure(group: argparse._ArgumentGroup) -> None:

@@ -11,8 +11,8 @@ GUESSED_TRIPS = 100.0  # of a loop whose bounds are unknown
 Interval = tuple[int, int]
 
 
-def make_range(terms: Terms, lower: Term, upper: Term, step: Term, flags: int = 0) -> Term:
-    return terms.op("range", UNIT, lower, upper, step, flags=flags)
+def make_range(terms: Terms, *bounds: Term, flags: int = 0) -> Term:
+    return terms.op("range", UNIT, *bounds, flags=flags)
 
 
 def is_steady(range_: Term) -> bool:

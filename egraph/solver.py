@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import permutations, product
 from typing import Any
 
 from eqopt.egraph import loops
@@ -73,12 +74,9 @@ class System:
                 return combine((other, constant.get(ONE, 0)))
         result = self.variable()
         for earlier, *factors in self.products:
-            for shared, ours, theirs in ((a, b, d) for a, b in _both_ways(left, right) for c, d in _both_ways(*factors) if a == c):
-                # Multiples of one positive number are equal or at least that far apart. Z3 is slow to see this.
-                below = ("and", at_most(ours, theirs, 1), at_most(combine((result, 1), (shared, 1)), earlier))
-                above = ("and", at_most(theirs, ours, 1), at_most(combine((earlier, 1), (shared, 1)), result))
-                same = ("and", equal(ours, theirs), equal(result, earlier))
-                self.constraints.append(("or", at_most(shared, {}), below, same, above))
+            for (shared, ours), (other, theirs) in product(permutations((left, right)), permutations(factors)):
+                if shared == other:
+                    self.constraints.append(_multiples(shared, ours, result, theirs, earlier))
         self.products.append((result, left, right))
         return result
 
@@ -94,8 +92,11 @@ class System:
         return None if point is None else {ONE: 1, **dict(enumerate(point))}
 
 
-def _both_ways(left: Sum, right: Sum) -> tuple[tuple[Sum, Sum], ...]:
-    return (left, right), (right, left)
+def _multiples(unit: Sum, count: Sum, total: Sum, other_count: Sum, other_total: Sum) -> Formula:
+    """Two multiples of a positive unit are equal, or at least a unit apart. Z3 is slow to see this."""
+    below = ("and", at_most(count, other_count, 1), at_most(combine((total, 1), (unit, 1)), other_total))
+    above = ("and", at_most(other_count, count, 1), at_most(combine((other_total, 1), (unit, 1)), total))
+    return ("or", at_most(unit, {}), below, above, ("and", equal(count, other_count), equal(total, other_total)))
 
 
 def value_at(point: Sum, number: Sum) -> int:

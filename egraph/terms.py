@@ -250,8 +250,7 @@ UNSIGNED_DIVISIONS = frozenset(
     ["arith.divui", "arith.remui", "arith.ceildivui", "index.divu", "index.remu", "index.ceildivu"]
 )
 SIGNED_DIVISIONS = frozenset(
-    ["arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi"]
-    + ["index.divs", "index.rems", "index.ceildivs", "index.floordivs"]
+    name for op in ("div", "rem", "ceildiv", "floordiv") for name in (f"arith.{op}si", f"index.{op}s")
 )
 AFFINE_DIVISIONS = frozenset(["affine.floordiv", "affine.ceildiv", "affine.mod"])
 

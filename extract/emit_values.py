@@ -117,9 +117,7 @@ class ValueEmitter:
         return terms.op("arith.subi", INDEX, term.kids[0], whole)
 
     def _op(self, term: Term, shape: OpShape, operands: list[Value], traps: bool = False) -> Value:
-        key = (term.head if term.head[-1:] != ">" else shape.properties, shape.name, term.flags, term.type, *operands)
-        if shape.name in heads.TWO_RESULTS or term.head in self.terms.shapes or shape.name.startswith("affine."):
-            key = (shape.name, shape.properties, shape.attributes, shape.result_types, *operands)
+        key = (shape.name, shape.properties, shape.attributes, shape.result_types, *operands)
         op = self._ops.get(key)
         if op is None:
             op = Op(shape.name, operands, shape.result_types, dict(shape.properties), attributes=dict(shape.attributes))

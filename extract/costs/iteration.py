@@ -92,19 +92,19 @@ class Iteration:
         return len(self._live) + self.carried + len(shared) // 2
 
     def side_by_side(self) -> int:
-        """How many copies of the work stand on neighbouring cells, where the loop itself walks across the rows.
+        """How many copies of the work stand on neighbouring cells, where the loop itself takes longer strides.
 
         The compiler then packs the copies into vectors.
         """
         if "call" in self.work:
             return 1
-        across = [cell for cell in self.cells if abs(self.stride(cell.family) or 0) > self.machine.line]
+        across = [cell for cell in self.cells if abs(self.stride(cell.family) or 0) > cell.family.size]
         return min(Counter([(cell.family, cell.offsets[:-1]) for cell in across]).values(), default=1)
 
     def stride(self, family: Family) -> int | None:
         """The bytes by which its cells move in each iteration, or None if they move irregularly."""
         if family not in self._strides:
-            irregular = any([self.varies(atom) for atom in (family.memref, *family.slopes) if atom is not self.counter])
+            irregular = any(self.varies(atom) for atom in (family.memref, *family.slopes) if atom is not self.counter)
             self._strides[family] = None if irregular else family.slopes.get(self.counter, 0) * self.step
         return self._strides[family]
 
@@ -168,7 +168,7 @@ class Iteration:
         node = self._numbered.get(key)
         if node is not None:
             return node
-        if not any([operand.varies for operand in operands]) or term.type is UNIT:
+        if not any(operand.varies for operand in operands) or term.type is UNIT:
             node = Node(False)
             self.ahead += self.prices.op(term)
         else:
@@ -291,19 +291,19 @@ class Iteration:
         """The chains from a load that gives what this store wrote in an earlier iteration."""
         family, forwarding = cell.family, self.machine.store_forwarding
         stride = self.stride(family)
+        starts = [start for start in value.chains if isinstance(start, Cell) and start.family is family]
         if stride == 0:
             self._close(value.chains.get(cell), 0.0 if self._is_fixed(cell) else forwarding)
         elif stride is None:
-            starts = [start for start in value.chains if isinstance(start, Cell) and start.family is family]
             for start in starts:
                 self._close(value.chains[start] if start != cell else None, forwarding)
             self.vectorizes = False
         else:
             moves = [atoms.get(self.counter, 0) * self.step for atoms in family.axes]
-            for start, chain in value.chains.items():
-                if isinstance(start, Cell) and start.family is family and (distance := _distance(start, cell, moves)):
-                    if distance * family.size < self.machine.vector_bytes or distance == 1:
-                        self._close(Chain(chain.latency, _MIXED), forwarding * (distance > 1), distance)
+            for start in starts:
+                chain, distance = value.chains[start], _distance(start, cell, moves)
+                if distance == 1 or 0 < distance * family.size < self.machine.vector_bytes:
+                    self._close(Chain(chain.latency, _MIXED), forwarding * (distance > 1), distance)
 
 
 def _distance(load: Cell, store: Cell, moves: Sequence[int]) -> int:

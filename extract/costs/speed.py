@@ -88,9 +88,9 @@ class SpeedPrices(Prices):
         inside += sum([self.statement(each).cost for each in body.inner if each.kind != "For"])
         known = loops.constant_trips(range_) is not None
         cycles = self._iterations(body, trips, known) + trips * (inside + machine.op_weight * body.written)
-        cycles += (
-            body.ahead + machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
-        )
+        cycles += body.ahead
+        if self._copies(loop) > machine.unrolls_up_to:
+            cycles += machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
         traffic = self.caches.loop(loop, trips, body.cells, [nest.traffic for nest in nests], body.varies)
         stalls = min(self.caches.cycles(traffic), MOST_CYCLES)
         margin = machine.margin * sum([DOUBT.get(mark, 0) for mark in counter.origin.made_by])

@@ -56,9 +56,9 @@ def behind(context: Context, code: Term, statement: Term) -> Term:
 
 @function("code value -> list")
 def growing_loops(context: Context, code: Term, counter: Term) -> Values:
-    """The loops among the statements that count in ones from a fixed start up to this counter plus an invariant.
+    """The first loop among the statements, if it counts in ones from a fixed start to this counter plus an invariant.
 
-    Only innermost loops are given.
+    The list is empty otherwise, and if that loop holds loops.
     """
 
     def grows(loop: Term) -> bool:
@@ -68,7 +68,7 @@ def growing_loops(context: Context, code: Term, counter: Term) -> Values:
         fixed = not mentioned(context.terms.list([lower, linear.add(context.terms, upper, counter, -1)]), [counter])
         return fixed and not (loop.kids[1].traps or loops.inner_loops(loop.kids[4]))
 
-    return tuple(each for each in top_level(code) if each.kind == "For" and grows(each))
+    return tuple(filter(grows, [each for each in top_level(code) if each.kind == "For"][:1]))
 
 
 @function("code -> value")
@@ -148,10 +148,10 @@ def shares_buffer(context: Context, loop: Term) -> Truth:
 
 @function("code -> list")
 def crossings(context: Context, loop: Term) -> Values:
-    """Values of the counter, known to lie within its range, at which a store reaches a cell that each iteration loads."""
+    """Values of the counter, within its range, at which a store reaches a cell that each iteration loads."""
     terms, (counter, range_, *_) = context.terms, _loop(loop).kids
     lower, upper, _ = range_.kids
-    found = {}
+    found: dict[Term, None] = {}
     for read, write in _still_and_moving(context, loop):
         axes = [(a, b) for a, b in zip(cell_of(read), cell_of(write), strict=True) if a is not b]
         if write.head == "store" and len(axes) == 1 and counter.type == INDEX:

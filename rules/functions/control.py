@@ -29,7 +29,7 @@ def selects(context: Context, condition: Term, firsts: Values, seconds: Values) 
 @function("value list list -> truth")
 def cheap_to_select(context: Context, condition: Term, firsts: Values, seconds: Values) -> Truth:
     """The condition is a plain bit, and the values take few ops after it, none of which leans on the branch."""
-    pending, seen = [*firsts, *seconds], set()
+    pending, seen = [*firsts, *seconds], set[Term]()
     while pending and len(seen) <= MOST_SPECULATED:
         term = pending.pop()
         if term.kind == "In" and any(fact.kids[0] is condition.plain for fact in term.kids[0].kids):

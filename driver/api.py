@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eqopt.frontend.errors import Source
@@ -35,6 +36,13 @@ class Result:
     warnings: tuple[str, ...]  # a budget that ended the search, or a guard that was off
 
 
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    name: str  # of the function or the rule
+    outcome: str  # "proved", "bounded", "tested", "never applies", "undecided" or "counterexample"
+    report: str  # as the command prints it, with bounds and evidence
+
+
 def parse(text: str, name: str = "<string>") -> Module:
     """Raises InputError, whose message refers to the text by `name`."""
     from eqopt.frontend import parser
@@ -48,6 +56,32 @@ def optimize(module: Module | str, options: Options | None = None) -> Result:
 
     outcome = Optimizer(options or Options()).run(_op_of(module))
     return Result(module=Module(outcome.module), applied=dict(outcome.chosen), warnings=tuple(outcome.warnings))
+
+
+def verify(before: Module | str, after: Module | str, options: Options | None = None) -> list[Verdict]:
+    """Whether `after` may replace `before`, function by function. The assumptions and declared ops of `options` count."""
+    from eqopt import files, judging
+    from eqopt.rules.catalogue import Catalogue
+
+    options = options or Options()
+    vocabulary = Catalogue(files.sources(options.rule_files)).vocabulary
+    found = judging.compare(_op_of(before), _op_of(after), options, vocabulary)
+    return [Verdict(name=each.function, outcome=each.outcome.value, report=str(each)) for each in found]
+
+
+def audit_rules(*rule_files: str | Path | Source, assume_noalias: bool = False, fast_math: bool = False) -> list[Verdict]:
+    """Proves or refutes each rule of the files, as `eqopt audit` does."""
+    from eqopt import files, judging
+    from eqopt.audit.proofs import judge, report
+    from eqopt.audit.proofs.results import AuditOptions
+    from eqopt.rules.catalogue import Catalogue
+
+    sources = files.sources(rule_files)
+    catalogue = Catalogue(sources)
+    bench = judging.bench_for(sources, catalogue.vocabulary, AuditOptions(assume_noalias, fast_math))
+    rules = catalogue.user_rules + judge.commutations(catalogue.vocabulary)
+    found = [judge.audit_rule(cases, bench) for cases in judge.by_name(rules)]
+    return [Verdict(name=each.rule, outcome=each.outcome.value, report=report.rule_text(each)) for each in found]
 
 
 def _op_of(module: Module | str) -> Op:

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
@@ -27,6 +28,10 @@ def read(path: str | Path) -> Source:
     if len(text) > MOST_BYTES:
         raise InputError(f"{name} is larger than the limit of {MOST_BYTES >> 20} MiB")
     return Source(name, text)
+
+
+def sources(given: Iterable[str | Path | Source]) -> list[Source]:
+    return [each if isinstance(each, Source) else read(each) for each in given]
 
 
 def write(path: str | Path | None, text: str) -> None:

@@ -27,7 +27,7 @@ from eqopt.extract.dead_code import LOOPS
 from eqopt.extract.elaborate import NotAffine, elaborate
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
-from eqopt.frontend.errors import BrokenRule, InputError, InternalError, Source
+from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.verifier import verify
 from eqopt.options import Options
@@ -78,7 +78,7 @@ class Outcome:
 class Optimizer:
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.catalogue = Catalogue([each if isinstance(each, Source) else files.read(each) for each in options.rule_files])
+        self.catalogue = Catalogue(files.sources(options.rule_files))
         self.rules = compile_rules(self.catalogue, options)
         self.stages = stages(self.catalogue, self.rules, options)
         self.cost_model = _cost_model(options.cost)

@@ -18,7 +18,8 @@ from eqopt.frontend.errors import InternalError
 
 VIEWS = "(run views 64)"
 # An iteration takes time for every node, so a large graph is not run to the end for the sake of a few matches.
-PATIENCE = 40_000  # nodes times iterations
+# Each iteration walks the whole e-graph. On a large input, a trickle of matches is not worth that.
+PATIENCE = 40_000  # the input's nodes times iterations
 SPARSE = 20  # nodes for each match
 _Figure = TypeVar("_Figure", int, float)
 
@@ -198,7 +199,7 @@ class _Run:
                 stop = Stop.NODES
             elif self.out_of_time():
                 stop = Stop.TIME
-            elif (number + 1) * nodes > PATIENCE and 0 < sum(matches.values()) * SPARSE < nodes and number >= 2:
+            elif (number + 1) * self.first_nodes > PATIENCE and 0 < sum(matches.values()) * SPARSE < nodes and number >= 2:
                 stop = Stop.ITERATIONS
             else:
                 continue

@@ -5,10 +5,8 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from eqopt import files
@@ -23,18 +21,14 @@ from eqopt.audit.proofs.results import (
 )
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
-from eqopt.frontend.errors import InputError, Source
-from eqopt.options import Options
+from eqopt.frontend.errors import InputError
 
 if TYPE_CHECKING:
-    from eqopt.audit.proofs.trials import Bench, Request
-    from eqopt.frontend.ir import Op
-    from eqopt.pipeline import Optimizer
+    from eqopt.audit.proofs.trials import Bench
     from eqopt.rules.syntax import Rule
 
 T = TypeVar("T")
 PROGRAMS_PER_TASK = 10
-MOST_OPTIMIZERS = 16  # each keeps tens of megabytes
 
 
 def configure(group: argparse._ArgumentGroup) -> None:
@@ -64,31 +58,9 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--fresh", action="store_true", help="search without the stored seeds of the built-in rules")
 
 
-@dataclass(frozen=True)
-class Optimize:
-    """The optimizer, as the audit calls it. It compares by value, so a worker reuses optimizers from task to task."""
-
-    rule_files: tuple[tuple[str, str], ...] = ()  # names and texts
-    assume_noalias: bool = False
-    fast_math: bool = False
-
-    def __call__(self, module: Op, request: Request) -> tuple[Op, Counter[str]]:
-        outcome = _optimizer(self, request).run(module)
-        return outcome.module, outcome.chosen
-
-
-@lru_cache(MOST_OPTIMIZERS)
-def _optimizer(shared: Optimize, request: Request) -> Optimizer:
-    from eqopt.pipeline import Optimizer
-
-    given = {name: value for name, value in (asdict(shared) | asdict(request)).items() if value is not None}
-    given["rule_files"] = tuple(Source(name, text) for name, text in shared.rule_files)
-    return Optimizer(Options(**given))
-
-
 def run(arguments: argparse.Namespace) -> int:
     from eqopt.audit.proofs.judge import commutations
-    from eqopt.audit.proofs.trials import Bench
+    from eqopt.judging import bench_for
     from eqopt.rules.catalogue import Catalogue
 
     for name in arguments.files:
@@ -97,16 +69,16 @@ def run(arguments: argparse.Namespace) -> int:
     sources = tuple(files.read(name) for name in dict.fromkeys(arguments.files))
     catalogue = Catalogue(sources)
     names = None if arguments.rules is None else tuple(name.strip() for name in arguments.rules.split(","))
-    flags = {"assume_noalias": arguments.assume_noalias, "fast_math": arguments.fast_math}
     options = AuditOptions(
-        **flags,
+        assume_noalias=arguments.assume_noalias,
+        fast_math=arguments.fast_math,
         seed=arguments.seed,
         solver_seconds=arguments.solver_time,
         matches=arguments.matches,
         search_seconds=arguments.search_time,
         stored=not arguments.fresh,
     )
-    bench = Bench(Optimize(tuple((each.name, each.text) for each in sources), **flags), catalogue.vocabulary, options)
+    bench = bench_for(sources, catalogue.vocabulary, options)
     if arguments.self_test:
         return _self_test(catalogue.named(names or ["all"]), names, bench, arguments)
     rules = catalogue.named(names or ["user" if sources else "all"])

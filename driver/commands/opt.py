@@ -83,18 +83,9 @@ def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: boo
 
 def may_replace(before: Op, after: Op, optimizer: Optimizer) -> bool:
     """A counterexample is the command's result, so it goes to standard output. Other verdicts are remarks."""
-    from eqopt.audit.verify import VerifyOptions, verify
+    from eqopt.judging import compare
 
-    options, vocabulary = optimizer.options, optimizer.catalogue.vocabulary
-    if vocabulary.declarations:
-        from eqopt.audit.proofs.programs import with_meanings
-
-        first, second = with_meanings(before, vocabulary), with_meanings(after, vocabulary)
-        if first is None or second is None:
-            print("undecided: a declared op has no meaning at the types that it is used with", file=sys.stderr)
-            return True
-        before, after = first, second
-    verdicts = verify(before, after, VerifyOptions(assume_noalias=options.assume_noalias, fast_math=options.fast_math))
+    verdicts = compare(before, after, optimizer.options, optimizer.catalogue.vocabulary)
     for verdict in verdicts:
         print(verdict, file=sys.stderr if verdict.counterexample is None else sys.stdout)
     return all(verdict.counterexample is None for verdict in verdicts)

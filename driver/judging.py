@@ -1,0 +1,56 @@
+"""Joins the optimizer to the audit, which may not import it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+
+from eqopt.audit.proofs.programs import with_meanings
+from eqopt.audit.proofs.results import AuditOptions
+from eqopt.audit.proofs.trials import Bench, Request
+from eqopt.audit.verify import Outcome, Verdict, VerifyOptions, verify
+from eqopt.frontend.errors import Source
+from eqopt.frontend.ir import Op
+from eqopt.options import Options
+from eqopt.pipeline import Optimizer
+from eqopt.rules.vocabulary import Vocabulary
+
+MOST_OPTIMIZERS = 16  # each keeps tens of megabytes
+
+
+@dataclass(frozen=True)
+class _Optimize:
+    """The optimizer, as the audit calls it. It compares by value, so a worker reuses optimizers from task to task."""
+
+    rule_files: tuple[tuple[str, str], ...]  # names and texts
+    assume_noalias: bool
+    fast_math: bool
+
+    def __call__(self, module: Op, request: Request) -> tuple[Op, Counter[str]]:
+        outcome = _optimizer(self, request).run(module)
+        return outcome.module, outcome.chosen
+
+
+@lru_cache(MOST_OPTIMIZERS)
+def _optimizer(shared: _Optimize, request: Request) -> Optimizer:
+    given = {name: value for name, value in (asdict(shared) | asdict(request)).items() if value is not None}
+    given["rule_files"] = tuple(Source(name, text) for name, text in shared.rule_files)
+    return Optimizer(Options(**given))
+
+
+def bench_for(sources: Sequence[Source], vocabulary: Vocabulary, options: AuditOptions) -> Bench:
+    texts = tuple((source.name, source.text) for source in sources)
+    return Bench(_Optimize(texts, options.assume_noalias, options.fast_math), vocabulary, options)
+
+
+def compare(before: Op, after: Op, options: Options, vocabulary: Vocabulary) -> list[Verdict]:
+    """Under the optimizer's assumptions, with each declared op taken for what it means."""
+    if vocabulary.declarations:
+        first, second = with_meanings(before, vocabulary), with_meanings(after, vocabulary)
+        if first is None or second is None:
+            reason = "a declared op has no meaning at the types that it is used with"
+            return [Verdict("module", Outcome.UNDECIDED, reason=reason)]
+        before, after = first, second
+    return verify(before, after, VerifyOptions(assume_noalias=options.assume_noalias, fast_math=options.fast_math))

@@ -24,6 +24,19 @@ func.func @constants_gather(%x: i8) -> i8 {
   return %r : i8
 }
 
+// CHECK-LABEL: @offsets_gather
+// CHECK-NEXT: arith.constant
+// CHECK-NEXT: %x
+// CHECK-NEXT: return
+func.func @offsets_gather(%x: i8) -> i8 {
+  %c7 = arith.constant 7 : i8
+  %c9 = arith.constant 9 : i8
+  %a = arith.subi %x, %c7 : i8
+  %b = arith.addi %c9, %a : i8
+  %r = arith.subi %b, %c7 : i8
+  return %r : i8
+}
+
 // CHECK-LABEL: @factored
 // CHECK-COUNT-2: arith.addi
 // CHECK-NEXT: arith.muli

@@ -49,7 +49,7 @@ class Iteration:
         self.counter, self.range, carried, _, body, yields, _ = loop.kids
         self.step = signed(self.range.kids[2]) or 1
         self.work: dict[str, float] = defaultdict(float)  # by unit, without loads and stores
-        self.ops = 0.25  # that the core issues, without loads and stores; unrolled iterations share a branch
+        self.ops = 0.0  # that the core issues, without loads, stores and the loop's branch
         self.written = 0  # ops and statements, before any is removed
         self.ahead = 0.0  # cycles of what moves out of the loop
         self.inner: list[Term] = []  # statements with prices of their own

@@ -20,6 +20,7 @@ from eqopt.frontend.errors import Source
 from eqopt.frontend.types import INDEX
 
 SPARE_REGISTERS = 3  # for values that live only briefly
+BRANCH = 0.25  # ops; the compiler unrolls a small loop, so that several iterations share its branch
 OVERLAP = 0.15  # units never work side by side perfectly: this share of the time to issue all ops is added
 MOST_CYCLES = 1e100
 # Margins that a loop must win by, by what made it. Coalescing hides the strides from the compiler and this model.
@@ -130,7 +131,7 @@ class SpeedPrices(Prices):
         work["add"] = work.get("add", 0.0) + shuffles
         work["load"] = loads + max(body.registers / packed - spare, 0) + 2 * crowded
         work["store"] = stores + max(body.carried / packed - spare, 0)
-        issued = (body.ops / packed + work["load"] + work["store"] + shuffles) / machine.issue_width
+        issued = (BRANCH + body.ops / packed + work["load"] + work["store"] + shuffles) / machine.issue_width
         return max(issued, *[amount / machine.units[unit] for unit, amount in work.items()]) + OVERLAP * issued
 
     def unrolled(self, loop: Term) -> Term | None:

@@ -119,10 +119,17 @@ def test_row_sums_are_jammed_and_carried():
     assert census(optimized(ROW_SUMS, "--assume-noalias"))["carried"] >= 4
 
 
-def test_a_float_sum_is_split_only_with_reassoc():
-    assert {"reduction-init", "unroll-jam"} <= set(applied(total("addf", "f32", "fastmath<reassoc>")))
-    assert not applied(total("addf", "f32"))
-    assert not applied(total("addi", "i32"))
+def test_a_float_sum_is_split_where_that_is_allowed_and_the_compiler_would_not(tmp_path):
+    split, strict, loose = (
+        {"reduction-init", "unroll-jam"},
+        total("addf", "f32"),
+        total("addf", "f32", "fastmath<reassoc>"),
+    )
+    (tmp_path / "plain.toml").write_text("format = 1\n[compiler]\nfloat_reductions = false")
+    assert split <= set(applied(strict, fast_math=True))
+    assert split <= set(applied(loose, cost=tmp_path / "plain.toml"))
+    assert split <= set(applied(total("addf", "vector<8xf32>", "fastmath<reassoc>")))
+    assert not applied(strict) and not applied(loose) and not applied(total("addi", "i32"))
 
 
 def test_the_last_tile_is_peeled():

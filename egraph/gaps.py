@@ -1,7 +1,8 @@
 """How far `between...` reaches in a pattern.
 
 Every pair of statements would be quadratic. So a gap after a statement ends at the next one that could pair with
-it: the next load and the next store of the same cell, the next loop after a loop, the next `if` after an `if`.
+it: the next load and the next store of the same cell, the next loop and the next over the same range
+after a loop, and the next `if` after an `if`.
 """
 
 from __future__ import annotations
@@ -22,11 +23,18 @@ def links(sequence: Term) -> Iterator[tuple[Term, Term]]:
     nearest: dict[object, dict[str, int]] = {}
     for position in reversed(range(len(cells))):
         statement, rest = cells[position].kids
-        key: object = statement.kind
-        if statement.head in ("load", "store"):
-            key = statement.kids[1].kids[statement.head == "store" :]
-        elif statement.kind not in ("For", "If"):
-            continue
-        later = nearest.setdefault(key, {})
-        yield from ((rest, cells[end]) for end in later.values() if 1 < end - position <= MOST_STATEMENTS)
-        later[statement.head] = position
+        ends: set[int] = set()
+        for key in _keys(statement):
+            later = nearest.setdefault(key, {})
+            ends.update(later.values())
+            later[statement.head] = position
+        yield from ((rest, cells[end]) for end in sorted(ends) if 1 < end - position <= MOST_STATEMENTS)
+
+
+def _keys(statement: Term) -> tuple[object, ...]:
+    """Statements that could pair share one of these."""
+    if statement.head in ("load", "store"):
+        return (statement.kids[1].kids[statement.head == "store" :],)
+    if statement.kind == "For":
+        return "For", statement.kids[1]
+    return ("If",) if statement.kind == "If" else ()

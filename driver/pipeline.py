@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import importlib
 import math
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -29,6 +27,7 @@ from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.ir import Op
+from eqopt.frontend.limits import room_to_nest
 from eqopt.frontend.verifier import verify
 from eqopt.options import Options
 from eqopt.rules.answer import Answers, Refusal
@@ -215,18 +214,9 @@ class _Run:
         return self.outcome
 
 
-@contextmanager
-def deep_terms() -> Iterator[None]:
-    """Terms nest as deep as the program is long. The collector rests, as it would only walk them again and again."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(max(limit, 50_000_000))
-    gc.disable()
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()
+def deep_terms() -> AbstractContextManager[None]:
+    """Terms nest as deep as the program is long."""
+    return room_to_nest(frames=50_000_000)
 
 
 def _size(function: Op) -> int:

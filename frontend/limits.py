@@ -20,10 +20,10 @@ _FRAMES_PER_BRACKET = 8
 
 
 @contextmanager
-def room_to_nest() -> Iterator[None]:
+def room_to_nest(frames: int = _FRAMES_PER_BRACKET * MOST_BRACKETS) -> Iterator[None]:
     """Makes stack for the deepest input allowed, and rests the collector, which a growing IR only slows."""
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(limit + _FRAMES_PER_BRACKET * MOST_BRACKETS)
+    sys.setrecursionlimit(limit + frames)
     gc.disable()
     try:
         yield

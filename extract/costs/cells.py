@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from eqopt.egraph import linear
@@ -70,6 +71,34 @@ class Cells:
         return Family(
             memref, self.effects.storage(memref), axes, tuple(pitches), slopes, size, total if known else _LARGEST
         )
+
+    def rows_cross(self, first: Family, second: Family) -> bool:
+        """Whether two free counters pick their rows of one memref, so that some iteration finds both in one row."""
+        axes = [(ours, theirs) for ours, theirs in zip(first.axes, second.axes, strict=False) if ours != theirs]
+        if first.memref is not second.memref or len(axes) != 1 or first.axes[-1] != second.axes[-1]:
+            return False
+        counters = [atom for atoms in axes[0] for atom in atoms if len(atoms) == 1 and atom in self._bounded_by]
+        return len(counters) == 2 and not self._bounds(*counters) and not self._bounds(*counters[::-1])
+
+    def _bounds(self, outer: Term, inner: Term) -> bool:
+        pending, seen = [inner], {inner}
+        while pending and outer not in seen:
+            fresh = self._bounded_by.get(pending.pop(), set()) - seen
+            seen |= fresh
+            pending += fresh
+        return outer in seen
+
+    @cached_property
+    def _bounded_by(self) -> dict[Term, set[Term]]:
+        """For each counter, the values from which its bounds are made in any form of its loop."""
+        found: dict[Term, set[Term]] = {}
+        for loop in [term for term in self.effects.terms.all if term.kind == "For"]:
+            parts, pending = found.setdefault(loop.kids[0], set()), [loop.kids[1]]
+            while pending:
+                fresh = {kid.plain for kid in pending.pop().kids} - parts
+                parts |= fresh
+                pending += fresh
+        return found
 
     def may_overlap(self, first: Family, second: Family) -> bool:
         """Whether a compiler that compares only buffers and constant offsets must fear that two families meet."""

@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from eqopt.egraph import linear, loops
@@ -84,6 +85,9 @@ class Iteration:
             self._close(self._value(value).chains.get(name))
         for cell, node in self._stored.items():
             self._close_through_memory(cell, node)
+        # LLVM tests for overlap once for the whole nest, and runs the scalar loop if any two rows meet.
+        pairs = product(self._written_families, self._families)
+        self.vectorizes = self.vectorizes and not any(prices.cells.rows_cross(*pair) for pair in pairs)
 
     @property
     def registers(self) -> int:
@@ -233,7 +237,8 @@ class Iteration:
                 self.stores.append(cell)
             self._unread[family].add(cell.offsets)
             for other, held in self._held.items():
-                if other.storage != family.storage and self.prices.cells.may_overlap(family, other):
+                same = other.storage == family.storage  # within one buffer, eqopt's own rules see further than LLVM
+                if (self.prices.cells.rows_cross if same else self.prices.cells.may_overlap)(family, other):
                     held.clear()
         self._stored[cell] = self._held[family][cell.offsets] = value
 

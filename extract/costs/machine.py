@@ -42,6 +42,7 @@ class Machine:
     issue_width: float
     registers: float
     store_forwarding: float
+    vector_store: float
     vector_bytes: float
     unrolls_up_to: float
     float_reductions: bool

@@ -23,8 +23,9 @@ SPARE_REGISTERS = 3  # for values that live only briefly
 BRANCH = 0.25  # ops; the compiler unrolls a small loop, so that several iterations share its branch
 OVERLAP = 0.15  # units never work side by side perfectly: this share of the time to issue all ops is added
 MOST_CYCLES = 1e100
-# Margins that a loop must win by, by what made it. Coalescing hides the strides from the compiler and this model.
-DOUBT = {"copying": 1, "fuse": 1, "coalesce": 32}
+# How many margins a loop must win by, by what made it. LLVM unrolls by itself, and coalescing hides the strides both
+# from LLVM and from this model.
+DOUBT = {"copying": 1, "fuse": 1, "unroll-partly": 8, "coalesce": 100}
 
 
 def speed_model(file: Source | None = None) -> CostModel:
@@ -132,6 +133,7 @@ class SpeedPrices(Prices):
         work["load"] = loads + max(body.registers / packed - spare, 0) + 2 * crowded
         work["store"] = stores + max(body.carried / packed - spare, 0)
         issued = (BRANCH + body.ops / packed + work["load"] + work["store"] + shuffles) / machine.issue_width
+        work["store"] += (machine.vector_store - 1) * len(body.stores) / packed if lanes * packed > 1 else 0
         return max(issued, *[amount / machine.units[unit] for unit, amount in work.items()]) + OVERLAP * issued
 
     def unrolled(self, loop: Term) -> Term | None:

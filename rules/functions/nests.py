@@ -131,10 +131,9 @@ def given(context: Context, range_: Term, condition: Term) -> Term:
 
 
 def _still_and_moving(context: Context, loop: Term) -> list[tuple[Term, Term]]:
-    """Accesses of an innermost loop to one memref, one of them a store: the first stays put, and the second moves."""
+    """Accesses to one memref, one of them a store: the first ignores the loop's counter, and the second does not."""
     loop = _loop(loop)
-    body = top_level(loop.kids[4])
-    accesses = [] if any(each.kind == "For" for each in body) else [s for s in body if s.head in ("load", "store")]
+    accesses = [each for each in nested(loop) if each.head in ("load", "store")]
     moving = [each for each in accesses if mentioned(context.terms.list(cell_of(each)), loop.kids[:1])]
     still = [each for each in accesses if each not in moving]
     return [(a, b) for a in still for b in moving if cell_of(a)[0] is cell_of(b)[0] and "store" in (a.head, b.head)]
@@ -142,8 +141,11 @@ def _still_and_moving(context: Context, loop: Term) -> list[tuple[Term, Term]]:
 
 @function("code -> truth")
 def shares_buffer(context: Context, loop: Term) -> Truth:
-    """The loop keeps to one cell of a memref while it walks through others, and writes either."""
-    return bool(_still_and_moving(context, loop)) or No(lambda: "no fixed cell shares a buffer with a moving one")
+    """The loop holds none, keeps to one cell of a memref while it walks through others, and writes either."""
+    innermost = not loops.inner_loops(_loop(loop).kids[4])
+    return bool(innermost and _still_and_moving(context, loop)) or No(
+        lambda: "no fixed cell shares a buffer with a moving one"
+    )
 
 
 @function("code -> list")
@@ -157,7 +159,7 @@ def crossings(context: Context, loop: Term) -> Values:
         if write.head == "store" and len(axes) == 1 and counter.type == INDEX:
             at = linear.total(terms, [(axes[0][0], 1), (axes[0][1], -1), (counter, 1)])
             before, after = (loops.interval(linear.add(terms, a, b, -1)) for a, b in ((at, lower), (upper, at)))
-            if before and after and before[0] >= 0 and after[0] > 0 and not mentioned(at, [counter]):
+            if before and after and before[0] >= 0 and after[0] > 0 and not mentioned(at, defined(loop)):
                 found[at] = None
     return tuple(found)
 
@@ -246,3 +248,14 @@ def fixed_loads(context: Context, loop: Term) -> Term:
     cells = [(each, context.terms.list(cell_of(each))) for each in body if each.head == "load"]
     fixed = [each for each, cell in cells if not (cell.kids in written or cell.traps or mentioned(cell, names))]
     return context.terms.sequence(fixed)
+
+
+@function("code value value -> truth")
+def in_memory_order(context: Context, body: Term, outer: Term, inner: Term) -> Truth:
+    """Every load and store has the first counter on earlier axes than the second, and has both."""
+    for access in (each for each in nested(body) if each.head in ("load", "store")):
+        subscripts = list(enumerate(cell_of(access)[1:]))
+        first, second = ([axis for axis, each in subscripts if mentioned(each, [name])] for name in (outer, inner))
+        if not (first and second and max(first) < min(second)):
+            return No(lambda: f"{describe(access)} does not follow the loops")  # noqa: B023
+    return True

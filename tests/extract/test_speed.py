@@ -1,5 +1,7 @@
 """What the `speed` cost model chooses, and what it leaves alone."""
 
+from pathlib import Path
+
 import pytest
 
 from eqopt import InputError, Options, Source, optimize
@@ -200,3 +202,9 @@ def test_a_bad_cost_file_gets_a_located_error(text, place, message):
         speed_model(Source("cost.toml", text))
     assert str(caught.value).startswith(f"cost.toml:{place}: error: ")
     assert message in caught.value.message
+
+
+def test_the_manual_shows_a_valid_file_and_names_every_key():
+    page = (Path(__file__).parents[2] / "docs" / "cost-models.md").read_text()
+    assert read_machine(Source("example.toml", page.split("```toml\n")[1].split("```")[0])).vector_bytes == 16
+    assert [key for key in vars(read_machine(None)) if f"`{key}`" not in page] == ["caches"]

@@ -59,7 +59,7 @@ def optimize(module: Module | str, options: Options | None = None) -> Result:
 
 
 def verify(before: Module | str, after: Module | str, options: Options | None = None) -> list[Verdict]:
-    """Whether `after` may replace `before`, function by function. The assumptions and declared ops of `options` count."""
+    """Whether `after` may replace `before`, by function, under the assumptions and declared ops of `options`."""
     from eqopt import files, judging
     from eqopt.rules.catalogue import Catalogue
 
@@ -69,7 +69,9 @@ def verify(before: Module | str, after: Module | str, options: Options | None = 
     return [Verdict(name=each.function, outcome=each.outcome.value, report=str(each)) for each in found]
 
 
-def audit_rules(*rule_files: str | Path | Source, assume_noalias: bool = False, fast_math: bool = False) -> list[Verdict]:
+def audit_rules(
+    *rule_files: str | Path | Source, assume_noalias: bool = False, fast_math: bool = False
+) -> list[Verdict]:
     """Proves or refutes each rule of the files, as `eqopt audit` does."""
     from eqopt import files, judging
     from eqopt.audit.proofs import judge, report

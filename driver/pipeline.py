@@ -152,7 +152,12 @@ class _Run:
 
     def round(self, stage: Stage, callees: Callees, functions: list[Op]) -> list[Op]:
         """Gives the functions that changed."""
-        start, options, observer, vocabulary = time.perf_counter(), self.options, self.observer, self.optimizer.catalogue.vocabulary
+        start, options, observer, vocabulary = (
+            time.perf_counter(),
+            self.options,
+            self.observer,
+            self.optimizer.catalogue.vocabulary,
+        )
         program = Program(callees, Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance))
         program.declared_costs = {name: declared.cost for name, declared in vocabulary.declarations.items()}
         views = {view for rule in stage.rules for view in rule.views}
@@ -166,7 +171,9 @@ class _Run:
         left = None if self.deadline is None else self.deadline - time.monotonic()
         budget = Budget(options.max_nodes, options.max_iterations, options.max_loop_matches, options.backoff, left)
         watch = Watch(log if observer.log else None, observer.count_classes, observer.seminaive, observer.on_iteration)
-        saturation = saturate(program, stage.rules, answers, vocabulary.commutative, budget, watch, self.optimizer.engines)
+        saturation = saturate(
+            program, stage.rules, answers, vocabulary.commutative, budget, watch, self.optimizer.engines
+        )
         if saturation.stop is not Stop.SATURATED:
             self.stops[saturation.stop] = None
 
@@ -179,7 +186,9 @@ class _Run:
         decisions: list[Decision] = []
         changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
         self.outcome.chosen.update(self.optimizer.rules[decision.rule].name for decision in decisions)
-        observer.on_round(Round(stage, program, saturation, selection, decisions, refusals, log, time.perf_counter() - start))
+        observer.on_round(
+            Round(stage, program, saturation, selection, decisions, refusals, log, time.perf_counter() - start)
+        )
         return changed
 
     def rebuild(self, function: Op, program: Program, selection: Selection, decisions: list[Decision]) -> bool:

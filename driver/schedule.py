@@ -27,7 +27,9 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
     factors: dict[Rule, int | None] = {}
     for text in options.force:
         name, given, factor = text.partition("=")
-        if given and not (factor.isascii() and factor.isdigit() and len(factor) < 9 and 2 <= int(factor) <= MOST_FACTOR):
+        if given and not (
+            factor.isascii() and factor.isdigit() and len(factor) < 9 and 2 <= int(factor) <= MOST_FACTOR
+        ):
             raise InputError(f"the factor in `--force {text}` must be a whole number from 2 to {MOST_FACTOR}")
         factors.update(dict.fromkeys(catalogue.named([name]), int(factor) if given else None))
     skipped: dict[Rule, set[str]] = defaultdict(set)

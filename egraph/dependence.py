@@ -55,7 +55,9 @@ def conflict(
 
 
 def _distinct(accesses: Iterable[Access]) -> list[Access]:
-    return list({(a.writes, a.storage, a.memref, a.subscripts, a.width, a.facts, a.order): a for a in accesses}.values())
+    return list(
+        {(a.writes, a.storage, a.memref, a.subscripts, a.width, a.facts, a.order): a for a in accesses}.values()
+    )
 
 
 def _pattern(access: Access) -> tuple[object, list[int]]:

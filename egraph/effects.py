@@ -90,7 +90,12 @@ class Effects:
             flat = isinstance(vector, VectorType) and len(vector.shape) == 1 and not vector.scalable
             access = self.cell(statement, bool(first), operands[first], operands[first + 1 :])
             # A vector may run past the end of its row, so only one-dimensional buffers are exact.
-            if isinstance(vector, VectorType) and flat and access.memref is operands[first] and len(operands) == first + 2:
+            if (
+                isinstance(vector, VectorType)
+                and flat
+                and access.memref is operands[first]
+                and len(operands) == first + 2
+            ):
                 return Footprint((replace(access, width=vector.shape[0]),), None)
             return Footprint((replace(access, subscripts=None),), None)
         reads: Sequence[int | str]

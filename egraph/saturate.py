@@ -199,7 +199,11 @@ class _Run:
                 stop = Stop.NODES
             elif self.out_of_time():
                 stop = Stop.TIME
-            elif (number + 1) * self.first_nodes > PATIENCE and 0 < sum(matches.values()) * SPARSE < nodes and number >= 2:
+            elif (
+                (number + 1) * self.first_nodes > PATIENCE
+                and 0 < sum(matches.values()) * SPARSE < nodes
+                and number >= 2
+            ):
                 stop = Stop.ITERATIONS
             else:
                 continue

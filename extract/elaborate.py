@@ -92,7 +92,13 @@ class _Elaborator(ValueEmitter):
         elif kind == "For" and kids[0].origin.made_by and loops.constant_trips(kids[1]) == 0:
             self.bind(kids[6].kids, self.values(kids[3].kids))
         else:
-            op = self.loop(statement) if kind == "For" else self.branch(statement) if kind == "If" else self.op(statement)
+            op = (
+                self.loop(statement)
+                if kind == "For"
+                else self.branch(statement)
+                if kind == "If"
+                else self.op(statement)
+            )
             if source := source_of(statement):
                 op.attributes, op.location, op.position = dict(source.attributes), source.location, source.position
                 for new, old in zip(op.regions, source.regions, strict=False) if kind != "Do" else ():

@@ -38,7 +38,7 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
         earliest[op] = max([placer.depths.get(value, 0) for value in op.operands], default=0)
         placer.depths.update(dict.fromkeys(op.results, earliest[op]))
     ahead: dict[_Place, list[Op]] = defaultdict(list)
-    for op in sorted(reversed(floating), key=lambda op: op.name == "arith.constant"):  # users first
+    for op in sorted(floating[::-1], key=lambda op: op.name == "arith.constant"):  # users first
         best = here = placer.latest[op] if op.name != "arith.constant" else (entry, 0)
         must_rise = not top_level.isdisjoint(op.results)
         while here[0].depth > earliest[op] and (best[0].loops or (must_rise and not best[0].top_level)):

@@ -27,7 +27,9 @@ class Decision(NamedTuple):
 
 
 class Selection:
-    def __init__(self, problem: Problem, choice: Choice, forced: Set[int], at_random: bool, once: Set[int] = frozenset()) -> None:
+    def __init__(
+        self, problem: Problem, choice: Choice, forced: Set[int], at_random: bool, once: Set[int] = frozenset()
+    ) -> None:
         """`once` are the forced rules that undo themselves, and so are not taken from their own result."""
         self.once = once
         self.problem = problem

@@ -176,7 +176,9 @@ class Builder(Evaluator):
         results = self.binder(results_node, inits, range_.weight)
         _same_types([counter], range_.kids[:1])
         _same_types(inits, carried, inside[1].kids, results)
-        return terms.make("For", (counter, range_, terms.list(carried), terms.list(inits), *inside, terms.list(results)))
+        return terms.make(
+            "For", (counter, range_, terms.list(carried), terms.list(inits), *inside, terms.list(results))
+        )
 
     def copy(self, node: Node, number: int, carried: tuple[Term, ...]) -> Built:
         outer, pending = dict(self.names), dict[Term, Term]()

@@ -47,7 +47,9 @@ class Prices(ABC):
     def statement(self, statement: Term) -> Priced:
         priced = self._priced.get(statement)
         if priced is None:
-            priced = self._priced[statement] = self.loop(statement) if statement.kind == "For" else self.other(statement)
+            priced = self._priced[statement] = (
+                self.loop(statement) if statement.kind == "For" else self.other(statement)
+            )
         return priced
 
     def loop(self, loop: Term) -> Priced:

@@ -118,7 +118,7 @@ def reaches(context: Context, loop: Term, statement: Term) -> Truth:
         if earlier is statement:
             break
         if unknown := context.effects.of(earlier).unknown:
-            return No(lambda: f"{describe(unknown)} comes first, and may not return")  # noqa: B023
+            return No(lambda: f"{describe(unknown)} comes first, and may not return")
     here = Instance(System(index_wraps=True))
     if (end := loop.kids[1].kids[1]).kind == "In":
         here.assume([fact for fact in end.kids[0].kids if fact.head == "fact.true"])

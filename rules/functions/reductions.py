@@ -113,5 +113,5 @@ def merged(context: Context, carried: Values, yields: Values, partials: Values) 
             result.append(values[-1])
             continue
         head, flags = chain.head, chain.ops[0].flags & FLAGS["reassoc"]
-        result.append(reduce(lambda a, b: context.terms.op(head, a.type, a, b, flags=flags), values))  # noqa: B023
+        result.append(reduce(lambda a, b: context.terms.op(head, a.type, a, b, flags=flags), values))
     return tuple(result)

@@ -28,7 +28,8 @@ WINDOW = "memref<4xi32, strided<[1], offset: 2>>"
 
 def is_forwarded(buffer, between, flags=""):
     text = f"""{PRELUDE}
-    func.func @test(%a: {M}, %b: {M}, %own: {M} {{llvm.noalias}}, %v: i32, %w: i32, %p: i1, %four: vector<4xi32>) -> i32 {{
+    func.func @test(%a: {M}, %b: {M}, %own: {M} {{llvm.noalias}},
+                    %v: i32, %w: i32, %p: i1, %four: vector<4xi32>) -> i32 {{
       %local = memref.alloca() : {M}
       %global = memref.get_global @g : {M}
       affine.store %v, {buffer}[2] : {M}

@@ -11,8 +11,10 @@ from eqopt.frontend.types import INDEX
 SMALL = st.integers(-9, 9)
 EXPRESSIONS = st.recursive(
     SMALL | st.builds(Dim, st.integers(0, 1)),
-    lambda inner: st.builds(Binary, st.sampled_from("+*"), inner, inner)
-    | st.builds(Binary, st.sampled_from(["floordiv", "ceildiv", "mod"]), inner, st.integers(1, 6)),
+    lambda inner: (
+        st.builds(Binary, st.sampled_from("+*"), inner, inner)
+        | st.builds(Binary, st.sampled_from(["floordiv", "ceildiv", "mod"]), inner, st.integers(1, 6))
+    ),
     max_leaves=8,
 )
 

@@ -12,11 +12,20 @@ TESTS = Path(__file__).parents[1]
 CASES = sorted((TESTS / "rules" / "cases").rglob("*.mlir"))
 MISCOMPILED = sorted(path for path in (TESTS / "audit" / "miscompiles").glob("*.mlir") if ".wrong" not in path.suffixes)
 RELATIONS = {"=": operator.eq, "<=": operator.le, ">=": operator.ge}
-PRESSURE = ["", "--extractor random --seed 1", "--force fuse", "--force coalesce", "--force unroll-jam=2", "--force peel"]
+PRESSURE = [
+    "",
+    "--extractor random --seed 1",
+    "--force fuse",
+    "--force coalesce",
+    "--force unroll-jam=2",
+    "--force peel",
+]
 
 
 def over(paths):
-    return pytest.mark.parametrize("text", [p.read_text() for p in paths], ids=[f"{p.parent.name}/{p.stem}" for p in paths])
+    return pytest.mark.parametrize(
+        "text", [p.read_text() for p in paths], ids=[f"{p.parent.name}/{p.stem}" for p in paths]
+    )
 
 
 @over(CASES)

@@ -55,7 +55,9 @@ def census(text, function=None):
     ops = list(top.walk())
     counts = Counter(op.name for op in ops)
     loops = [op for op in ops if op.name in ("affine.for", "scf.for")]
-    bounds = [op.properties[key].map for op in loops if op.name == "affine.for" for key in ("lowerBoundMap", "upperBoundMap")]
+    bounds = [
+        op.properties[key].map for op in loops if op.name == "affine.for" for key in ("lowerBoundMap", "upperBoundMap")
+    ]
     extremes = ("affine.min", "affine.max", "arith.minsi", "arith.maxsi", "arith.select")
     counts.update(
         ops=len(ops) - counts["arith.constant"],

@@ -38,8 +38,8 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
         earliest[op] = max([placer.depths.get(value, 0) for value in op.operands], default=0)
         placer.depths.update(dict.fromkeys(op.results, earliest[op]))
     ahead: dict[_Place, list[Op]] = defaultdict(list)
-    for op in sorted(floating[::-1], key=lambda op: op.name == "arith.constant"):  # users first
-        best = here = placer.latest[op] if op.name != "arith.constant" else (entry, 0)
+    for op in reversed([op for op in floating if op.name != "arith.constant"]):  # users first
+        best = here = placer.latest[op]
         must_rise = not top_level.isdisjoint(op.results)
         while here[0].depth > earliest[op] and (best[0].loops or (must_rise and not best[0].top_level)):
             assert here[0].parent is not None
@@ -48,6 +48,7 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
                 best = here
         ahead[best].append(op)
         placer.use(op, best)
+    ahead[entry, 0] += [op for op in reversed(floating) if op.name == "arith.constant"]
     for scope in {scope: None for scope, _ in ahead}:
         ops = enumerate(scope.block.ops)
         scope.block.ops = [each for k, op in ops for each in (*reversed(ahead.get((scope, k), ())), op)]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # A strict editable install links each file, so it is made anew when a folder gains or loses one.
-FOLDERS := $(shell find audit driver egraph extract frontend rules -type d -not -name __pycache__)
+FOLDERS := $(addsuffix /.,$(shell find audit driver egraph extract frontend rules -type d -not -name __pycache__))
 
 .PHONY: example install test lint audit
 

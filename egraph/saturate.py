@@ -21,6 +21,8 @@ VIEWS = "(run views 64)"
 # Each iteration walks the whole e-graph. On a large input, a trickle of matches is not worth that.
 PATIENCE = 40_000  # the input's nodes times iterations
 SPARSE = 20  # nodes for each match
+# Beside loop rules, a rule that leans on context only shows what a new loop would gain, and each copy asks anew.
+LOOK_AHEAD = 32  # questions
 _Figure = TypeVar("_Figure", int, float)
 
 
@@ -161,6 +163,7 @@ class _Run:
         self.watch = watch
         self.present = present
         self.waiting = list(rules)
+        self.copies_loops = any("For" in rule.makes for rule in rules)
         self.declared: dict[int, CompiledRule] = {}
         self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: dict[int, int] = {}
@@ -271,6 +274,8 @@ class _Run:
                 variables = tuple([snapshot.term(class_) for class_ in classes])
                 if (number, variables) in self.asked:
                     continue
+                if "In" in rule.needs and self.copies_loops and self.answered[number] >= LOOK_AHEAD:
+                    break
                 if rule.capped and self.answered[number] >= self.budget.loop_matches:
                     self.rationed = True
                     break

@@ -7,7 +7,14 @@ import termios
 
 from support.algebra import CHAIN, RULES, long_sum
 
-EQOPT = "import sys; from eqopt.cli import main; status = main(); print('tqdm' in sys.modules); sys.exit(status)"
+EQOPT = """
+import signal, sys
+from eqopt.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests that run in the background inherit it ignored
+status = main()
+print('tqdm' in sys.modules)
+sys.exit(status)
+"""
 DEAF = """
 import signal, time
 from eqopt.progress import prompt_interrupts

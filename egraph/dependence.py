@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from eqopt.egraph import linear
 from eqopt.egraph.effects import Access, Effects
-from eqopt.egraph.solver import FALSE, Formula, Instance, System, at_most, combine, equal, negation, value_at
+from eqopt.egraph.formulas import FALSE, Formula, at_most, combine, equal, negation
+from eqopt.egraph.solver import Instance, System, value_at
 from eqopt.egraph.terms import Term, mentioned
 
 Iteration = tuple[tuple[Term, int], ...]

@@ -1,57 +1,30 @@
-"""Questions of integer arithmetic over terms: isl for affine ones, Z3 where variables multiply."""
+"""Questions of integer arithmetic over terms."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import permutations, product
-from typing import Any
 
 from eqopt.egraph import loops
-from eqopt.egraph.extensions import extension
+from eqopt.egraph.formulas import (
+    ONE,
+    Formula,
+    Sum,
+    Undecided,
+    affine_point,
+    at_most,
+    combine,
+    equal,
+    negation,
+    nonlinear_point,
+)
 from eqopt.egraph.heads import FLAGS
 from eqopt.egraph.terms import Term, mentioned, signed
 from eqopt.frontend.types import INDEX, FloatType, bit_width, element_of
 
-Sum = dict[int, int]  # a coefficient for each variable; that of ONE is the constant
-Formula = tuple[Any, ...]  # (">=", sum) and ("=", sum) compare with zero; ("and", ...), ("or", ...)
-ONE = -1
-TRUE: Formula = ("and",)
-FALSE: Formula = ("or",)
-
 MOST_DEPTH = 12  # deeper operands count as unknown numbers
 MOST_VARIABLES = 60
-ISL_OPERATIONS = 200_000
-Z3_RESOURCES = 300_000  # a count of steps, not a time, so that answers are the same on every run
-
-
-class Undecided(Exception):
-    """A question found no answer. The guard that asked it does not hold."""
-
-
-def combine(*scaled: tuple[Sum, int], constant: int = 0) -> Sum:
-    result = {ONE: constant}
-    for addend, factor in scaled:
-        for variable, coefficient in addend.items():
-            result[variable] = result.get(variable, 0) + coefficient * factor
-    return {variable: coefficient for variable, coefficient in result.items() if coefficient}
-
-
-def at_most(left: Sum, right: Sum, gap: int = 0) -> Formula:
-    return (">=", combine((right, 1), (left, -1), constant=-gap))
-
-
-def equal(left: Sum, right: Sum) -> Formula:
-    return ("=", combine((right, 1), (left, -1)))
-
-
-def negation(formula: Formula) -> Formula:
-    kind = formula[0]
-    if kind in ("and", "or"):
-        return ("or" if kind == "and" else "and", *[negation(part) for part in formula[1:]])
-    below = at_most(formula[1], {}, 1)
-    return below if kind == ">=" else ("or", below, at_most({}, formula[1], 1))
 
 
 class System:
@@ -85,11 +58,10 @@ class System:
         if self.count > MOST_VARIABLES:
             raise Undecided("the question is too large for the solver")
         formula = ("and", *self.constraints, *more)
-        point = _isl_sample(self.count, _isl_text(formula))
+        point = affine_point(formula)
         if point is not None and self.products:  # isl took each product for a free variable
-            products = "".join(f"(assert (= {_smt(p)} (* {_smt(a)} {_smt(b)})))" for p, a, b in self.products)
-            point = _z3_sample(self.count, f"(assert {_smt_text(formula)}){products}")
-        return None if point is None else {ONE: 1, **dict(enumerate(point))}
+            point = nonlinear_point(self.count, formula, self.products)
+        return None if point is None else {ONE: 1, **dict.fromkeys(range(self.count), 0), **point}
 
 
 def _multiples(unit: Sum, count: Sum, total: Sum, other_count: Sum, other_total: Sum) -> Formula:
@@ -242,55 +214,3 @@ _UNDERSTOOD = {
     *_SAME_AS.values(), "affine.sum", "affine.mul", "affine.floordiv", "affine.ceildiv", "affine.mod",
     "arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi",
 }  # fmt: skip
-
-
-def _isl_text(formula: Formula) -> str:
-    kind = formula[0]
-    if kind in ("and", "or"):
-        parts = [_isl_text(part) for part in formula[1:]]
-        return f"({f' {kind} '.join(parts)})" if parts else "true" if kind == "and" else "false"
-    addends = [str(c) if variable == ONE else f"{c}*v{variable}" for variable, c in formula[1].items()]
-    return f"{' + '.join(addends) or 0} {kind} 0"
-
-
-@lru_cache(maxsize=1 << 14)
-def _isl_sample(count: int, constraints: str) -> tuple[int, ...] | None:
-    islpy = extension("islpy._isl")
-    context = islpy.Context()
-    context.set_max_operations(ISL_OPERATIONS)
-    try:
-        variables = ", ".join(f"v{number}" for number in range(count))
-        point = islpy.Set.read_from_str(context, f"{{ [{variables}] : {constraints} }}").sample_point()
-        if point.is_void():
-            return None
-        return tuple(int(point.get_coordinate_val(islpy.dim_type.set, number).to_str()) for number in range(count))
-    except islpy.Error:
-        raise Undecided("isl reached its limit") from None
-
-
-def _smt(number: Sum) -> str:
-    literal = [(f"(- {-c})" if c < 0 else str(c), variable) for variable, c in number.items()]
-    return f"(+ 0 0 {' '.join(c if variable == ONE else f'(* {c} v{variable})' for c, variable in literal)})"
-
-
-def _smt_text(formula: Formula) -> str:
-    kind = formula[0]
-    if kind in ("and", "or"):
-        return f"({kind} {'true' if kind == 'and' else 'false'} {' '.join([_smt_text(p) for p in formula[1:]])})"
-    return f"({kind} {_smt(formula[1])} 0)"
-
-
-@lru_cache(maxsize=1 << 10)
-def _z3_sample(count: int, assertions: str) -> tuple[int, ...] | None:
-    import z3
-
-    context = z3.Context()
-    solver = z3.SimpleSolver(ctx=context)
-    solver.set(rlimit=Z3_RESOURCES, ctrl_c=False)  # Z3 would swallow Ctrl-C and answer "unknown"
-    solver.from_string("".join(f"(declare-const v{number} Int)" for number in range(count)) + assertions)
-    verdict = solver.check()
-    if verdict == z3.unsat:
-        return None
-    if verdict != z3.sat:
-        raise Undecided("Z3 reached its limit")
-    return tuple(solver.model().eval(z3.Int(f"v{number}", context), True).as_long() for number in range(count))

@@ -8,10 +8,10 @@ from functools import partial
 
 from eqopt.egraph.describe import describe
 from eqopt.egraph.effects import Effects
+from eqopt.egraph.formulas import Undecided
 from eqopt.egraph.program import Program
 from eqopt.egraph.saturate import Reply
 from eqopt.egraph.snapshot import Graph
-from eqopt.egraph.solver import Undecided
 from eqopt.egraph.terms import Term, statements
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.types import Type, with_element

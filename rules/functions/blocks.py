@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqopt.egraph.describe import describe
-from eqopt.egraph.solver import Undecided
+from eqopt.egraph.formulas import Undecided
 from eqopt.egraph.terms import Term
 from eqopt.rules.functions.registry import Context, No, Truth, function
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from eqopt.egraph import loops
 from eqopt.egraph.dependence import Conflict, Iteration, Side, conflict
 from eqopt.egraph.describe import describe
-from eqopt.egraph.solver import Undecided
+from eqopt.egraph.formulas import Undecided
 from eqopt.egraph.terms import Term, bound_by, defined, mentioned, nested, statements
 from eqopt.frontend.types import I1
 from eqopt.rules.functions.registry import Context, No, Result, Truth, function

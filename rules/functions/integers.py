@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from eqopt.egraph import constants
 from eqopt.egraph.describe import describe
-from eqopt.egraph.solver import MOST_DEPTH, Instance, System, negation, value_at
+from eqopt.egraph.formulas import negation
+from eqopt.egraph.solver import MOST_DEPTH, Instance, System, value_at
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.types import bit_width
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function

@@ -6,7 +6,8 @@ from eqopt.egraph import loops
 from eqopt.egraph.dependence import Side, conflict
 from eqopt.egraph.describe import describe
 from eqopt.egraph.effects import Access
-from eqopt.egraph.solver import Instance, System, at_most
+from eqopt.egraph.formulas import at_most
+from eqopt.egraph.solver import Instance, System
 from eqopt.egraph.terms import Term, statements
 from eqopt.rules.functions.code import refusal, side, top_level
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function

@@ -5,7 +5,8 @@ from __future__ import annotations
 from eqopt.egraph import loops
 from eqopt.egraph.dependence import conflict
 from eqopt.egraph.describe import describe
-from eqopt.egraph.solver import ONE, Instance, System, Undecided, at_most, combine, equal, negation
+from eqopt.egraph.formulas import ONE, Undecided, at_most, combine, equal, negation
+from eqopt.egraph.solver import Instance, System
 from eqopt.egraph.substitute import Substitution
 from eqopt.egraph.terms import Origin, Term, defined, nested, signed, source_of, statements
 from eqopt.rules.functions.code import refusal, side, top_level

@@ -21,7 +21,7 @@ CONSTRUCTORS = {
 _VIEW_OF = {
     "Literal": "values", "Element": "values", "Commutative": "values", "Open": "statements",
     "Closed": "Closed", "Skip": "Skip", "Passed": "Passed", "Twin": "Twin",
-    "Bare": "Bare", "View": "View", "Indexing": "Indexing",
+    "Bare": "Bare", "View": "View", "Indexing": "Indexing", "Global": "Global",
 }  # fmt: skip
 
 

@@ -143,6 +143,8 @@ class Encoder:
                 self.terms.sites.setdefault(self.values[result], op)
             if op.name.endswith("linearize_index"):
                 self.program.seeds.append(("Indexing", (term,)))
+            elif op.name == "memref.get_global":
+                self.program.seeds.append(("Global", (term,)))
             elif op.name in OPS and len(op.results) == 1 and OPS[op.name].view_of == 0:
                 self.program.seeds.append(("View", (term, operands[0])))
             if may_trap and term.traps and number == 0:
@@ -248,7 +250,7 @@ class Encoder:
         elif op.name == "scf.forall":
             dynamic = iter(operands)
             columns = [
-                [next(dynamic) if size == DYNAMIC else self.terms.index(size) for size in _integers(op, key)]
+                [next(dynamic) if size == DYNAMIC else self.terms.index(size) for size in integers_of(op, key)]
                 for key in ("staticLowerBound", "staticUpperBound", "staticStep")
             ]
             ranges = [loops.make_range(self.terms, *bounds) for bounds in zip(*columns, strict=True)]
@@ -256,7 +258,7 @@ class Encoder:
             lower, upper = _map(op, "lowerBoundsMap"), _map(op, "upperBoundsMap")
             starts = iter(self.mapped(lower, operands))
             ends = iter(self.mapped(upper, operands[lower.dims + lower.symbols :]))
-            groups = (_integers(op, key) for key in ("lowerBoundsGroups", "upperBoundsGroups", "steps"))
+            groups = (integers_of(op, key) for key in ("lowerBoundsGroups", "upperBoundsGroups", "steps"))
             for lows, highs, step in zip(*groups, strict=True):
                 bounds = [next(starts) for _ in range(lows)], [next(ends) for _ in range(highs)]
                 ranges.append(self.affine_range(*bounds, step))
@@ -298,7 +300,7 @@ def _map(op: Op, key: str) -> AffineMap:
     return attribute.map
 
 
-def _integers(op: Op, key: str) -> Sequence[int]:
+def integers_of(op: Op, key: str) -> Sequence[int]:
     """An array of integers, in any of the three ways that MLIR stores one."""
     attribute = op.properties[key]
     if isinstance(attribute, DenseArrayAttr):

@@ -81,11 +81,12 @@ def distinct_arguments(function: Op) -> set[Value]:
 
 
 class Callees:
-    """Summaries of the functions of one module."""
+    """The functions and globals of one module, and summaries of the functions."""
 
     def __init__(self, module: Op) -> None:
         ops = [op for block in module.regions[0].blocks for op in block.ops]
         self.functions = {symbol(op, "sym_name"): op for op in ops if op.name == "func.func"}
+        self.globals = {symbol(op, "sym_name"): op for op in ops if op.name == "memref.global"}
         self.summaries: dict[str, Summary] = {}
 
     def summary(self, call: Op) -> Summary:

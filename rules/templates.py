@@ -138,7 +138,8 @@ class Builder(Evaluator):
         if node.text in ("load", "store"):
             first = int(node.text == "store")
             type_ = operands[first].type if len(operands) > first else None
-            if not isinstance(type_, MemRefType) or len(type_.shape or ()) != len(operands) - first - 1:
+            rank = len(operands) - first - 1
+            if not isinstance(type_, MemRefType) or type_.shape is None or len(type_.shape) != rank:
                 raise Mismatch
             model = self.matched(("load", "store"))
             source = Op(f"{model.name.partition('.')[0] if model else 'memref'}.{node.text}")

@@ -25,6 +25,7 @@ VIEWS = {
     "bare": ("Bare", ("Vals", "Val")),
     "view": ("View", ("Val",)),
     "indexing": ("Indexing", ()),
+    "global": ("Global", ()),
     "twin": ("Twin", ("Val", "Val", "Vals")),
 }
 _WRAPPING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci")

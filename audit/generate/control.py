@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from eqopt.audit.generate import parts
 from eqopt.audit.generate.builder import Builder
-from eqopt.audit.generate.terms import Linear, Value, applied, typed, types
+from eqopt.audit.generate.terms import Buffer, Linear, Value, applied, typed, types
 
 Body = Callable[[], None]
 
@@ -109,6 +109,47 @@ def _while(b: Builder, body: Body) -> list[Value]:
         b.line(f"scf.yield {typed([b.binary('addi', after[0], b.constant(1)), *values])}")
     b.scope += results[1:]
     return results[1:]
+
+
+def regions(b: Builder) -> None:
+    """Parallel loops of few iterations, scf.execute_region and assertions, perhaps inside a loop."""
+    buffer = b.buffer(1)
+
+    def constructs() -> None:
+        for _ in range(b.between(1, 2)):
+            b.pick(_parallel, _parallel, _executed, _asserted)(b, buffer)
+
+    if b.chance(30):
+        with b.loop(parts.span(b, 3)):
+            constructs()
+    else:
+        constructs()
+    parts.keep(b, parts.read(b, buffer))
+
+
+def _parallel(b: Builder, buffer: Buffer) -> None:
+    """Each iteration has a cell of its own, so their order does not matter."""
+    counter, lower, step = b.name("i"), b.between(0, 2), b.pick(1, 1, 2)
+    upper, operand = lower + b.pick(1, 1, 0, 2, 3, -1), parts.operand(b)
+    bounds = [str(number if b.affine else b.constant(number)) for number in (lower, upper, step)]
+    header = "{}.parallel ({}) = ({}) to ({}) step ({})".format("affine" if b.affine else "scf", counter, *bounds)
+    with b.region(header):
+        cell = [Linear.of(counter, lower, max(lower, upper - 1), "dim" if b.affine else "none")]
+        b.store(parts.mix(b, b.load(buffer, cell), operand), buffer, cell)
+
+
+def _executed(b: Builder, buffer: Buffer) -> None:
+    results, assignment = b.results([b.element])
+    with b.region(f"{assignment}scf.execute_region -> {b.element}"):
+        parts.statement(b, buffer)
+        b.line(f"scf.yield {typed([parts.operand(b)])}")
+    b.scope += results
+    parts.write(b, results[0], buffer)
+
+
+def _asserted(b: Builder, buffer: Buffer) -> None:
+    b.line(f'cf.assert {parts.condition(b) if b.chance(40) else b.constant(1, "i1")}, "holds"')
+    parts.statement(b, buffer)
 
 
 def mixed(b: Builder) -> None:

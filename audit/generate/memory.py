@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from eqopt.audit.generate import parts
 from eqopt.audit.generate.builder import Builder
-from eqopt.audit.generate.terms import Buffer, Linear
+from eqopt.audit.generate.terms import Buffer, Linear, is_float
 
 
 def _storage(b: Builder) -> Buffer:
@@ -125,6 +125,29 @@ def _cell_loop(b: Builder, buffer: Buffer, alias: Buffer, cell: list[Linear]) ->
                 parts.update(b, parts.varying(b), buffer, place)
         if b.slip():
             _interfere(b, alias, cell)
+
+
+def tables(b: Builder) -> None:
+    """A loop that reads several fixed cells of a table: an argument, or a global that may be constant."""
+    kind = b.pick("argument", "argument", "global", "constant")
+    table, target = b.buffer(1) if kind == "argument" else _global_table(b, kind == "constant"), b.buffer(1)
+    if kind != "constant" and b.chance(40):
+        b.store(parts.operand(b), table, [Linear(b.between(0, 4))])
+    with b.loop(parts.span(b, 5), [parts.operand(b)]) as loop:
+        for cell in range(b.pick(4, 5, 2)):
+            loop.yields = [parts.mix(b, loop.yields[0], b.load(table, [Linear(cell)]))]
+        if b.chance(40):
+            parts.write(b, loop.yields[0], table if kind != "constant" and b.slip() else target)
+    if b.chance(20):
+        parts.copy(b, target, target)
+    parts.keep(b, loop.results[0])
+
+
+def _global_table(b: Builder, is_constant: bool) -> Buffer:
+    type_, point = f"memref<5x{b.element}>", ".0" * is_float(b.element)
+    cells = ", ".join(f"{b.between(0, 9)}{point}" for _ in range(5))
+    b.declarations["table"] = f'memref.global "private" {"constant " * is_constant}@table : {type_} = dense<[{cells}]>'
+    return Buffer(*b.define(f"memref.get_global @table : {type_}", type_, "g"), 1, 5)
 
 
 def calls(b: Builder) -> None:

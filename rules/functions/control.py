@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import math
+
+from eqopt.egraph import loops
 from eqopt.egraph.describe import describe
+from eqopt.egraph.encode import integers_of
 from eqopt.egraph.substitute import Substitution
-from eqopt.egraph.terms import Term, signed, source_of, statements
+from eqopt.egraph.terms import Term, defined, signed, source_of, statements
 from eqopt.frontend.attributes import DenseArrayAttr, DenseAttr
 from eqopt.frontend.types import bit_width
+from eqopt.rules.functions.ranges import trips
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
 
 MOST_SPECULATED = 32  # terms
+_EXITS = ("scf.yield", "affine.yield", "scf.condition", "scf.reduce")
 
 
 @function("value value -> truth")
@@ -62,15 +68,69 @@ def case_of(context: Context, switch: Term, constant: Term) -> int:
     return next((k for k, number in enumerate(numbers, 1) if (number - (signed(constant) or 0)) % size == 0), 0)
 
 
-@function("code count -> code")
-def inlined(context: Context, op: Term, number: int) -> Term:
-    """The statements of this region of the op, after which the op's results are what the region yields."""
-    terms, regions = context.terms, list(statements(op.kids[2])) if op.kind == "Do" else []
+def _only_block(op: Term, number: int) -> tuple[Term, list[Term]]:
+    """The parameters and statements of a region."""
+    regions = list(statements(op.kids[2])) if op.kind == "Do" else []
     blocks = list(statements(regions[number].kids[0])) if 0 <= number < len(regions) else []
-    body = list(statements(blocks[0].kids[2])) if len(blocks) == 1 and not blocks[0].kids[1].kids else []
-    if not body or body[-1].head != "scf.yield":
+    body = list(statements(blocks[0].kids[2])) if len(blocks) == 1 else []
+    if not body or body[-1].head not in _EXITS:
         raise NoAnswer(f"region {number} of {describe(op)} is not one plain block")
-    return terms.sequence([*body[:-1], terms.make("Let", (op.kids[3], body[-1].kids[1]))])
+    return blocks[0].kids[1], body
+
+
+@function("code count list? -> code")
+def inlined(context: Context, op: Term, number: int, arguments: Values = ()) -> Term:
+    """The statements of this region of the op, run on the arguments. The op's results are then what it yields."""
+    terms, (parameters, (*body, exit_)) = context.terms, _only_block(op, number)
+    yielded = exit_.kids[1].kids[exit_.head == "scf.condition" :]
+    for names, given in ((parameters.kids, arguments), (op.kids[3].kids, yielded)):
+        if [name.type for name in names] != [value.type for value in given]:
+            raise NoAnswer(f"region {number} of {describe(op)} takes or yields other values")
+    code = terms.sequence([*body, terms.make("Let", (op.kids[3], terms.list(yielded)))])
+    if not arguments:
+        return code
+    values = dict(zip(parameters.kids, arguments, strict=True))
+    return Substitution(terms, values, defined(terms.sequence(body))).apply(code)
+
+
+@function("code -> value")
+def first_test(context: Context, loop: Term) -> Term:
+    """The condition of an scf.while, on its inits."""
+    parameters, body = _only_block(loop, 0)
+    if body[-1].head != "scf.condition":
+        raise NoAnswer(f"{describe(loop)} has no condition")
+    condition: Term = substituted(context, body[-1].kids[1].kids[0], parameters.kids, loop.kids[1].kids)
+    return condition
+
+
+@function("code -> truth")
+def has_results(context: Context, statement: Term) -> bool:
+    """The statement has at least one result."""
+    return statement.kind in ("Do", "For", "If") and bool(statement.kids[-1].kids)
+
+
+@function("code -> list")
+def axes(context: Context, loop: Term) -> Values:
+    """The range of each counter of an scf.parallel or affine.parallel."""
+    source = source_of(loop)
+    if source is None or loop.head not in ("scf.parallel", "affine.parallel"):
+        raise NoAnswer(f"{describe(loop)} is no parallel loop")
+    rank, bounds = len(source.regions[0].blocks[0].arguments), loop.kids[1].kids
+    if loop.head == "affine.parallel":
+        bounds += tuple(map(context.terms.index, integers_of(source, "steps")))
+    return tuple(loops.make_range(context.terms, *bounds[axis : 3 * rank : rank]) for axis in range(rank))
+
+
+@function("list -> count")
+def iterations(context: Context, ranges: Values) -> int:
+    """The product of the trip counts, where each is a known number."""
+    return math.prod(trips(context, range_) for range_ in ranges)
+
+
+@function("list -> list")
+def lowers(context: Context, ranges: Values) -> Values:
+    """The lower bound of each range."""
+    return tuple(range_.kids[0] for range_ in ranges)
 
 
 @function("code -> truth")

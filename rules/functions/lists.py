@@ -26,6 +26,14 @@ def positions(context: Context, items: Values) -> tuple[int, ...]:
     return tuple(range(len(items)))
 
 
+@function("list value -> count")
+def index_of(context: Context, items: Values, value: Term) -> int:
+    """Where the value first stands in the list."""
+    if value not in items:
+        raise NoAnswer("the list does not hold the value")
+    return items.index(value)
+
+
 @function("any any -> any")
 def without(context: Context, whole: Result, part: Result) -> Result:
     """A list less one item, or a sequence less some statements."""

@@ -79,6 +79,7 @@ def function(signature: str) -> Callable[[_Body], _Body]:
     def register(body: _Body) -> _Body:
         parameters, result = signature.split("->")
         name = body.__name__.rstrip("_")
+        assert name not in FUNCTIONS, f"two functions are called {name}"
         FUNCTIONS[name] = Function(name, tuple(parameters.split()), result.strip(), body)
         return body
 

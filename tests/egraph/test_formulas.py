@@ -1,0 +1,30 @@
+from itertools import product
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eqopt.egraph.formulas import ONE, affine_point, at_most
+
+VARIABLES = range(4)
+BOX = [at_most(*pair) for v in VARIABLES for pair in (({ONE: -2}, {v: 1}), ({v: 1}, {ONE: 2}))]
+sums = st.dictionaries(st.sampled_from([ONE, *VARIABLES]), st.integers(-3, 3), max_size=3)
+comparisons = st.tuples(st.sampled_from([">=", "="]), sums)
+conjuncts = comparisons | st.tuples(st.sampled_from(["and", "or"]), comparisons, comparisons)
+
+
+def holds(formula, point):
+    kind, *parts = formula
+    if kind in ("and", "or"):
+        return (all if kind == "and" else any)(holds(part, point) for part in parts)
+    total = sum(coefficient * (1 if v == ONE else point[v]) for v, coefficient in parts[0].items())
+    return total == 0 if kind == "=" else total >= 0
+
+
+@given(st.lists(conjuncts, max_size=4))
+def test_solving_parts_apart_agrees_with_trying_every_point(parts):
+    formula = ("and", *BOX, *parts)
+    point = affine_point(formula)
+    if point is None:
+        assert not any(holds(formula, each) for each in product(range(-2, 3), repeat=len(VARIABLES)))
+    else:
+        assert holds(formula, point)

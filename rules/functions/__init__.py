@@ -5,6 +5,7 @@ from eqopt.rules.functions import (  # noqa: F401
     blocks,
     code,
     control,
+    indexing,
     integers,
     lists,
     memory,

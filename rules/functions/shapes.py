@@ -1,19 +1,18 @@
-"""The shapes of memrefs, and indices in several dimensions."""
+"""The shapes of memrefs, their views, and what globals hold."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from eqopt.egraph import linear
 from eqopt.egraph.constants import has_constants
 from eqopt.egraph.describe import describe
 from eqopt.egraph.heads import name_of, shape_of
 from eqopt.egraph.storage import ALLOCATIONS
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import DYNAMIC, AffineMapAttr, DenseArrayAttr, DenseAttr, SymbolRefAttr
+from eqopt.frontend.attributes import AffineMapAttr, DenseArrayAttr, DenseAttr, SymbolRefAttr
 from eqopt.frontend.ir import Op
-from eqopt.frontend.types import INDEX, MemRefType, bit_width
+from eqopt.frontend.types import MemRefType, bit_width
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
 
 
@@ -23,7 +22,7 @@ def _shape(memref: Term) -> Sequence[int | None]:
     return memref.type.shape
 
 
-def _numbers(context: Context, op: Term, key: str) -> Sequence[int]:
+def numbers_of(context: Context, op: Term, key: str) -> Sequence[int]:
     array = dict(shape_of(context.terms, op).properties).get(key)
     return array.values if isinstance(array, DenseArrayAttr) else ()
 
@@ -54,7 +53,7 @@ def changes_nothing(context: Context, view: Term) -> Truth:
     name, source = name_of(view.head), view.kids[0] if view.kids else view
     same = view.type == source.type
     if name == "memref.subview":
-        offsets, strides = _numbers(context, view, "static_offsets"), _numbers(context, view, "static_strides")
+        offsets, strides = numbers_of(context, view, "static_offsets"), numbers_of(context, view, "static_strides")
         same = same and set(offsets) <= {0} and set(strides) <= {1} and None not in _shape(view)
     elif name == "memref.transpose":
         order = dict(shape_of(context.terms, view).properties)["permutation"]
@@ -72,32 +71,6 @@ def regroups(context: Context, view: Term, source: Term) -> Truth:
     reshaped = names <= {"memref.collapse_shape", "memref.expand_shape"} and _shape(view).count(None) <= 1
     plain = reshaped and getattr(view.type, "layout", None) is None and 0 not in _shape(view)
     return (view.type == source.type and (plain or names == {"memref.cast"})) or No(lambda: "the views do not cancel")
-
-
-@function("value -> value")
-def as_affine(context: Context, index: Term) -> Term:
-    """An affine.linearize_index, or one result of an affine.delinearize_index, as an affine expression."""
-    terms, basis = context.terms, _numbers(context, index, "static_basis")
-    shape = shape_of(terms, index)
-    joins = shape.name == "affine.linearize_index"
-    dynamic = list(index.kids[len(index.kids) - basis.count(DYNAMIC) :])
-    count = len(index.kids) - len(dynamic) if joins else len(shape.result_types)
-    sizes = [signed(dynamic.pop(0)) if size == DYNAMIC else size for size in basis][len(basis) - count + 1 :]
-    strides = [1]
-    for size in reversed(sizes):
-        if size is None or not 0 < size * strides[0] < 1 << 31:
-            raise NoAnswer(f"the basis of {describe(index)} is not made of small constants")
-        strides.insert(0, size * strides[0])
-    if index.type != INDEX or "index" not in shape.name:
-        raise NoAnswer(f"{describe(index)} is no index")
-    if joins:
-        return linear.total(terms, zip(index.kids, strides, strict=False))
-    whole, position = index.kids[0], shape.result
-    if position:
-        whole = linear.divide(terms, "mod", whole, terms.index(strides[position - 1]))
-    if position and strides[position - 1] == strides[position]:
-        return terms.index(0)
-    return linear.divide(terms, "floordiv", whole, terms.index(strides[position]))
 
 
 @function("value value -> truth")

@@ -40,3 +40,19 @@ func.func @nested_divisions(%x: index) -> index {
   %r = affine.apply affine_map<(d) -> (d floordiv 4)>(%third)
   return %r : index
 }
+
+// CHECK-LABEL: @split_and_joined
+// CHECK-NEXT: return %x
+func.func @split_and_joined(%x: index, %m: index, %n: index) -> index {
+  %p:3 = affine.delinearize_index %x into (%m, 4, %n) : index, index, index
+  %r = affine.linearize_index [%p#0, %p#1, %p#2] by (4, %n) : index
+  return %r : index
+}
+
+// CHECK-LABEL: @joined_and_split
+// CHECK-NEXT: return %x, %y
+func.func @joined_and_split(%x: index, %y: index, %n: index) -> (index, index) {
+  %w = affine.linearize_index disjoint [%x, %y] by (%n) : index
+  %p:2 = affine.delinearize_index %w into (%n) : index, index
+  return %p#0, %p#1 : index, index
+}

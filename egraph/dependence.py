@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from eqopt.egraph import linear
 from eqopt.egraph.effects import Access, Effects
 from eqopt.egraph.formulas import FALSE, Formula, at_most, combine, equal, negation
-from eqopt.egraph.solver import Instance, System, value_at
+from eqopt.egraph.solver import MOST_DEPTH, System, value_at
+from eqopt.egraph.subscripts import AtAccess
 from eqopt.egraph.terms import Term, mentioned
 
 Iteration = tuple[tuple[Term, int], ...]
@@ -80,12 +81,12 @@ def _meet(one: Access, other: Access, ours: Set[Term], theirs: Set[Term], when: 
     if when is None and not one.facts and not other.facts and all(a is b for a, b in pairs):
         return Conflict(one, other, (), (), exact)
     system = System(index_wraps=False)
-    here, there = _Pair(system, ours), Instance(system, theirs)
+    here, there = _Pair(system, ours), AtAccess(system, theirs)
     here.other, here.accesses = there, (one, other)
     here.assume(_usable(one.facts))
     there.assume(_usable(other.facts))
     for axis, (a, b) in enumerate(pairs):
-        left, right = here.number(a), there.number(b)
+        left, right = here.subscript(a), there.subscript(b)
         if axis == len(pairs) - 1 and max(one.width, other.width) > 1:
             system.constraints.append(at_most(left, combine((right, 1), constant=other.width - 1)))
             system.constraints.append(at_most(right, combine((left, 1), constant=one.width - 1)))
@@ -116,16 +117,16 @@ def _always_differ(one: Term, other: Term, ours: Set[Term], theirs: Set[Term]) -
     return not any(mentioned(atom, ours) or mentioned(atom, theirs) for atom in atoms)
 
 
-class _Pair(Instance):
+class _Pair(AtAccess):
     """The first side, which can also speak of the second."""
 
-    other: Instance
+    other: AtAccess
     accesses: tuple[Access, Access]
 
-    def number(self, term: Term, depth: int = 12) -> dict[int, int]:
+    def number(self, term: Term, depth: int = MOST_DEPTH) -> dict[int, int]:
         return self.other.number(term.kids[0]) if term.head == "primed" else super().number(term, depth)
 
-    def truth(self, term: Term, depth: int = 12) -> Formula:
+    def truth(self, term: Term, depth: int = MOST_DEPTH) -> Formula:
         return self._second_is_earlier() if term.head == "earlier_in_body" else super().truth(term, depth)
 
     def _second_is_earlier(self) -> Formula:

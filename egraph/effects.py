@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from eqopt.egraph import linear, loops
 from eqopt.egraph.encode import STRUCTURED
-from eqopt.egraph.heads import name_of
+from eqopt.egraph.heads import global_name, mixed, name_of, numbers_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.storage import ALLOCATIONS, Buffer, may_not_end
 from eqopt.egraph.terms import UNIT, Term, signed, source_of, statements
-from eqopt.frontend.attributes import DYNAMIC, DenseArrayAttr, StridedAttr, SymbolRefAttr
+from eqopt.frontend.attributes import StridedAttr
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import MemRefType, VectorType
@@ -133,13 +133,8 @@ class Effects:
                 return Access(statement, writes, self.storage(memref), memref, exact)
 
     def _through_subview(self, view: Term, subscripts: Sequence[Term]) -> list[Term] | None:
-        properties, dynamic = dict(self.terms.shapes[view.head].properties), iter(view.kids[1:])
-        columns = []
-        for key in ("static_offsets", "static_sizes", "static_strides"):
-            numbers = properties[key]
-            assert isinstance(numbers, DenseArrayAttr)
-            columns.append([next(dynamic) if n == DYNAMIC else self.terms.index(n) for n in numbers.values])
-        offsets, _, strides = columns
+        dynamic, keys = iter(view.kids[1:]), ("static_offsets", "static_sizes", "static_strides")
+        offsets, _, strides = [mixed(self.terms, numbers_of(self.terms, view, key), dynamic) for key in keys]
         if len(offsets) != len(subscripts) or any(signed(stride) is None for stride in strides):
             return None
         axes = zip(offsets, subscripts, strides, strict=True)
@@ -147,12 +142,9 @@ class Effects:
 
     def storage(self, memref: Term) -> Term | str:
         while memref.kind == "Op":
-            name = name_of(memref.head)
-            if name == "memref.get_global":
-                symbol = dict(self.terms.shapes[memref.head].properties)["name"]
-                assert isinstance(symbol, SymbolRefAttr)
-                return "::".join(symbol.path)
-            info = OPS.get(name)
+            if (symbol := global_name(self.terms, memref)) is not None:
+                return symbol
+            info = OPS.get(name_of(memref.head))
             if info is None or info.view_of is None:
                 break
             memref = memref.kids[info.view_of]

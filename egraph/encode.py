@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from eqopt.egraph import gaps, linear, loops, storage, twins
-from eqopt.egraph.heads import head_of
+from eqopt.egraph.heads import head_of, mixed
 from eqopt.egraph.program import Program
 from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, Origin, Term
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import (
-    DYNAMIC,
     AffineMapAttr,
     DenseArrayAttr,
     DenseAttr,
@@ -141,7 +140,7 @@ class Encoder:
             self.values[result] = self.in_context(term)
             if self.values[result] is not term:
                 self.terms.sites.setdefault(self.values[result], op)
-            if op.name.endswith("linearize_index"):
+            if op.name in ("affine.linearize_index", "affine.delinearize_index"):
                 self.program.seeds.append(("Indexing", (term,)))
             elif op.name == "memref.get_global":
                 self.program.seeds.append(("Global", (term,)))
@@ -246,11 +245,11 @@ class Encoder:
         ranges: list[Term] = []
         if op.name == "scf.parallel":
             rank = len(op.regions[0].blocks[0].arguments)
-            ranges = [loops.make_range(self.terms, *operands[axis : 3 * rank : rank]) for axis in range(rank)]
+            ranges = loops.axes(self.terms, operands, rank)
         elif op.name == "scf.forall":
             dynamic = iter(operands)
             columns = [
-                [next(dynamic) if size == DYNAMIC else self.terms.index(size) for size in integers_of(op, key)]
+                mixed(self.terms, integers_of(op, key), dynamic)
                 for key in ("staticLowerBound", "staticUpperBound", "staticStep")
             ]
             ranges = [loops.make_range(self.terms, *bounds) for bounds in zip(*columns, strict=True)]

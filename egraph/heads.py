@@ -6,10 +6,20 @@ attribute gets a numbered head, `memref.subview#3`, which no pattern matches, so
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from eqopt.egraph.terms import OpShape, Term, Terms
-from eqopt.frontend.attributes import Attribute, FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
+from eqopt.frontend.attributes import (
+    DYNAMIC,
+    Attribute,
+    DenseArrayAttr,
+    FlagsAttr,
+    IntegerAttr,
+    OpaqueAttr,
+    SymbolRefAttr,
+    UnitAttr,
+)
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import I1, I64, Type, with_element
 
@@ -57,6 +67,23 @@ def shape_of(terms: Terms, term: Term) -> OpShape:
     name, properties, result = split(term.head, term.flags)
     types = result_types(name, term.kids[0].type) if name in TWO_RESULTS else (term.type,)
     return OpShape(name, properties, (), types, result)
+
+
+def numbers_of(terms: Terms, term: Term, key: str) -> tuple[int, ...]:
+    """An array property of the op that computes a term."""
+    array = dict(shape_of(terms, term).properties).get(key)
+    return array.values if isinstance(array, DenseArrayAttr) else ()
+
+
+def mixed(terms: Terms, numbers: Iterable[int], dynamic: Iterator[Term]) -> list[Term]:
+    """Sizes as MLIR keeps them: numbers, with the next operand for each that is marked dynamic."""
+    return [next(dynamic) if number == DYNAMIC else terms.index(number) for number in numbers]
+
+
+def global_name(terms: Terms, term: Term) -> str | None:
+    """The symbol of a memref.get_global."""
+    name = dict(shape_of(terms, term).properties)["name"] if name_of(term.head) == "memref.get_global" else None
+    return "::".join(name.path) if isinstance(name, SymbolRefAttr) else None
 
 
 def result_types(name: str, operand: Type) -> tuple[Type, Type]:

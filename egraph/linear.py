@@ -85,6 +85,8 @@ def divide(terms: Terms, kind: str, left: Term, right: Term) -> Term:
     """`kind` is floordiv, ceildiv or mod. Multiples of a constant divisor come out of the division."""
     divisor = signed(right)
     if divisor is None or divisor <= 0:
+        # A maximum may be what keeps the division from trapping wherever it moves, so no fact of a place may undo it.
+        right = right.plain if right.plain.head == "affine.max" else right
         return terms.op(f"affine.{kind}", INDEX, left, right)
     coefficients, constant = parts(left)
     whole = [(atom, factor // divisor) for atom, factor in coefficients.items() if factor % divisor == 0]

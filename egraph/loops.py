@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from eqopt.egraph import linear
 from eqopt.egraph.terms import UNIT, Term, Terms, signed, statements
 from eqopt.frontend.types import INDEX, bit_width
@@ -13,6 +15,11 @@ Interval = tuple[int, int]
 
 def make_range(terms: Terms, *bounds: Term, flags: int = 0) -> Term:
     return terms.op("range", UNIT, *bounds, flags=flags)
+
+
+def axes(terms: Terms, bounds: Sequence[Term], rank: int) -> list[Term]:
+    """The ranges of a parallel loop, from its lower bounds, then its upper bounds, then its steps."""
+    return [make_range(terms, *bounds[axis : 3 * rank : rank]) for axis in range(rank)]
 
 
 def is_steady(range_: Term) -> bool:

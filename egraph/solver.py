@@ -28,7 +28,7 @@ MOST_VARIABLES = 60
 
 
 class System:
-    """Constraints over integer variables. `index_wraps` is False for subscripts, which do not overflow."""
+    """Constraints over integer variables. Without `index_wraps`, an unknown index may be any integer."""
 
     def __init__(self, index_wraps: bool) -> None:
         self.index_wraps = index_wraps
@@ -84,6 +84,7 @@ class Instance:
 
     def __post_init__(self) -> None:
         self.numbers: dict[Term, Sum] = {}
+        self.unknowns: dict[Term, Sum] = {}
 
     def number(self, term: Term, depth: int = MOST_DEPTH) -> Sum:
         """The term's value as a signed integer."""
@@ -97,30 +98,31 @@ class Instance:
         return known
 
     def _unknown(self, term: Term) -> Sum:
-        if self.local and mentioned(term, self.local):
-            return self._bounded(term)
-        if term not in self.system.shared:
-            self.system.shared[term] = self._bounded(term)
-        return self.system.shared[term]
+        known = self.unknowns if self.local and mentioned(term, self.local) else self.system.shared
+        if term not in known:
+            is_free = term.type == INDEX and not self.system.index_wraps
+            known[term] = self.system.variable() if is_free else self._bounded(term)
+        return known[term]
 
     def _bounded(self, term: Term) -> Sum:
-        variable = self.system.variable()
-        if self.system.index_wraps or term.type != INDEX:
-            half = 1 << (max(bit_width(term.type) or 64, 1) - 1)
-            self.system.constraints += [at_most({ONE: -half}, variable), at_most(variable, {ONE: half}, 1)]
+        variable, half = self.system.variable(), 1 << (max(bit_width(term.type) or 64, 1) - 1)
+        self.system.constraints += [at_most({ONE: -half}, variable), at_most(variable, {ONE: half}, 1)]
         return variable
 
+    def may_wrap(self, term: Term) -> bool:
+        """Of a sum, difference or product. With nsw an overflow is poison, of which anything may be assumed."""
+        return not term.flags & FLAGS["nsw"] and (term.type != INDEX or self.system.index_wraps)
+
     def _wrapped(self, term: Term, exact: Sum) -> Sum:
-        # With nsw an overflow is poison, of which anything may be assumed.
-        if term.flags & FLAGS["nsw"] or (term.type == INDEX and not self.system.index_wraps):
+        if not self.may_wrap(term):
             return exact
         result, turns = self._bounded(term), self.system.variable()
         self.system.constraints.append(equal(exact, combine((result, 1), (turns, 1 << (bit_width(term.type) or 0)))))
         return result
 
     def _computed(self, term: Term, depth: int) -> Sum | None:
-        system, head = self.system, _SAME_AS.get(term.head, term.head)
-        if head not in _UNDERSTOOD:
+        system, head = self.system, SAME_AS.get(term.head, term.head)
+        if head not in UNDERSTOOD:
             return None
         if head == "arith.index_cast" and (bit_width(term.kids[0].type) or 0) > (bit_width(term.type) or 0):
             return None
@@ -205,12 +207,12 @@ def _is_float(term: Term) -> bool:
     return isinstance(element_of(term.type), FloatType)
 
 
-_SAME_AS = {
+SAME_AS = {
     "index.add": "arith.addi", "index.sub": "arith.subi", "index.mul": "arith.muli",
     "arith.minsi": "affine.min", "index.mins": "affine.min", "arith.maxsi": "affine.max", "index.maxs": "affine.max",
     "arith.extsi": "arith.index_cast", "index.casts": "arith.index_cast",
 }  # fmt: skip
-_UNDERSTOOD = {
-    *_SAME_AS.values(), "affine.sum", "affine.mul", "affine.floordiv", "affine.ceildiv", "affine.mod",
+UNDERSTOOD = {
+    *SAME_AS.values(), "affine.sum", "affine.mul", "affine.floordiv", "affine.ceildiv", "affine.mod",
     "arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi",
 }  # fmt: skip

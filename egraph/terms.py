@@ -259,7 +259,7 @@ def may_trap(term: Term) -> bool:
     """Whether the op itself may be undefined behaviour on these operands."""
     name = term.head.partition("#")[0]
     if name in AFFINE_DIVISIONS:
-        least = term.kids[1].plain
+        least = term.kids[1]
         return (signed(least.kids[-1] if least.head == "affine.max" else least) or 0) <= 0
     if name in UNSIGNED_DIVISIONS or name in SIGNED_DIVISIONS:
         divisor = signed(term.kids[1])

@@ -101,7 +101,9 @@ class Answers:
                     if builder.seen[new].type != wanted:
                         return
                 else:
+                    builder.replaced = old
                     builder.value(new)
+                    builder.replaced = None
             yield Reply(held, None, [self._hole(node, sort, builder.seen[node]) for node, sort in plan.holes])
         except Mismatch:
             return

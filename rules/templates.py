@@ -15,9 +15,9 @@ from eqopt.frontend.types import I1, MemRefType
 from eqopt.rules.evaluate import Evaluator, Mismatch
 from eqopt.rules.functions import NoAnswer, Result
 from eqopt.rules.functions.code import top_level
+from eqopt.rules.functions.lists import MOST_COPIES
 from eqopt.rules.syntax import Kind, Node
 
-MOST_COPIES = 1024
 Built = tuple[list[Term], tuple[Term, ...]]  # statements, and the values that they yield
 
 
@@ -28,6 +28,7 @@ class Builder(Evaluator):
     exported: frozenset[str]
     marks: frozenset[str]  # for the loops that the rule makes
     facts: tuple[Term, ...] = ()
+    replaced: Term | None = None  # the statement that is being changed in place
 
     def code(self, node: Node) -> Term:
         return self.body(node, None)[0]
@@ -151,7 +152,17 @@ class Builder(Evaluator):
             raise InputError(f"a rule cannot make a `{node.text}`; name a matched one with `@`", node.position)
         tag = terms.name(UNIT, Origin(source)) if source else terms.untagged
         parts = (tag, terms.list(operands), terms.nil, terms.list(results))
-        return terms.make("Do", parts, node.text)
+        return self.as_replaced(terms.make("Do", parts, node.text))
+
+    def as_replaced(self, statement: Term) -> Term:
+        """A load or store that takes the place of one on the same cell keeps its attributes and location."""
+        old = self.replaced
+        if old is None or old.head != statement.head or old.head not in ("load", "store"):
+            return statement
+        (ours,), (theirs,) = (self.context.effects.of(each).accesses for each in (statement, old))
+        if ours.subscripts is None or (ours.memref, ours.subscripts) != (theirs.memref, theirs.subscripts):
+            return statement
+        return self.terms.like(statement, (old.kids[0], *statement.kids[1:]))
 
     def matched(self, heads: Sequence[str]) -> Op | None:
         """The first op of this kind in the match. New statements take their dialect from it."""

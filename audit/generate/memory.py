@@ -44,7 +44,7 @@ def _access(b: Builder, buffer: Buffer, place: list[Linear]) -> None:
 
 def _interfere(b: Builder, buffer: Buffer, place: list[Linear]) -> None:
     """Something between two accesses, which may or may not touch their cell."""
-    kind = b.pick("access", "access", "statement", "loop", "branch", "vector")
+    kind = b.pick("access", "access", "statement", "loop", "branch", "vector", "hashed")
     if kind == "statement":
         parts.statement(b, buffer)
     elif kind == "loop":
@@ -53,6 +53,10 @@ def _interfere(b: Builder, buffer: Buffer, place: list[Linear]) -> None:
     elif kind == "branch":
         with b.region(f"scf.if {parts.condition(b)}"):
             _access(b, buffer, place)
+    elif kind == "hashed":  # the product is a multiple of 3 until it wraps
+        product = b.binary("muli", b.parameter("index"), b.constant(3 << 61))
+        slot = b.binary("remsi", product, b.constant(3))
+        _access(b, buffer, [Linear.of(slot.name, 0, 2, "none")])
     elif kind == "vector" and buffer.size is None and b.element != "index":
         start, type_ = b.between(0, 1), f"vector<2x{b.element}>"
         b.reach("length", start + 2)

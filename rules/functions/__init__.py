@@ -5,6 +5,8 @@ from eqopt.rules.functions import (  # noqa: F401
     blocks,
     code,
     control,
+    facts,
+    globals,
     indexing,
     integers,
     lists,

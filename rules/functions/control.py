@@ -35,10 +35,10 @@ def selects(context: Context, condition: Term, firsts: Values, seconds: Values) 
 @function("value list list -> truth")
 def cheap_to_select(context: Context, condition: Term, firsts: Values, seconds: Values) -> Truth:
     """The condition is a plain bit, and the values take few ops after it, none of which leans on the branch."""
-    pending, seen = [*firsts, *seconds], set[Term]()
+    pending, seen, find = [*firsts, *seconds], set[Term](), context.graph.find
     while pending and len(seen) <= MOST_SPECULATED:
         term = pending.pop()
-        if term.kind == "In" and any(fact.kids[0] is condition.plain for fact in term.kids[0].kids):
+        if term.kind == "In" and any(find(fact.kids[0]) is find(condition.plain) for fact in term.kids[0].kids):
             return No(lambda: f"{describe(term)} is simplified with the help of the branch")  # noqa: B023
         if term.kind in ("Op", "In") and term.id > condition.plain.id and term not in seen:
             seen.add(term)
@@ -118,7 +118,7 @@ def axes(context: Context, loop: Term) -> Values:
     rank, bounds = len(source.regions[0].blocks[0].arguments), loop.kids[1].kids
     if loop.head == "affine.parallel":
         bounds += tuple(map(context.terms.index, integers_of(source, "steps")))
-    return tuple(loops.make_range(context.terms, *bounds[axis : 3 * rank : rank]) for axis in range(rank))
+    return tuple(loops.axes(context.terms, bounds, rank))
 
 
 @function("list -> count")

@@ -1,4 +1,4 @@
-"""Indices in several dimensions: affine.linearize_index joins them, and affine.delinearize_index splits one."""
+"""Indices in several dimensions. affine.linearize_index joins them, and affine.delinearize_index splits one."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from eqopt.egraph import linear
 from eqopt.egraph.describe import describe
-from eqopt.egraph.heads import name_of, shape_of
+from eqopt.egraph.heads import mixed, name_of, numbers_of, shape_of
 from eqopt.egraph.terms import OpShape, Term, signed
 from eqopt.frontend.attributes import DYNAMIC
 from eqopt.frontend.types import INDEX
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
-from eqopt.rules.functions.shapes import numbers_of
 
 JOIN, SPLIT = "affine.linearize_index", "affine.delinearize_index"
 
@@ -26,7 +25,7 @@ def _op(context: Context, index: Term, *names: str) -> OpShape:
 def joined(context: Context, index: Term) -> Values:
     """The indices that an affine.linearize_index joins."""
     _op(context, index, JOIN)
-    return index.kids[: len(index.kids) - numbers_of(context, index, "static_basis").count(DYNAMIC)]
+    return index.kids[: len(index.kids) - numbers_of(context.terms, index, "static_basis").count(DYNAMIC)]
 
 
 @function("value -> value")
@@ -47,11 +46,10 @@ def all_parts(context: Context, part: Term) -> Values:
 @function("value -> list")
 def basis(context: Context, index: Term) -> Values:
     """The sizes by which indices are joined or split. The outermost is left out, as it changes no result."""
-    shape, sizes = _op(context, index, JOIN, SPLIT), numbers_of(context, index, "static_basis")
+    shape, sizes = _op(context, index, JOIN, SPLIT), numbers_of(context.terms, index, "static_basis")
     dynamic = iter(index.kids[len(index.kids) - sizes.count(DYNAMIC) :])
     rank = len(joined(context, index) if shape.name == JOIN else shape.result_types)
-    values = [next(dynamic) if size == DYNAMIC else context.terms.index(size) for size in sizes]
-    return tuple(values[len(sizes) - rank + 1 :])
+    return tuple(mixed(context.terms, sizes, dynamic)[len(sizes) - rank + 1 :])
 
 
 @function("value -> truth")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from eqopt.egraph.terms import Origin, Term, statements
 from eqopt.rules.functions.registry import Context, NoAnswer, Result, Values, function
 
+MOST_COPIES = 1024
+
 
 @function("list -> count")
 def length(context: Context, items: Values) -> int:
@@ -46,7 +48,9 @@ def without(context: Context, whole: Result, part: Result) -> Result:
 @function("list count -> list")
 def copies(context: Context, items: Values, count: int) -> Values:
     """The list that many times over."""
-    return items * min(count, 1024)
+    if count > MOST_COPIES:
+        raise NoAnswer(f"{count} copies are too many")
+    return items * count
 
 
 @function("list count count -> list")

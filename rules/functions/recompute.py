@@ -6,7 +6,8 @@ from eqopt.egraph import loops
 from eqopt.egraph.dependence import conflict
 from eqopt.egraph.describe import describe
 from eqopt.egraph.formulas import ONE, Undecided, at_most, combine, equal, negation
-from eqopt.egraph.solver import Instance, System
+from eqopt.egraph.solver import System
+from eqopt.egraph.subscripts import AtAccess
 from eqopt.egraph.substitute import Substitution
 from eqopt.egraph.terms import Origin, Term, defined, nested, signed, source_of, statements
 from eqopt.rules.functions.code import refusal, side, top_level
@@ -81,7 +82,7 @@ def covers(context: Context, loop: Term, store: Term, later: Term) -> Truth:
     for access in context.effects.of(later).accesses:
         if access.memref is not memref or access.statement.head != "load":
             continue
-        here = Instance(System(index_wraps=False))
+        here = AtAccess(System(index_wraps=False))
         here.assume([fact for fact in access.facts if fact.head == "fact.in"])
         at = Substitution(context.terms, dict(zip(counters, cell_of(access.statement)[1:], strict=True)))
         inside = []
@@ -89,7 +90,8 @@ def covers(context: Context, loop: Term, store: Term, later: Term) -> Truth:
             step = signed(each.kids[1].kids[2])
             if step is None or step <= 0 or not loops.is_steady(each.kids[1]):
                 raise Undecided("the producer's step is not a known constant")
-            counter, lower, upper = (here.number(at.apply(t)) for t in (each.kids[0], *each.kids[1].kids[:2]))
+            counter = here.subscript(at.apply(each.kids[0]))
+            lower, upper = (here.number(at.apply(bound)) for bound in each.kids[1].kids[:2])
             left_over = combine((counter, 1), (lower, -1), (here.system.variable(), -step))
             here.system.constraints += [at_most({}, left_over), at_most(left_over, {ONE: step}, 1)]
             inside += [at_most(lower, counter), at_most(counter, upper, 1), equal(left_over, {})]

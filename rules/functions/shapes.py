@@ -1,30 +1,23 @@
-"""The shapes of memrefs, their views, and what globals hold."""
+"""The shapes of memrefs, and their views."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from eqopt.egraph.constants import has_constants
 from eqopt.egraph.describe import describe
-from eqopt.egraph.heads import name_of, shape_of
+from eqopt.egraph.heads import name_of, numbers_of, shape_of
 from eqopt.egraph.storage import ALLOCATIONS
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import AffineMapAttr, DenseArrayAttr, DenseAttr, SymbolRefAttr
-from eqopt.frontend.ir import Op
-from eqopt.frontend.types import MemRefType, bit_width
-from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
+from eqopt.frontend.attributes import AffineMapAttr
+from eqopt.frontend.types import MemRefType
+from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, function
 
 
 def _shape(memref: Term) -> Sequence[int | None]:
     if not isinstance(memref.type, MemRefType) or memref.type.shape is None:
         raise NoAnswer(f"{describe(memref)} has no rank")
     return memref.type.shape
-
-
-def numbers_of(context: Context, op: Term, key: str) -> Sequence[int]:
-    array = dict(shape_of(context.terms, op).properties).get(key)
-    return array.values if isinstance(array, DenseArrayAttr) else ()
 
 
 @function("value -> count")
@@ -53,7 +46,7 @@ def changes_nothing(context: Context, view: Term) -> Truth:
     name, source = name_of(view.head), view.kids[0] if view.kids else view
     same = view.type == source.type
     if name == "memref.subview":
-        offsets, strides = numbers_of(context, view, "static_offsets"), numbers_of(context, view, "static_strides")
+        offsets, strides = (numbers_of(context.terms, view, key) for key in ("static_offsets", "static_strides"))
         same = same and set(offsets) <= {0} and set(strides) <= {1} and None not in _shape(view)
     elif name == "memref.transpose":
         order = dict(shape_of(context.terms, view).properties)["permutation"]
@@ -79,34 +72,3 @@ def tells_more(context: Context, first: Term, second: Term) -> bool:
     sizes = zip(_shape(first), _shape(second), strict=False)
     plain = [getattr(memref.type, "layout", None) is None for memref in (first, second)]
     return plain == [True, False] or any(ours is not None and theirs is None for ours, theirs in sizes)
-
-
-def _global(context: Context, memref: Term) -> Op:
-    name = dict(shape_of(context.terms, memref).properties).get("name") if memref.kind == "Op" else None
-    found = context.program.callees.globals.get("::".join(name.path)) if isinstance(name, SymbolRefAttr) else None
-    if found is None:
-        raise NoAnswer(f"{describe(memref)} is no global of this module")
-    return found
-
-
-@function("value -> truth")
-def is_constant_global(context: Context, memref: Term) -> Truth:
-    """The global is declared `constant`."""
-    return "constant" in _global(context, memref).properties or No(lambda: f"{describe(memref)} may be written")
-
-
-@function("value list -> value")
-def initial_value(context: Context, memref: Term, subscripts: Values) -> Term:
-    """What a cell of a global holds at first, where the subscripts are constants or all cells are alike."""
-    initial, type_ = _global(context, memref).properties.get("initial_value"), memref.type
-    if not isinstance(initial, DenseAttr) or not isinstance(type_, MemRefType) or type_.layout is not None:
-        raise NoAnswer(f"{describe(memref)} has no plain initial value")
-    if not initial.bits or not bit_width(type_.element) or not has_constants(type_.element):
-        raise NoAnswer(f"no constant stands for a cell of {describe(memref)}")
-    place = 0
-    for subscript, size in zip(subscripts, _shape(memref), strict=False) if len(initial.bits) > 1 else ():
-        number = signed(subscript)
-        if number is None or size is None or not 0 <= number < size:
-            raise NoAnswer(f"{describe(subscript)} is not a known subscript")
-        place = place * size + number
-    return context.terms.constant((initial.bits[place],), type_.element)

@@ -67,11 +67,11 @@ func.func @constant_tables(%i: index) -> i32 {
 }
 
 // CHECK-LABEL: @through_casts
-// CHECK-NOT: memref.cast
-// CHECK: return
+// CHECK-NEXT: memref.load %m[%i] {nontemporal = true}
+// CHECK-NEXT: memref.store %x, %m[%j] {my.tag}
 func.func @through_casts(%m: memref<4xi32>, %i: index, %j: index) {
   %v = memref.cast %m : memref<4xi32> to memref<?xi32>
-  %x = memref.load %v[%i] : memref<?xi32>
-  memref.store %x, %v[%j] : memref<?xi32>
+  %x = memref.load %v[%i] {nontemporal = true} : memref<?xi32>
+  memref.store %x, %v[%j] {my.tag} : memref<?xi32>
   return
 }

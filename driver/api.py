@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eqopt.frontend.errors import Source
+from eqopt.frontend.errors import InputError, Source
 from eqopt.options import Options
 
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def optimize(module: Module | str, options: Options | None = None) -> Result:
 
 def verify(before: Module | str, after: Module | str, options: Options | None = None) -> list[Verdict]:
     """Whether `after` may replace `before`, by function, under the assumptions and declared ops of `options`."""
-    from eqopt import files, judging
+    from eqopt import judging
+    from eqopt.frontend import files
     from eqopt.rules.catalogue import Catalogue
 
     options = options or Options()
@@ -73,9 +74,10 @@ def audit_rules(
     *rule_files: str | Path | Source, assume_noalias: bool = False, fast_math: bool = False
 ) -> list[Verdict]:
     """Proves or refutes each rule of the files, as `eqopt audit` does."""
-    from eqopt import files, judging
+    from eqopt import judging
     from eqopt.audit.proofs import judge, report
     from eqopt.audit.proofs.results import AuditOptions
+    from eqopt.frontend import files
     from eqopt.rules.catalogue import Catalogue
 
     sources = files.sources(rule_files)
@@ -87,4 +89,6 @@ def audit_rules(
 
 
 def _op_of(module: Module | str) -> Op:
+    if not isinstance(module, Module | str):
+        raise InputError(f"a Module or MLIR text is needed, not a {type(module).__name__}; read a file first")
     return (parse(module) if isinstance(module, str) else module)._op

@@ -38,9 +38,13 @@ def launch() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    # What is known if the reader of the output leaves early.
+    status: int = Status.UNDECIDED if words[:1] in (["verify"], ["audit"]) else Status.DONE
     try:
-        arguments = _parser(words).parse_args(words)
-        status: int = arguments.run(arguments)
+        arguments, unknown = _parser(words).parse_known_args(words)
+        if unknown:
+            arguments.usage_error(f"unrecognized arguments: {' '.join(unknown)}")
+        status = int(arguments.run(arguments))
         sys.stdout.flush()
         return status
     except InputError as error:
@@ -51,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Status.INTERRUPTED
     except BrokenPipeError:  # as in `eqopt rules | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Status.DONE
+        return status
     except Exception as error:
         if os.environ.get("EQOPT_TRACEBACK"):
             raise
@@ -66,11 +70,12 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
         from importlib.metadata import version
 
         parser.add_argument("--version", action="version", version=f"eqopt {version('eqopt')}")
+    parser.set_defaults(usage_error=parser.error)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if words[:1] == [name]:
             module = importlib.import_module(f"eqopt.commands.{name}")
             module.configure(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, usage_error=command.error)
     return parser

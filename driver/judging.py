@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
-from eqopt.audit.proofs.programs import with_meanings
+from eqopt.audit.proofs.programs import NO_MEANING, with_meanings
 from eqopt.audit.proofs.results import AuditOptions
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.verify import Outcome, Verdict, VerifyOptions, verify
@@ -42,7 +42,8 @@ def _optimizer(shared: _Optimize, request: Request) -> Optimizer:
 
 def bench_for(sources: Sequence[Source], vocabulary: Vocabulary, options: AuditOptions) -> Bench:
     texts = tuple((source.name, source.text) for source in sources)
-    return Bench(_Optimize(texts, options.assume_noalias, options.fast_math), vocabulary, options)
+    optimize = _Optimize(texts, options.assume_noalias, options.fast_math)
+    return Bench(optimize, vocabulary, options, tuple(source.name for source in sources))
 
 
 def compare(before: Op, after: Op, options: Options, vocabulary: Vocabulary) -> list[Verdict]:
@@ -50,7 +51,6 @@ def compare(before: Op, after: Op, options: Options, vocabulary: Vocabulary) -> 
     if vocabulary.declarations:
         first, second = with_meanings(before, vocabulary), with_meanings(after, vocabulary)
         if first is None or second is None:
-            reason = "a declared op has no meaning at the types that it is used with"
-            return [Verdict("module", Outcome.UNDECIDED, reason=reason)]
+            return [Verdict("module", Outcome.UNDECIDED, reason=NO_MEANING)]
         before, after = first, second
     return verify(before, after, VerifyOptions(assume_noalias=options.assume_noalias, fast_math=options.fast_math))

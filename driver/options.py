@@ -9,6 +9,8 @@ from pathlib import Path
 from eqopt.extract.plugins import CostModel, Extractor
 from eqopt.frontend.errors import InputError, Source
 
+EXTRACTORS = ("greedy", "tree", "ilp", "random")  # each is a module of eqopt.extract
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:

@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from eqopt import files
 from eqopt.egraph.encode import Wishes, encode
 from eqopt.egraph.engine import Engine
 from eqopt.egraph.program import Assumptions, Program
@@ -25,16 +24,16 @@ from eqopt.extract.dead_code import LOOPS
 from eqopt.extract.elaborate import NotAffine, elaborate
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
+from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.limits import room_to_nest
 from eqopt.frontend.verifier import verify
-from eqopt.options import Options
+from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.answer import Answers, Refusal
 from eqopt.rules.catalogue import Catalogue
 from eqopt.schedule import Stage, compile_rules, stages
 
-EXTRACTORS = ("greedy", "tree", "ilp", "random")
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
 WORK = 8_000  # ops times rounds in one stage: a larger batch gets fewer rounds, though never none
@@ -83,6 +82,11 @@ class Optimizer:
         self.cost_model = _cost_model(options.cost)
         self.extractor = _extractor(options.extractor)
         self.engines: dict[frozenset[str], Engine] = {}
+
+    def empty_program(self, callees: Callees) -> Program:
+        options, declarations = self.options, self.catalogue.vocabulary.declarations
+        assumptions = Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance)
+        return Program(callees, assumptions, declared_costs={name: op.cost for name, op in declarations.items()})
 
     def run(self, module: Op, observer: Observer | None = None) -> Outcome:
         """Leaves the given module as it is."""
@@ -152,14 +156,8 @@ class _Run:
 
     def round(self, stage: Stage, callees: Callees, functions: list[Op]) -> list[Op]:
         """Gives the functions that changed."""
-        start, options, observer, vocabulary = (
-            time.perf_counter(),
-            self.options,
-            self.observer,
-            self.optimizer.catalogue.vocabulary,
-        )
-        program = Program(callees, Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance))
-        program.declared_costs = {name: declared.cost for name, declared in vocabulary.declarations.items()}
+        start, options, observer = time.perf_counter(), self.options, self.observer
+        program, vocabulary = self.optimizer.empty_program(callees), self.optimizer.catalogue.vocabulary
         views = {view for rule in stage.rules for view in rule.views}
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
@@ -212,6 +210,8 @@ class _Run:
     def finish(self) -> Outcome:
         warnings = self.outcome.warnings
         warnings += [f"guard {guard} is off: the result may be wrong" for guard in self.options.without_guards]
+        if not self.optimizer.rules and self.options.rules == ("user",):
+            warnings.append("the group `user` is empty; --rule-file fills it")
         if self.stops:
             warnings.append(f"the search stopped at its {' and '.join(self.stops)}; this is the best program so far")
         try:
@@ -263,6 +263,8 @@ def _cost_model(cost: str | Path | plugins.CostModel) -> CostModel:
         return SizePrices
     from eqopt.extract.costs.speed import speed_model
 
+    if cost != "speed" and cost != "-" and not Path(cost).exists():
+        raise InputError(f"cannot read {cost}: --cost takes `speed`, `size` or a cost file")
     return speed_model(None if cost == "speed" else files.read(cost))
 
 

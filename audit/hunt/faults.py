@@ -7,10 +7,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from eqopt import files
 from eqopt.audit.hunt.examine import Finding
 from eqopt.audit.hunt.tool import Kind
 from eqopt.audit.hunt.traits import telling
+from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
 
 # Shrinking costs as much as a hundred new programs. Once one origin has led to a fault this often, its further

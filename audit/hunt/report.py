@@ -8,6 +8,7 @@ from eqopt.audit.hunt.examine import SYMPTOMS, Ending
 from eqopt.audit.hunt.faults import Fault, title
 from eqopt.audit.hunt.search import Report
 from eqopt.audit.hunt.tool import Kind
+from eqopt.audit.verify.wording import counted
 
 FORMAT_VERSION = 1
 MOST_LINES = 40
@@ -21,11 +22,11 @@ def as_text(report: Report) -> str:
         if count := sum(fault.count for fault in report.faults if fault.finding.kind is kind):
             counts.append(f"{count} {kind}")
     lines.append(
-        f"{_counted(report.tried, 'program')} in {report.seconds:.0f} s: {', '.join(counts) or 'none finished'}"
+        f"{counted(report.tried, 'program')} in {report.seconds:.0f} s: {', '.join(counts) or 'none finished'}"
     )
     lines += [f"  {count} undecided: {reason}" for reason, count in report.undecided.most_common(MOST_REASONS)]
     wrong, other = len(report.miscompiles), len(report.faults) - len(report.miscompiles)
-    lines.append(f"found {_counted(wrong, 'kind')} of miscompile and {_counted(other, 'other fault')}")
+    lines.append(f"found {counted(wrong, 'kind')} of miscompile and {counted(other, 'other fault')}")
     return "\n".join(lines) + "\n"
 
 
@@ -52,13 +53,9 @@ def _ordered(report: Report) -> list[Fault]:
     return sorted(report.faults, key=rank)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def _fault_text(fault: Fault) -> str:
     finding = fault.finding
-    lines = [title(finding), f"  {_counted(fault.count, 'program')}, the first after {fault.seconds:.1f} s"]
+    lines = [title(finding), f"  {counted(fault.count, 'program')}, the first after {fault.seconds:.1f} s"]
     lines.append(f"  {'shrunk from' if finding.shrunk else 'not shrunk:'} {finding.case.name}")
     if fault.folder:
         lines.append(f"  reproducer: {fault.folder}")

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+from eqopt.extract.dead_code import LOOPS
 from eqopt.frontend.ir import Op
-
-LOOPS = ("affine.for", "scf.for")
 
 # These are in nearly every program, and which of them survive shrinking is chance.
 COMMON = ("builtin.", "func.func", "func.return", "arith.constant", ".yield", ".load", ".store", "memref.dealloc")

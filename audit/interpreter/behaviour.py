@@ -49,7 +49,7 @@ class Seen(NamedTuple):
     type: Type  # of a cell
     cells: list[Datum] | None  # None for a memref that is freed or poison
     sizes: tuple[int, ...] | None = None  # None unless it is a memref
-    place: object = None  # which of the caller's memory it is
+    place: object = None  # which of the caller's memory it is; for a new buffer, the first result that has it
 
 
 class Event(NamedTuple):

@@ -11,6 +11,7 @@ from eqopt.audit.interpreter.behaviour import Ending, Stop
 from eqopt.audit.interpreter.code import Body, Code, Step
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import (
+    EXITS,
     LOOP_LIMIT,
     Applied,
     Axis,
@@ -27,9 +28,8 @@ from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
 from eqopt.frontend.meaning.scalars import signed, width_of
 from eqopt.frontend.types import INDEX
 
-_EXITS = frozenset(["func.return", "scf.yield", "affine.yield", "memref.alloca_scope.return"])
 _BRANCHES = frozenset(["cf.br", "cf.cond_br", "cf.switch"])
-_QUIET = _EXITS | _BRANCHES | {"scf.condition", "scf.if", "affine.apply", "memref.load", "affine.load"}
+_QUIET = EXITS | _BRANCHES | {"scf.condition", "scf.if", "affine.apply", "memref.load", "affine.load"}
 
 
 def _is_quiet(ops: Iterable[Op]) -> bool:
@@ -84,14 +84,14 @@ def compile_region(code: Code, region: Region) -> Body:
     if not region.blocks:
         return lambda frame, arguments: ()
     entry = region.blocks[0]
-    if entry.ops[-1].name in _EXITS:
+    if entry.ops[-1].name in EXITS:
         return code.block(entry)
     table = {}
     for number, block in enumerate(region.blocks):
         last = block.ops[-1]
         passed = successor_operands(last) or []
         edges = [(target, code.reader(values)) for target, values in zip(last.successors, passed, strict=False)]
-        choose = None if last.name in _EXITS else _chooser(last)
+        choose = None if last.name in EXITS else _chooser(last)
         table[block] = (number, code.block(block), choose, edges, _is_quiet(block.ops))
 
     def run(frame: Frame, arguments: Sequence[Datum]) -> Sequence[Datum]:

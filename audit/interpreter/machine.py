@@ -181,6 +181,15 @@ class Machine:
         place = (buffer.name, places) if places and buffer.kind in ("argument", "global") else None
         return Seen(label, type_.element, [buffer.cells[k] for k in places], datum.sizes, place)
 
+    def see_results(self, data: Sequence[Datum], types: Sequence[Type]) -> list[Seen]:
+        """The caller owns a returned buffer from the heap, and sees which results share it."""
+        seen = [self.see(f"result {k}", *pair) for k, pair in enumerate(zip(data, types, strict=True))]
+        buffers = [datum.buffer if isinstance(datum, View) else None for datum in data]
+        return [
+            each._replace(place=buffers.index(buffer)) if each.cells and buffer and buffer.kind == "heap" else each
+            for each, buffer in zip(seen, buffers, strict=True)
+        ]
+
     def see_view(self, label: str, view: View) -> Seen:
         return self.see(label, view, MemRefType(None, view.buffer.element))
 

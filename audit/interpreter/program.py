@@ -43,8 +43,7 @@ class Interpreter:
         behaviour = machine.behaviour
         try:
             function, arguments = machine.scope.find(name), machine.enter(inputs, watched)
-            results = zip(self._call(function, arguments), type_of_function(function).results, strict=True)
-            behaviour.results = [machine.see(f"result {k}", *pair) for k, pair in enumerate(results)]
+            behaviour.results = machine.see_results(self._call(function, arguments), type_of_function(function).results)
             views = [(f"argument {k}", datum) for k, datum in enumerate(arguments) if isinstance(datum, View)]
             views += [(f"@{symbol}", machine.global_view(symbol)) for symbol in watched]
             behaviour.memory = [machine.see_view(*pair) for pair in views]

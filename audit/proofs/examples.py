@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import accumulate
 
 from eqopt.audit.shrink.draft import blocks_of, retype
-from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.errors import InputError, Position, Source
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
 from eqopt.frontend.verifier import verify
@@ -16,19 +18,38 @@ from eqopt.rules.syntax import Example
 def module_of(example: Example) -> Op:
     """The text is a module, or parameters in parentheses and then a function's body. Errors name the rule file."""
     text, at = example.text, example.position
-    above = "\n" * (at.line - 1)
     if re.search(r"\bfunc\.func\b", text):
-        return parse(Source(at.source.name, above + text))
+        with _located(example, 0):
+            return parse(Source(at.source.name, text))
     blank = text[: len(text) - len(text.lstrip())]
     parameters = _parameters(text.lstrip())
     if parameters is None:
         raise InputError("the parameters of this example have no closing parenthesis", at)
     body = text[len(blank) + len(parameters) :]
-    wrapped = f"{above}{blank}func.func @test{parameters or '()'} {{{body}\n}}"
-    module = parse(Source(at.source.name, wrapped), verify=False)
-    _give_results(blocks_of(module)[0].ops[0], example)
-    verify(module)
+    head = f"{blank}func.func @test{parameters or '()'} {{"
+    with _located(example, len(head) - len(blank + parameters)):
+        module = parse(Source(at.source.name, f"{head}{body}\n}}"), verify=False)
+        _give_results(blocks_of(module)[0].ops[0], example)
+        verify(module)
     return module
+
+
+@contextmanager
+def _located(example: Example, added: int) -> Iterator[None]:
+    """Moves an error to the rule file, from a text that has `added` more characters ahead of the body."""
+    try:
+        yield
+    except InputError as error:
+        file = example.position.source
+        if error.position is not None and error.position.source is not file:
+            start = file.text.find(example.text, _offset(example.position))
+            ahead = file.text[: start + min(max(_offset(error.position) - added, 0), len(example.text))]
+            error.position = Position(file, ahead.count("\n") + 1, len(ahead) - ahead.rfind("\n"))
+        raise
+
+
+def _offset(at: Position) -> int:
+    return sum(len(line) + 1 for line in at.source.text.split("\n")[: at.line - 1]) + at.column - 1
 
 
 def _parameters(text: str) -> str | None:

@@ -33,8 +33,11 @@ def commutations(vocabulary: Vocabulary) -> list[Rule]:
                 Node(Kind.OP, op.name, tuple(Node(Kind.VARIABLE, x, (), op.position) for x in order), op.position)
                 for order in ("xy", "yx")
             )
-            name = f"{op.name} is commutative"
-            rules.append(Rule(name, (), None, (left,), (), "refine", ((None, right),), (), op.position, "", ""))
+            rule = Rule(
+                f"{op.name} is commutative", groups=(), undoes=None, patterns=(left,), clauses=(), verb="refine",
+                changes=((None, right),), examples=(), position=op.position, comment="", text="",
+            )  # fmt: skip
+            rules.append(rule)
     return rules
 
 
@@ -85,7 +88,7 @@ def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:
         if bool(trial.chosen[rule.name]) != example.fires:
             summary = "it does not fire on a `fires` example" if example.fires else "it fires on a `skips` example"
             after = None if example.fires or trial.after is None else print_module(trial.after)
-            verdict.witness = Witness(summary, "", print_module(trial.before), after, origin, str(request))
+            verdict.witness = Witness(summary, "", print_module(trial.before), after, origin, trial.options)
             return
         verdict.examples += 1
 

@@ -18,6 +18,8 @@ from eqopt.frontend.meaning.scalars import signed
 from eqopt.frontend.types import I1, FloatType, FunctionType, Type, bit_width
 from eqopt.rules.vocabulary import Vocabulary
 
+NO_MEANING = "a declared op has no meaning at the types that it is used with"
+
 
 def constant_op(bits: int, type_: Type) -> Op:
     number = bits if type_ == I1 else signed(bits, bit_width(type_) or 1)

@@ -16,9 +16,8 @@ from eqopt.audit.proofs.results import AuditOptions, Witness
 from eqopt.audit.proofs.solve import GLANCE, Answer, Solver, check
 from eqopt.audit.proofs.symbolic import node_types
 from eqopt.audit.proofs.values import Symbolic, Unmodelled
-from eqopt.audit.semantics.layout import ROUNDING_OPS
+from eqopt.audit.semantics.layout import REGROUPED_OPS, ROUNDING_OPS
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, read
-from eqopt.audit.verify.decide import OVER_THE_REALS
 from eqopt.audit.verify.wording import show
 from eqopt.egraph.heads import FLAGS
 from eqopt.frontend.printer import print_module
@@ -121,15 +120,15 @@ class _Prover:
             return False
         holds = claim.right is not None and self.ask(claim) == Answer() and self.may_hold(claim.reaches())
         if holds:
-            self.proof.notes.add(OVER_THE_REALS.replace("reassoc allows", "its flags allow"))
+            self.proof.notes.add("floats were taken as real numbers, as its flags allow")
         return holds
 
     def witness(self, claim: Claim, model: Expr, label: str, backwards: bool) -> Witness:
         assert claim.right is not None
         if claim.facts.opaque:  # the model may give such an op a meaning that it does not have
             name = min(claim.facts.opaque)
-            undeclared = name in self.vocabulary.declarations
-            raise Unmodelled(f"{name} is declared without `means`" if undeclared else f"Z3 has no model of {name}")
+            is_declared = name in self.vocabulary.declarations
+            raise Unmodelled(f"{name} is declared without `means`" if is_declared else f"Z3 has no model of {name}")
         model, leaves = _plainest(claim, claim.wrong(backwards), model), claim.matcher.leaves
         lines = [f"{leaf.name} = {_shown(model, leaf)}" for leaf in leaves]
         lines += [
@@ -189,7 +188,20 @@ def _may_regroup(claim: Claim) -> bool:
         return bool(op.flags & (FLAGS["reassoc"] | FLAGS[own]))
 
     rounding = [op for op in _ops(claim.left) if op.head in ROUNDING_OPS]
-    return bool(rounding) and all(map(is_free, rounding))
+    return bool(rounding) and all(map(is_free, rounding)) and (_only_regroups(claim) or _has_only_reals(claim))
+
+
+def _only_regroups(claim: Claim) -> bool:
+    """Over the reals `maximumf` is `maxnumf` and `x / x` is 1, but no freedom in rounding allows either."""
+    left, right = ([op for op in _ops(side) if not op.is_constant] for side in (claim.left, claim.right))
+    return all(op.head in REGROUPED_OPS for op in left + right) and (len(left) > 1 or bool(right))
+
+
+def _has_only_reals(claim: Claim) -> bool:
+    """Whether the match's flags rule out NaNs, infinities and signed zeros."""
+    wanted = FLAGS["nnan"] | FLAGS["ninf"] | FLAGS["nsz"]
+    computing = [op for op in _ops(claim.left) if not op.is_constant and op.head != "arith.select"]
+    return all(op.flags & wanted == wanted for op in computing)
 
 
 def _added_flag(claim: Claim) -> str | None:

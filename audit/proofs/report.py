@@ -9,13 +9,10 @@ from textwrap import indent
 
 from eqopt.audit.proofs.results import GuardVerdict, Need, Outcome, RuleVerdict, Witness
 from eqopt.audit.proofs.selftest import MODES, Tally
+from eqopt.audit.verify.wording import counted
 
 FORMAT_VERSION = 1
 MOST_LISTED = 9  # choices of types
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _types(choices: Sequence[tuple[str, ...]]) -> str:

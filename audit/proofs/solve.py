@@ -11,7 +11,7 @@ from typing import NamedTuple
 import z3
 
 from eqopt.audit.proofs.values import Symbolic
-from eqopt.audit.smt.terms import FALSE, Expr, constant
+from eqopt.audit.smt.terms import FALSE, Expr, constant, milliseconds
 from eqopt.frontend.floats import from_float
 from eqopt.frontend.types import FloatType, Type, bit_width
 
@@ -56,7 +56,7 @@ class Solver:
 
 def check(formula: Expr, seconds: float) -> Answer:
     solver = z3.Solver()
-    solver.set(timeout=max(1, int(1000 * seconds)), ctrl_c=False)
+    solver.set(timeout=milliseconds(seconds), ctrl_c=False)
     solver.add(formula)
     answer = solver.check()
     return Answer(solver.model() if answer == z3.sat else None, answer == z3.unknown)

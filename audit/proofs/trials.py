@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -53,6 +54,7 @@ Optimize = Callable[[Op, Request], tuple[Op, Counter[str]]]
 class Trial:
     before: Op
     request: Request
+    options: str  # all that `eqopt opt` needs to do the same
     after: Op | None = None
     chosen: Counter[str] = field(default_factory=Counter)
     fault: str = ""  # WRONG, INVALID or FAILS
@@ -63,7 +65,7 @@ class Trial:
 
     def witness(self, origin: str) -> Witness:
         after = None if self.after is None else print_module(self.after, generic=self.fault == INVALID)
-        before, options = print_module(self.before), str(self.request)
+        before, options = print_module(self.before), self.options
         return Witness(self.fault, self.evidence, before, after, origin, options, self.needs_aliasing)
 
 
@@ -72,9 +74,12 @@ class Bench:
     optimize: Optimize
     vocabulary: Vocabulary
     options: AuditOptions
+    rule_files: tuple[str, ...] = ()  # their names
 
     def rewrite(self, module: Op, request: Request) -> Trial:
-        trial = Trial(module, request)
+        words = [f"--rule-file {shlex.quote(name)}" for name in self.rule_files]
+        words += ["--assume-noalias"] * self.options.assume_noalias + ["--fast-math"] * self.options.fast_math
+        trial = Trial(module, request, " ".join([*words, str(request)]).strip())
         try:
             trial.after, trial.chosen = self.optimize(module, request)
         except (KeyboardInterrupt, SystemExit):
@@ -108,7 +113,7 @@ class Bench:
             if found := verdict.counterexample:
                 trial.fault, trial.evidence, trial.needs_aliasing = WRONG, str(found), found.needs_aliasing
         trial.agrees = not trial.fault and all(verdict.outcome is not Outcome.UNDECIDED for verdict in verdicts)
-        trial.rounds_freely = any(ROUNDING_SHOWS in note for verdict in verdicts for note in verdict.notes)
+        trial.rounds_freely = any(ROUNDING_SHOWS.text in note for verdict in verdicts for note in verdict.notes)
         return trial
 
     def run(self, module: Op, request: Request) -> Trial:

@@ -1,4 +1,4 @@
-"""Reads operands and properties out of ops in generic form."""
+"""What the interpreter and the Z3 encoding both need to know of an op: its kind, operands and properties."""
 
 from __future__ import annotations
 
@@ -32,11 +32,13 @@ LOOP_LIMIT = 1 << 62
 MOST_LANES = 1 << 16
 
 PARALLEL_LOOPS = frozenset(["scf.parallel", "scf.forall", "affine.parallel"])
+EXITS = frozenset(["func.return", "scf.yield", "affine.yield", "memref.alloca_scope.return"])
 
 FAST = FlagsAttr("fastmath", frozenset(["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"]))
 ROUNDING_OPS = frozenset(
     ["arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.truncf", "math.fma", "math.sqrt"]
 )
+REGROUPED_OPS = ROUNDING_OPS | {"arith.negf", "arith.extf"}  # that regrouping may bring in or take out
 _FLAGLESS = frozenset(
     f"arith.{name}" for name in ("constant", "select", "bitcast", "sitofp", "uitofp", "fptosi", "fptoui")
 )

@@ -4,30 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from eqopt.audit.shrink.draft import Changes, Draft, segments, set_segments, sizes_of, split
+from eqopt.audit.shrink.draft import Changes, Draft
+from eqopt.egraph.encode import BRANCHES
+from eqopt.extract.dead_code import pass_values
+from eqopt.frontend.cfg import successor_operands
 from eqopt.frontend.ir import Block, Op, Region, Value
-
-BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
-
-
-def _edges(op: Op) -> list[list[Value]]:
-    """The operands that a branch passes to each of its successors."""
-    if op.name == "cf.br":
-        return [list(op.operands)]
-    groups = segments(op)[1:]
-    if op.name == "cf.switch":
-        return [groups[0], *split(groups[1], op.properties.get("case_operand_segments"))]
-    return groups
-
-
-def _set_edges(op: Op, edges: list[list[Value]]) -> None:
-    if op.name == "cf.br":
-        op.operands = edges[0]
-    elif op.name == "cf.cond_br":
-        set_segments(op, [op.operands[:1], *edges])
-    else:
-        set_segments(op, [op.operands[:1], edges[0], [value for edge in edges[1:] for value in edge]])
-        op.properties["case_operand_segments"] = sizes_of(edges[1:])
 
 
 def take_one_edge(draft: Draft, op: Op) -> Changes:
@@ -38,7 +19,7 @@ def take_one_edge(draft: Draft, op: Op) -> Changes:
         _prune(draft.region[op])
 
     if op.name in BRANCHES:
-        yield from (partial(take, *edge) for edge in zip(op.successors, _edges(op), strict=True))
+        yield from (partial(take, *edge) for edge in zip(op.successors, successor_operands(op) or (), strict=True))
 
 
 def _prune(region: Region) -> None:
@@ -74,16 +55,16 @@ def drop_block_argument(draft: Draft, op: Op) -> Changes:
 
     def drop(block: Block, position: int, value: Value) -> None:
         for branch in _incoming(draft.region[op], block):
-            edges = _edges(branch)
+            edges = successor_operands(branch) or []
             for successor, edge in zip(branch.successors, edges, strict=True):
                 if successor is block:
                     del edge[position]
-            _set_edges(branch, edges)
+            pass_values(branch, edges)
         draft.replace({block.arguments.pop(position): value})
 
     if op.name not in BRANCHES:
         return
-    for block, edge in zip(op.successors, _edges(op), strict=True):
+    for block, edge in zip(op.successors, successor_operands(op) or (), strict=True):
         if all(branch.name in BRANCHES for branch in _incoming(draft.region[op], block)):
             for position, value in enumerate(edge):
                 if value is not block.arguments[position]:

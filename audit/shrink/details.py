@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from eqopt.audit.shrink.draft import Changes, Draft, blocks_of, segments, set_segments, signature
+from eqopt.audit.semantics.layout import segments
+from eqopt.audit.semantics.scope import type_of_function
+from eqopt.audit.shrink.draft import Changes, Draft, blocks_of, set_segments
 from eqopt.frontend.affine import AffineMap, Binary, Expr
 from eqopt.frontend.attributes import AffineMapAttr, Attribute, FlagsAttr, IntegerAttr, TypeAttr
 from eqopt.frontend.ir import Op, Value
@@ -100,5 +102,5 @@ def _change_type(draft: Draft, old: Type, new: Type) -> None:
             value.type = new
     for op in draft.ops:
         if op.name == "func.func":
-            type_ = signature(op)
+            type_ = type_of_function(op)
             op.properties["function_type"] = TypeAttr(FunctionType(changed(type_.inputs), changed(type_.results)))

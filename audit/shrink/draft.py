@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from eqopt.frontend.attributes import ArrayAttr, Attribute, DenseArrayAttr, DictAttr, FloatAttr, IntegerAttr, TypeAttr
+from eqopt.audit.semantics.scope import type_of_function
+from eqopt.frontend.attributes import ArrayAttr, DictAttr, FloatAttr, IntegerAttr, TypeAttr
 from eqopt.frontend.ir import Block, Op, Region, Value
-from eqopt.frontend.types import I32, FloatType, FunctionType, IndexType, IntegerType, Type
+from eqopt.frontend.properties import i32_array
+from eqopt.frontend.types import FloatType, FunctionType, IndexType, IntegerType, Type
 
 Changes = Iterator[Callable[[], None]]
 
@@ -81,16 +83,10 @@ def blocks_of(op: Op) -> list[Block]:
     return [block for region in op.regions for block in region.blocks]
 
 
-def signature(function: Op) -> FunctionType:
-    attribute = function.properties["function_type"]
-    assert isinstance(attribute, TypeAttr) and isinstance(attribute.type, FunctionType)
-    return attribute.type
-
-
 def retype(function: Op, results: Sequence[Type] | None = None) -> None:
     """Brings a function's type into line with its entry block."""
     inputs = tuple(value.type for value in function.regions[0].blocks[0].arguments)
-    outputs = signature(function).results if results is None else tuple(results)
+    outputs = type_of_function(function).results if results is None else tuple(results)
     function.properties["function_type"] = TypeAttr(FunctionType(inputs, outputs))
 
 
@@ -101,20 +97,6 @@ def drop_entry(op: Op, key: str, position: int) -> None:
         op.properties[key] = ArrayAttr(array.items[:position] + array.items[position + 1 :])
 
 
-def split(values: Sequence[Value], sizes: Attribute | None) -> list[list[Value]]:
-    """Operands in the groups that a property such as `operandSegmentSizes` gives."""
-    rest = iter(values)
-    return [[next(rest) for _ in range(size)] for size in (sizes.values if isinstance(sizes, DenseArrayAttr) else ())]
-
-
-def sizes_of(groups: Iterable[Sequence[Value]]) -> DenseArrayAttr:
-    return DenseArrayAttr(tuple(map(len, groups)), I32)
-
-
-def segments(op: Op) -> list[list[Value]]:
-    return split(op.operands, op.properties.get("operandSegmentSizes"))
-
-
 def set_segments(op: Op, groups: list[list[Value]]) -> None:
     op.operands = [value for group in groups for value in group]
-    op.properties["operandSegmentSizes"] = sizes_of(groups)
+    op.properties["operandSegmentSizes"] = i32_array([len(group) for group in groups])

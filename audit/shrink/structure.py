@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from functools import partial
 
+from eqopt.audit.semantics.layout import segments
+from eqopt.audit.semantics.scope import type_of_function
 from eqopt.audit.shrink.draft import (
     Changes,
     Draft,
@@ -12,16 +14,14 @@ from eqopt.audit.shrink.draft import (
     drop_entry,
     is_scalar,
     retype,
-    segments,
     set_segments,
-    signature,
 )
+from eqopt.extract.dead_code import LOOPS
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import AffineMapAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.ir import Block, Op, Value
 from eqopt.frontend.types import INDEX, FloatType
 
-LOOPS = ("scf.for", "affine.for")
 SHORTEST_RUN = 4
 
 
@@ -183,7 +183,7 @@ def drop_results(draft: Draft, op: Op) -> Changes:
     """Removes one result of a function."""
     if op.name != "func.func" or not blocks_of(op):
         return
-    results = signature(op).results
+    results = type_of_function(op).results
 
     def drop(position: int) -> None:
         for block in blocks_of(op):

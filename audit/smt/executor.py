@@ -11,6 +11,7 @@ from eqopt.audit.semantics import unknown
 from eqopt.audit.semantics.derived import DEFINITIONS, constant_of, poison_of, vector_places
 from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import (
+    EXITS,
     LOOP_LIMIT,
     PARALLEL_LOOPS,
     Applied,
@@ -36,7 +37,6 @@ from eqopt.frontend.types import INDEX, MemRefType, TensorType
 
 Data = Sequence[Datum]
 DEEPEST_CALL = 8
-_EXITS = frozenset(["func.return", "scf.yield", "affine.yield", "memref.alloca_scope.return"])
 
 
 def _extreme(numbers: Sequence[Number], greatest: bool) -> Number:
@@ -121,7 +121,7 @@ class Executor(State):
     def _region(self, region: Region, arguments: Data) -> Data:
         """Paths that reach a block after the same number of backward jumps are joined there."""
         entry = region.blocks[0]
-        if entry.ops[-1].name in _EXITS:
+        if entry.ops[-1].name in EXITS:
             return self._block(entry, arguments)
         blocks, outer, values = list(immediate_dominators(region)), self.guard, self.values  # in reverse postorder
         order, results = {block: k for k, block in enumerate(blocks)}, None
@@ -130,7 +130,7 @@ class Executor(State):
             turns, number = min(waiting)
             (self.guard, self.values), block = waiting.pop((turns, number)), blocks[number]
             last, data = block.ops[-1], self._block(block, self._read(block.arguments))
-            if last.name in _EXITS:
+            if last.name in EXITS:
                 results = self._merge(self.guard, data, results, last.operands)
                 continue
             arms = self._arms(last, data)

@@ -17,7 +17,7 @@ from eqopt.audit.semantics.scope import Scope, type_of_function, type_of_global,
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
 from eqopt.audit.smt.executor import Executor
 from eqopt.audit.smt.memory import Buffer
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, read, refines, truth
+from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, milliseconds, negate, read, refines, truth
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import MemRefType, Type
 
@@ -110,6 +110,18 @@ def _small(name: str, bits: int) -> Expr:
     return z3.ZeroExt(64 - bits, z3.BitVec(name, bits))
 
 
+def _owned_alike(olds: Sequence[Datum], news: Sequence[Datum]) -> list[Expr]:
+    """The caller may write to a returned buffer from the heap, and sees which results share it."""
+    pairs = [
+        (a.buffer, b.buffer) for a, b in zip(olds, news, strict=True) if isinstance(a, View) and isinstance(b, View)
+    ]
+    return [
+        negate(old.live)
+        for old, new in pairs
+        if old.kind == "heap" and (new.kind != "heap" or any((a is old) != (b is new) for a, b in pairs))
+    ]
+
+
 class _Attempt:
     def __init__(self, question: Question, deadline: float, aliased: bool) -> None:
         self.question, self.deadline = question, deadline
@@ -124,7 +136,7 @@ class _Attempt:
 
     def _check(self, *conditions: Expr) -> tuple[object, Expr]:
         formula, solver = both(*conditions), z3.Solver()
-        solver.set(timeout=max(1, int(1000 * (self.deadline - time.monotonic()))))
+        solver.set(timeout=milliseconds(self.deadline - time.monotonic()))
         solver.add(formula)
         answer = solver.check()
         if answer == z3.unknown and "keyboard" in solver.reason_unknown():  # Z3 takes Ctrl-C for itself
@@ -166,6 +178,7 @@ class _Attempt:
         old, new = self.before.state, self.after.state
         types = type_of_function(old.scope.find(self.question.function)).results
         same = list(map(self._refines, self.before.results, self.after.results, types))
+        same += _owned_alike(self.before.results, self.after.results)
         same += [buffer.cells.refined_by(self.after.memory[name].cells) for name, buffer in self.before.memory.items()]
         outside = [a == b for a, b in ((old.world, new.world), (old.aborted, new.aborted)) if not a.eq(b)]
         return both(*outside, either(old.aborted, both(*same)))

@@ -104,3 +104,8 @@ def refines(before: Term, after: Term) -> Expr:
     if same is TRUE and before.poison.eq(after.poison):
         return TRUE
     return either(before.poison, both(negate(after.poison), same))
+
+
+def milliseconds(seconds: float) -> int:
+    """A time limit as Z3 takes it."""
+    return int(min(max(1000 * seconds, 1), 2**32 - 1))

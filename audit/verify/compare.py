@@ -59,8 +59,10 @@ class Comparison:
             new = by_label.get(old.label)
             if new is None or old.cells is None or old == new:  # what BEFORE freed, AFTER may leak
                 continue
-            if new.cells is None or old.sizes != new.sizes or old.place != new.place:
-                other = "" if new.cells is None or old.place == new.place else ", in other memory"
+            # A new buffer may stand in for a constant one, which the caller can only read.
+            moved = old.place != new.place and not (old.place is None and isinstance(new.place, int))
+            if new.cells is None or old.sizes != new.sizes or moved:
+                other = ", in other memory" if new.cells is not None and moved else ""
                 yield Difference("memref", old.label + when, show_seen(old), show_seen(new) + other)
                 continue
             sizes = old.sizes or ()

@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqopt.audit.interpreter import Inputs
 from eqopt.audit.interpreter.leeway import REGROUPING
-from eqopt.audit.semantics.layout import ROUNDING_OPS
-from eqopt.audit.semantics.scope import Scope, has_body, is_private, referent, type_of_function
+from eqopt.audit.semantics.layout import REGROUPED_OPS, ROUNDING_OPS
+from eqopt.audit.semantics.scope import (
+    Scope,
+    has_body,
+    is_private,
+    referent,
+    symbol_of,
+    type_of_function,
+    unaliased_arguments,
+)
 from eqopt.audit.semantics.unknown import fingerprint
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
-from eqopt.audit.verify.pair import AFTER_MAY_NOT_END, ROUNDING_SHOWS, Pair, Side
+from eqopt.audit.verify.pair import ROUNDING_SHOWS, Excuse, Pair, Side, Why
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.meaning.scalars import flags_of
+from eqopt.frontend.types import FloatType, element_of
 
 TRIES_PER_TEST = 4
 OVER_THE_REALS = "floats were taken as real numbers, as reassoc allows"
@@ -62,10 +71,13 @@ def _verify_scope(before: Scope, after: Scope, options: VerifyOptions) -> Iterat
                 verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="AFTER does not define it")
         elif type_of_function(twin) != type_of_function(function):
             verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="its type differs in AFTER")
+        elif not options.assume_noalias and unaliased_arguments(twin) - unaliased_arguments(function):
+            verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="AFTER marks more arguments llvm.noalias")
         else:
             verdicts[name] = _decide(Pair(*sides, name, options), label)
     if options.function is not None:
         yield from verdicts.values()
+        yield from _changed_globals([op for name in verdicts for op in before.reached(before.find(name))], after)
         return
 
     # A tool may specialise a private function to what its callers pass.
@@ -77,9 +89,26 @@ def _verify_scope(before: Scope, after: Scope, options: VerifyOptions) -> Iterat
             reason = f"it is private, and differs on inputs that its callers may never pass; see --function {name}"
             verdict = Verdict(verdict.function, Outcome.UNDECIDED, reason=reason)
         yield verdict
+    yield from _changed_globals(before.ops, after)
     kinds = ("func.func", "memref.global", "builtin.module")
     if len({fingerprint(op for op in scope.ops if op.name not in kinds) for scope in (before, after)}) > 1:
         yield Verdict(f"{before.prefix}<module>", Outcome.UNDECIDED, reason="ops outside any func.func differ")
+
+
+def _changed_globals(ops: Sequence[Op], after: Scope) -> Iterator[Verdict]:
+    """Functions are compared from one state of the globals, and only on those that both modules have."""
+    for old in (op for op in ops if op.name == "memref.global"):
+        name = symbol_of(old) or ""
+        new = after.symbols.get(name)
+        if is_private(old) and (new is None or "constant" in old.properties):
+            continue  # it shows only through what the functions load
+        if new is None or is_private(new) > is_private(old) or _declared(new) != _declared(old):
+            reason = "AFTER does not have this global" if new is None else "this global is declared otherwise in AFTER"
+            yield Verdict(after.prefix + name, Outcome.UNDECIDED, reason=reason)
+
+
+def _declared(global_: Op) -> list[object]:
+    return [global_.properties.get(key) for key in ("type", "constant", "initial_value")]
 
 
 def _decide(pair: Pair, label: str) -> Verdict:
@@ -93,7 +122,7 @@ def _decide(pair: Pair, label: str) -> Verdict:
     if pair.guessed:
         notes.append(f"taken as unknown: {', '.join(sorted(pair.guessed))}")
     verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
-    doubts = [excuse for excuse in excuses if excuse == AFTER_MAY_NOT_END or excuse.startswith("the two differ")]
+    doubts = [excuse.text for excuse in excuses if excuse.why is Why.IN_DOUBT]
     if pair.options.solver:
         verdict = _prove(pair, verdict, bool(doubts))
     if verdict.outcome is not Outcome.TESTED:
@@ -101,28 +130,26 @@ def _decide(pair: Pair, label: str) -> Verdict:
     if doubts or not tested:
         reason = doubts[0] if doubts else _most_telling(excuses)
         return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason)
-    if excuses[ROUNDING_SHOWS]:
-        notes.append(
-            f"judged on inputs where rounding cannot show; on {excuses[ROUNDING_SHOWS]} more, {ROUNDING_SHOWS}"
-        )
-    if too_long := sum(count for excuse, count in excuses.items() if "step limit" in excuse):
+    if free := excuses[ROUNDING_SHOWS]:
+        notes.append(f"judged on inputs where rounding cannot show; on {free} more, {ROUNDING_SHOWS.text}")
+    if too_long := sum(count for excuse, count in excuses.items() if excuse.why is Why.TOO_LONG):
         notes.append(f"{too_long} more ran too long to count")
-    notes += [f"on some inputs {excuse}" for excuse in excuses if "cannot be run" in excuse][:1]
+    notes += [f"on some inputs {excuse.text}" for excuse in excuses if excuse.why is Why.CANNOT_RUN][:1]
     return replace(verdict, notes=tuple(notes))
 
 
-def _most_telling(excuses: Counter[str]) -> str:
+def _most_telling(excuses: Counter[Excuse]) -> str:
     """Random inputs are often undefined, so any other obstacle says more."""
     if not excuses:
         return "no input was tried"
-    telling = [excuse for excuse in excuses if "undefined" not in excuse and "leaves the model" not in excuse]
-    return f"no input counts: {max(telling or excuses, key=excuses.__getitem__)}"
+    telling = [excuse for excuse in excuses if excuse.why is not Why.UNDEFINED]
+    return f"no input counts: {max(telling or excuses, key=excuses.__getitem__).text}"
 
 
-def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[str]]:
+def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[Excuse]]:
     """A counterexample if there is one, how many inputs counted, and why the others did not."""
     generator, options = Generator(pair), pair.options
-    tested, excuses, seen = 0, Counter[str](), set[int]()
+    tested, excuses, seen = 0, Counter[Excuse](), set[int]()
     needs_aliasing = None
     for turn in range(TRIES_PER_TEST * options.tests):
         if tested >= options.tests or pair.spent > 3 * options.steps:
@@ -130,8 +157,9 @@ def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[str]]:
         try:
             inputs = generator.make(turn, aliased=turn % 3 == 2 and needs_aliasing is None)
         except NoMeaning as error:
-            excuses[str(error)] += 1
-            if excuses[str(error)] > 20:
+            obstacle = Excuse(Why.NO_INPUT, str(error))
+            excuses[obstacle] += 1
+            if excuses[obstacle] > 20:
                 break
             continue
         key = hash(inputs if pair.uses_seed else inputs._replace(seed=0))
@@ -149,15 +177,32 @@ def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[str]]:
     return needs_aliasing, tested, excuses
 
 
+def _added_flags(before: Sequence[Op], after: Sequence[Op]) -> set[str]:
+    """Those of an op in AFTER that no op of its name has in BEFORE; or no op at all, if BEFORE has none of its name."""
+    had: dict[str, set[str]] = {}
+    for op in before:
+        had.setdefault(op.name, set()).update(flags_of(op.properties))
+    anywhere = set[str]().union(*had.values())
+    return {flag for op in after for flag in flags_of(op.properties) if flag not in had.get(op.name, anywhere)}
+
+
+def _other_float_ops(ops: Sequence[Op]) -> set[tuple[str, object]]:
+    """Over the reals there is no NaN or signed zero, so a change among these would pass unseen."""
+    computing = (op for op in ops if op.name.startswith(("arith.", "math.")) and op.name not in REGROUPED_OPS)
+    on_floats = (op for op in computing if any(isinstance(element_of(x.type), FloatType) for x in op.operands))
+    return {(op.name, op.properties.get("predicate")) for op in on_floats}
+
+
 def _prove(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
     from eqopt.audit.smt.prover import Question, prove
 
     options = pair.options
-    old, new = ({flag for op in ops for flag in flags_of(op.properties)} for ops in (pair.before_ops, pair.after_ops))
-    if not options.fast_math and (added := (new - old) & (REGROUPING | {"nsz"})):
+    if not options.fast_math and (added := _added_flags(pair.before_ops, pair.after_ops) & (REGROUPING | {"nsz"})):
         return replace(verdict, reason=f"AFTER adds the flag {min(added)}, so it may compute other results")
     rounding = [op for op in pair.before_ops if op.name in ROUNDING_OPS]
-    regroups = bool(rounding) and (options.fast_math or all("reassoc" in flags_of(op.properties) for op in rounding))
+    is_flagged = all("reassoc" in flags_of(op.properties) for op in rounding)
+    only_regroups = _other_float_ops(pair.before_ops) == _other_float_ops(pair.after_ops)
+    regroups = bool(rounding) and (options.fast_math or (is_flagged and only_regroups))
     found: list[Counterexample] = []
 
     def confirm(inputs: Inputs) -> bool:

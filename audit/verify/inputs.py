@@ -68,7 +68,7 @@ class Generator:
             if turn < FITTING_TURNS
             else random.choice(("fitting", "fitting", "small", "small", "edge", "mixed"))
         )
-        if not self.pair.usual and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
+        if not self.pair.usual_steps and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
             style, size = "fitting", min(max(self.numbers) + 1, random.choice((16, 64, 256, 1024)))
         arguments, storages = list[Datum](), list[Storage]()
         for type_ in self.types:

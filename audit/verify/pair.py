@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 from eqopt.audit.interpreter import Behaviour, Ending, Inputs, Interpreter
@@ -14,19 +15,41 @@ from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
 from eqopt.frontend.ir import Op
 
-ROUNDING_SHOWS = "the results differ only where floats are free to vary"
-AFTER_MAY_NOT_END = f"AFTER {Ending.MAY_NOT_END.value}, long after BEFORE has ended"
+
+class Why(Enum):
+    UNDEFINED = auto()  # or outside the model
+    TOO_LONG = auto()
+    CANNOT_RUN = auto()
+    NO_INPUT = auto()
+    FREE_TO_VARY = auto()
+    IN_DOUBT = auto()  # the two may differ
+
+
+class Excuse(NamedTuple):
+    """Why an input does not count."""
+
+    why: Why
+    text: str
+
+
+ROUNDING_SHOWS = Excuse(Why.FREE_TO_VARY, "the results differ only where floats are free to vary")
+_WHY = {Ending.TOO_LONG: Why.TOO_LONG, Ending.MAY_NOT_END: Why.TOO_LONG, Ending.UNKNOWN: Why.CANNOT_RUN}
 
 
 class Judgement(NamedTuple):
     """With neither a counterexample nor an excuse, the two agree."""
 
     counterexample: Counterexample | None = None
-    excuse: str | None = None  # why the input does not count
+    excuse: Excuse | None = None
 
 
-def _excuse(side: str, behaviour: Behaviour) -> Judgement:
-    return Judgement(excuse=f"{side} {behaviour.ending.value}" + f" ({behaviour.reason})" * bool(behaviour.reason))
+def _excused(why: Why, text: str) -> Judgement:
+    return Judgement(excuse=Excuse(why, text))
+
+
+def _unfinished(side: str, behaviour: Behaviour) -> Judgement:
+    text = f"{side} {behaviour.ending.value}" + f" ({behaviour.reason})" * bool(behaviour.reason)
+    return _excused(_WHY.get(behaviour.ending, Why.UNDEFINED), text)
 
 
 def _reattributed(before: Behaviour, after: Behaviour) -> set[str]:
@@ -53,8 +76,8 @@ class Pair:
         self.watched = sorted({symbol for op in ops if (symbol := self._shared_global(op))})
         self._is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
         self.spent = 0  # steps, over all runs
-        self.usual = 0  # steps of a usual run; 0 until BEFORE has been defined once
-        self._lavished = 0  # steps of the runs that took longer
+        self.usual_steps = 0  # steps of a usual run; 0 until BEFORE has been defined once
+        self._in_long_runs = 0  # steps of the runs that took longer than usual
         self.guessed: set[str] = set()
         self.uses_seed = False  # some run met unknown code or unknown memory
 
@@ -79,27 +102,27 @@ class Pair:
     def judge(self, inputs: Inputs, patient: bool = True) -> Judgement:
         """Unless `patient`, runs that are far longer than usual share a small part of the step limit."""
         steps = self.options.steps
-        if self.usual and not patient:
-            steps = min(steps, max(self.usual, steps // 10 - self._lavished))
+        if self.usual_steps and not patient:
+            steps = min(steps, max(self.usual_steps, steps // 10 - self._in_long_runs))
         before = self._run(self.before.strict, inputs, steps)
-        self._lavished += before.steps if before.steps > self.usual > 0 and not patient else 0
+        self._in_long_runs += before.steps if before.steps > self.usual_steps > 0 and not patient else 0
         self.uses_seed |= bool(before.trace or before.guessed or self.watched)
         if not before.ending.is_defined:
-            return _excuse("BEFORE", before)
-        if patient or not self.usual:
-            self.usual = max(self.usual, 4 * before.steps + 5_000)
+            return _unfinished("BEFORE", before)
+        if patient or not self.usual_steps:
+            self.usual_steps = max(self.usual_steps, 4 * before.steps + 5_000)
         more, backwards = min(30 * before.steps, 4 * steps) + 20_000, inputs.seed % 2 == 1
         after = self._run(self.after.strict, inputs, more, backwards=backwards)
         if after.ending is Ending.MAY_NOT_END and before.ending is not Ending.DIVERGES:
-            return Judgement(excuse=AFTER_MAY_NOT_END)
+            return _excused(Why.IN_DOUBT, f"AFTER {after.ending.value}, long after BEFORE has ended")
         if not after.ending.is_defined and after.ending is not Ending.UNDEFINED:
-            return _excuse("AFTER", after)
+            return _unfinished("AFTER", after)
         guessed = before.guessed | after.guessed
         self.guessed |= guessed
         if Comparison().first(before, after) is None:
             return Judgement()
         if guessed := guessed or _reattributed(before, after):
-            return Judgement(excuse=f"the two differ, but eqopt does not know the meaning of {min(guessed)}")
+            return _excused(Why.IN_DOUBT, f"the two differ, but eqopt does not know the meaning of {min(guessed)}")
         return self._judge_leniently(inputs, before, after, more)
 
     def _judge_leniently(self, inputs: Inputs, before: Behaviour, after: Behaviour, steps: int) -> Judgement:
@@ -113,16 +136,16 @@ class Pair:
         if self._is_parallel:
             other = self._run(self.before.lenient, inputs, steps, Leeway(earned.library), backwards=True)
             if not other.ending.is_defined or comparison.first(old, other):
-                return Judgement(excuse="BEFORE depends on the order of a parallel loop")
+                return _excused(Why.FREE_TO_VARY, "BEFORE depends on the order of a parallel loop")
         spent = replace(earned, earning=False, used=False)
         new = self._run(self.after.lenient, inputs, steps, spent, backwards=inputs.seed % 2 == 1)
         difference = replace(comparison, trusts_poison=not (spent.used or earned.near_overflow)).first(old, new)
         if difference is None or not (new.ending.is_defined or new.ending is Ending.UNDEFINED):
             if earned.used or spent.used or difference:
                 return Judgement(excuse=ROUNDING_SHOWS)
-            return Judgement(
-                excuse="AFTER leaves the model (an affine sum overflows)" if earned.near_overflow else None
-            )
+            if earned.near_overflow:
+                return _excused(Why.UNDEFINED, "AFTER leaves the model (an affine sum overflows)")
+            return Judgement()
         arguments = self.function.regions[0].blocks[0].arguments
         parameters = tuple((f"%{value.name or f'arg{k}'}", value.type) for k, value in enumerate(arguments))
         name = self.before.scope.prefix + self.name

@@ -25,7 +25,7 @@ def shrink(pair: Pair, found: Counterexample) -> Counterexample:
     """Takes each simpler input that shows the same kind of difference. Parting aliased arguments comes first."""
     limit, tries = pair.spent + pair.options.steps, 0
     types = [type_ for _, type_ in found.parameters]
-    pair.usual = max(pair.usual, 2 * found.before.steps)
+    pair.usual_steps = max(pair.usual_steps, 2 * found.before.steps)
     stages = [(_parted, 0)]
     stages += [(stage, k) for stage in (_simpler, _smaller, _simpler, _plainer) for k in range(len(types))]
     for stage, k in [*stages, (_parted, 0)]:

@@ -60,3 +60,7 @@ def name_of(event: Event) -> str:
 
 def show_event(event: Event) -> str:
     return f"{name_of(event)}({', '.join(show_seen(seen) for seen in event.seen if seen.label.startswith('operand'))})"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

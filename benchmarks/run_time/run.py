@@ -19,12 +19,13 @@ from native import Failure, Kernel, build, tool
 from report import Row, Variant, chart, summary, table
 from tqdm import tqdm
 
-from eqopt import InputError, Source, files
+from eqopt import InputError, Source
 from eqopt.egraph.encode import Wishes, encode
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.storage import Callees
 from eqopt.extract.costs.prices import CostModel
 from eqopt.extract.costs.speed import speed_model
+from eqopt.frontend import files
 from eqopt.frontend.parser import parse
 from eqopt.pipeline import deep_terms
 

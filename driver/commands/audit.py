@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="rule files (default: the built-in rules); with --pass: programs or folders",
     )
+    parser.add_argument("--rule-file", action="append", default=[], metavar="F", help="the same as FILE")
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument(
         "--guards", action="store_true", help="show each guard necessary, by a program that goes wrong without it"
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    arguments.files += arguments.rule_file
     if arguments.tool is not None:
         return audit_pass.run(arguments)
     return audit_rules.run(arguments)

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eqopt import files
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
+from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
 
 if TYPE_CHECKING:

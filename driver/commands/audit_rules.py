@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from eqopt import files
 from eqopt.audit.proofs.results import (
     BUILT_IN_MATCHES,
     USER_MATCHES,
@@ -21,6 +20,7 @@ from eqopt.audit.proofs.results import (
 )
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
+from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import sys
 
-from eqopt import files
 from eqopt.commands import Status
 from eqopt.commands.optimizer_flags import add_flags, options_from
+from eqopt.frontend import files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     from eqopt.remarks.page import page
 
     optimizer = Optimizer(options_from(arguments))
+    files.keep_apart([arguments.html, arguments.output], [arguments.file, *optimizer.options.rule_files])
     source = files.read(arguments.file)
     modules = [parse(part) for part in (split_input(source) if arguments.split_input_file else [source])]
     names = [name.strip() for text in arguments.rule for name in text.split(",")]

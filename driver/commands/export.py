@@ -6,10 +6,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from eqopt import files
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive
 from eqopt.commands.optimizer_flags import add_flags, options_from
+from eqopt.frontend import files
 
 SUFFIXES = {".egg": "egglog", ".json": "json", ".dot": "dot", ".gv": "dot"}
 
@@ -33,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     from eqopt.progress import prompt_interrupts
 
     optimizer = Optimizer(options_from(arguments))
+    files.keep_apart([arguments.output], [arguments.file, *optimizer.options.rule_files])
     module = parse(files.read(arguments.file))
     format_ = arguments.format or SUFFIXES.get(Path(arguments.output or "").suffix, "egglog")
     with prompt_interrupts(), deep_terms():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from eqopt import files
 from eqopt.commands import Status
+from eqopt.frontend import files
 from eqopt.frontend.parser import SPLIT_MARKER, parse, split_input
 from eqopt.frontend.printer import print_module
 

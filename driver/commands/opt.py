@@ -5,13 +5,11 @@ from __future__ import annotations
 import argparse
 import sys
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eqopt import files
 from eqopt.commands import Status
 from eqopt.commands.optimizer_flags import add_flags, options_from
-from eqopt.frontend.errors import InputError
+from eqopt.frontend import files
 from eqopt.frontend.ir import Op
 
 if TYPE_CHECKING:
@@ -34,8 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
     from eqopt.pipeline import Optimizer
     from eqopt.stats import Stats
 
-    _check_stats_path(arguments)
     optimizer = Optimizer(options_from(arguments))
+    files.keep_apart([arguments.stats, arguments.output or "-"], optimizer.options.rule_files)
+    files.keep_apart([arguments.stats], [arguments.file])  # the result may replace its input
     source = files.read(arguments.file)
     texts, stats, seconds = [], Stats(), 0.0
     for part in split_input(source) if arguments.split_input_file else [source]:
@@ -54,15 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
         files.write(arguments.stats, stats.to_json(source.name, optimizer.options, seconds))
     files.write(arguments.output, f"\n{SPLIT_MARKER}\n".join(texts))
     return Status.DONE
-
-
-def _check_stats_path(arguments: argparse.Namespace) -> None:
-    if arguments.stats is None:
-        return
-    if Path(arguments.stats).resolve() == Path(arguments.output or "-").resolve():
-        raise InputError("--stats and the result would go to the same place; give each its own file")
-    if arguments.file != "-" and Path(arguments.stats).resolve() == Path(arguments.file).resolve():
-        raise InputError(f"--stats would overwrite the input, {arguments.file}")
 
 
 def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: bool) -> Outcome:

@@ -6,7 +6,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from eqopt.options import Options
+from eqopt.options import EXTRACTORS, Options
 
 
 def _names(text: str) -> list[str]:
@@ -38,7 +38,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag("--fast-math", action="store_true", help="every float op counts as fastmath<fast>")
     flag = section("extraction")
     flag("--cost", metavar="speed|size|FILE", help="the cost model" + default("cost"))
-    flag("--extractor", choices=["greedy", "tree", "ilp", "random"], help="how forms are chosen" + default("extractor"))
+    flag("--extractor", choices=EXTRACTORS, help="how forms are chosen" + default("extractor"))
     flag("--ilp-time-limit", type=float, metavar="SECONDS", help="for each extraction" + default("ilp_time_limit"))
     flag("--seed", type=int, metavar="N", help="for the random extractor" + default("seed"))
     flag("--compute-tolerance", type=float, metavar="F", help="extra work in fusion" + default("compute_tolerance"))

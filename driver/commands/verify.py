@@ -7,10 +7,10 @@ import json
 import sys
 from pathlib import Path
 
-from eqopt import files
 from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
 from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
+from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
@@ -26,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--assume-noalias", action="store_true", help="different memref arguments are different buffers")
     add("--fast-math", action="store_true", help="every float op of BEFORE counts as fastmath<fast>")
     add("--poison-arguments", action="store_true", help="scalar arguments may be poison")
+    add(
+        "--rule-file", action="append", default=[], dest="rule_files", metavar="F", help="its declared ops have meaning"
+    )
     add("--json", action="store_true", help="print the verdicts as JSON")
     add("--save", type=Path, metavar="X.mlir", help="on a difference, write X.mlir and X.after.mlir, each with a @main")
     add = parser.add_argument_group("effort, for each function").add_argument
@@ -54,6 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("only one of BEFORE and AFTER can come from standard input")
     targets = _targets(arguments)
     before, after = parse(files.read(arguments.before)), parse(files.read(arguments.after))
+    if arguments.rule_files:
+        before, after = _with_meanings(arguments.rule_files, before, after)
     options = VerifyOptions(
         function=arguments.function and arguments.function.removeprefix("@"),
         assume_noalias=arguments.assume_noalias,
@@ -68,7 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
     )
     verdicts = verify(before, after, options)
     if arguments.json:
-        report = json.dumps({"format": JSON_FORMAT, "functions": [verdict.to_json() for verdict in verdicts]}, indent=2)
+        functions = [verdict.to_json() for verdict in verdicts]
+        report = json.dumps({"version": JSON_FORMAT, "format": JSON_FORMAT, "functions": functions}, indent=2)
     else:
         report = "\n".join(map(str, verdicts)) or "undecided: BEFORE has no function with a body"
     files.write(None, report + "\n")
@@ -82,15 +88,24 @@ def run(arguments: argparse.Namespace) -> int:
     return Status.DONE if is_decided else Status.UNDECIDED
 
 
+def _with_meanings(rule_files: list[str], *modules: Op) -> list[Op]:
+    from eqopt.audit.proofs.programs import NO_MEANING, with_meanings
+    from eqopt.rules.catalogue import Catalogue
+
+    vocabulary = Catalogue(files.sources(rule_files)).vocabulary
+    found = [meant for module in modules if (meant := with_meanings(module, vocabulary))]
+    if len(found) < len(modules):
+        raise InputError(NO_MEANING)
+    return found
+
+
 def _targets(arguments: argparse.Namespace) -> list[Path]:
     if arguments.save is None:
         return []
     if arguments.save.is_dir() or str(arguments.save) == "-":
         raise InputError(f"--save needs the name of a file, not {arguments.save}")
     targets = [arguments.save, arguments.save.with_suffix(f".after{arguments.save.suffix}")]
-    for target in targets:
-        if target.resolve() in (Path(arguments.before).resolve(), Path(arguments.after).resolve()):
-            raise InputError(f"--save would overwrite the input {target}")
+    files.keep_apart(targets, [arguments.before, arguments.after, *arguments.rule_files])
     return targets
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from eqopt import files
+from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Position, Source, shorten
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer

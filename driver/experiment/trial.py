@@ -10,10 +10,9 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
-from eqopt import files
 from eqopt.egraph.encode import Wishes, encode
-from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.storage import Callees
+from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
@@ -118,14 +117,12 @@ def _ops(module: Op) -> int:
 
 def _cost(module: Op, judge: Optimizer) -> float:
     """Each function once, as the cost model prices it when it is encoded afresh."""
-    options, total = judge.options, 0.0
-    declarations = judge.catalogue.vocabulary.declarations
+    total = 0.0
     with deep_terms():
         for scope in (op for op in module.walk() if op.name == "builtin.module"):
             callees = Callees(scope)
             for function in (op for op in callees.functions.values() if op.regions[0].blocks):
-                program = Program(callees, Assumptions(options.assume_noalias, options.fast_math))
-                program.declared_costs = {name: declared.cost for name, declared in declarations.items()}
+                program = judge.empty_program(callees)
                 encode(program, function, Wishes())
                 total += judge.cost_model(program).code([program.bodies[function]])
     return round(total, 6)

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position, Source, shorten
 
 FORMAT = 1
@@ -129,6 +130,9 @@ class _Reader:
     def timing(self, name: str, given: Any, usual: Table, units: Table) -> Table:
         if "." not in name and name != "*":
             raise self.error('an op is named with its dialect and in quotes, as in "arith.muli"', "ops", name)
+        dialect, _, op = name.partition(".")
+        if dialect in ("arith", "math", "index") and op != "*":  # eqopt knows all the ops of these
+            self.table({name: given}, [known for known in OPS if known.startswith(f"{dialect}.")], "ops")
         timing = usual | self.table(given, Timing._fields, "ops", name)
         for key in ("latency", "busy"):
             self.number(timing.get(key, 1), 0, "ops", name, key)

@@ -68,6 +68,8 @@ def test_sound(body):
         ("arith.negf(x) refine arith.negf<nsz>(x)", "0.0"),
         ("{} refine {}".format(*REGROUP).format(""), "at f16"),
         ("{} refine {}".format(*REGROUP).format("<contract>"), "at f16"),
+        ("arith.divf<arcp>(x, x) refine 1.0", "the match gives nan"),
+        ("arith.maximumf(p @ arith.mulf<reassoc>(x, y), z) refine arith.maxnumf(p, z)", "the match gives nan"),
         ("{} rewrite {}".format(*REGROUP).format("<reassoc>"), "try `refine`"),
     ],
 )

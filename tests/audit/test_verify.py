@@ -245,3 +245,83 @@ def test_a_saved_counterexample_shows_its_difference_natively(llvm, before, afte
     found = verdict(before, after, result).counterexample
     printed = [llvm.run_main(runnable(program(body, result), found)) for body in (before, after)]
     assert printed[0] != printed[1]
+
+
+def outcomes(before, after, **options):
+    return {each.function: each.outcome for each in verify(read(before), read(after), VerifyOptions(**options))}
+
+
+SETS_GLOBAL = """memref.global {} @g : memref<i32> = dense<{}>
+func.func @f(%x: i32) {{
+  %g = memref.get_global @g : memref<i32>
+  memref.store %x, %g[] : memref<i32>
+  return
+}}"""
+
+
+@pytest.mark.parametrize("function", [None, "f"])
+@pytest.mark.parametrize(
+    ("visibility", "after"),
+    [
+        ("", "func.func @f(%x: i32) { return }"),
+        ("", SETS_GLOBAL.format('"private"', 1)),
+        ('"private"', SETS_GLOBAL.format('"private"', 2)),
+    ],
+)
+def test_a_global_that_is_dropped_hidden_or_changed_leaves_doubt(visibility, after, function):
+    before = SETS_GLOBAL.format(visibility, 1)
+    assert outcomes(before, after, function=function)["g"] is Outcome.UNDECIDED
+    assert outcomes(before, before, function=function) == {"f": Outcome.PROVED}
+
+
+def test_after_may_not_promise_that_arguments_are_distinct():
+    text = "func.func @f(%a: memref<i32>{}, %b: memref<i32>) {{ return }}"
+    plain, marked = text.format(""), text.format(" {llvm.noalias}")
+    assert outcomes(plain, marked) == {"f": Outcome.UNDECIDED}
+    assert outcomes(marked, plain) == outcomes(plain, marked, assume_noalias=True) == {"f": Outcome.PROVED}
+
+
+def returning(first, second):
+    return f"""memref.global "private" constant @one : memref<i32> = dense<1>
+    func.func @f() -> (memref<i32>, memref<i32>) {{
+      %x = arith.constant 1 : i32
+      %a = memref.alloc() : memref<i32>
+      %b = memref.alloc() : memref<i32>
+      %one = memref.get_global @one : memref<i32>
+      memref.store %x, %a[] : memref<i32>
+      memref.store %x, %b[] : memref<i32>
+      return %{first}, %{second} : memref<i32>, memref<i32>
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_right"),
+    [
+        ("a b", "b a", True),
+        ("a one", "a b", True),
+        ("a b", "a a", False),
+        ("a a", "a b", False),
+        ("a b", "a one", False),
+    ],
+)
+def test_the_caller_owns_returned_buffers(before, after, is_right):
+    texts = returning(*before.split()), returning(*after.split())
+    assert outcomes(*texts) == {"f": Outcome.PROVED if is_right else Outcome.COUNTEREXAMPLE}
+    proof = prove(Question(*(Scope(read(text)) for text in texts), "f", ()), 60, lambda inputs: False)
+    assert (proof.obstacle is None) == is_right
+
+
+def test_a_flag_on_one_op_is_no_licence_for_another():
+    product = "%p = arith.mulf %f, %g fastmath<reassoc> : f32;"
+    found = verdict(
+        product + "%r = arith.addf %f, %g : f32", product + "%r = arith.addf %f, %g fastmath<reassoc> : f32", "f32"
+    )
+    assert found.outcome is not Outcome.PROVED
+    assert "adds the flag reassoc" in found.reason
+
+
+def test_reassoc_does_not_make_one_maximum_the_other():
+    text = "%p = arith.mulf %f, %f fastmath<reassoc> : f32; %r = arith.{} %p, %g : f32"
+    assert (
+        verdict(text.format("maximumf"), text.format("maxnumf"), "f32", solver_seconds=2).outcome is not Outcome.PROVED
+    )

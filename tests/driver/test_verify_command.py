@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -35,7 +38,7 @@ def test_exit_status_follows_the_verdict(paths, capfd, names, status, words):
 def test_json(paths, capfd):
     main(["verify", *paths("add", "or"), "--json"])
     report = json.loads(capfd.readouterr().out)
-    assert report["format"] == 1
+    assert report["version"] == report["format"] == 1
     difference = report["functions"][0]["counterexample"]["difference"]
     assert difference == {"kind": "value", "where": "result 0", "before": "2", "after": "1"}
 
@@ -50,3 +53,23 @@ def test_bad_usage_is_named(paths, capfd):
     assert "there are: f" in capfd.readouterr().err
     assert main(["verify", *paths("add", "or"), "--save", *paths("or")]) == 2
     assert "would overwrite the input" in capfd.readouterr().err
+
+
+def test_a_time_limit_may_be_infinite(paths):
+    assert main(["verify", *paths("add", "swapped"), "--timeout", "inf"]) == 0
+
+
+def test_a_rule_file_gives_declared_ops_their_meaning(paths, tmp_path):
+    (tmp_path / "my.rules").write_text("op my.sum(a: int, b: int): int { means arith.addi(a, b) }")
+    declared = TEMPLATE.replace("arith.{} : i8", '"my.sum"(%x, %y) : (i8, i8) -> i8').format()
+    (tmp_path / "declared.mlir").write_text(declared)
+    assert main(["verify", *paths("add", "declared")]) == 1
+    assert main(["verify", *paths("add", "declared"), "--rule-file", str(tmp_path / "my.rules")]) == 0
+
+
+def test_a_refutation_is_no_success_when_nobody_reads_it(paths):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", "import sys, eqopt.cli; sys.exit(eqopt.cli.main())", "verify", *paths("add", "or")]
+    assert subprocess.run(command, stdout=writer).returncode in (1, 3)
+    os.close(writer)

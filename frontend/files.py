@@ -36,21 +36,40 @@ def sources(given: Iterable[str | Path | Source]) -> list[Source]:
 
 def write(path: str | Path | None, text: str) -> None:
     """Replaces a file in one step, so that a failure leaves the old one whole. None or `-` is standard output."""
+    data = text.encode(errors="backslashreplace")  # a file's name may not be UTF-8
     if path is None or str(path) == "-":
         sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(data)
         return
     target = Path(path)
     try:
-        if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
-            target.write_bytes(text.encode())
+        if _is_stream(target):
+            with target.open("ab") as stream:
+                stream.write(data)
             return
         target = target.resolve()
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             draft = Path(folder, "draft")
-            draft.write_bytes(text.encode())
+            draft.write_bytes(data)
             if target.exists():
                 shutil.copymode(target, draft)
             os.replace(draft, target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe cannot be replaced, and /dev/stdout may lead to a log that must not be."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
+
+
+def keep_apart(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | Source]) -> None:
+    """Refuses to write over an input, or twice to one file."""
+    read = {Path(each).resolve() for each in inputs if not isinstance(each, Source) and str(each) != "-"}
+    written = set()
+    for path in (Path(each) for each in outputs if each is not None and not _is_stream(Path(each))):
+        if path.resolve() in read:
+            raise InputError(f"a result would overwrite the input {path}")
+        if path.resolve() in written:
+            raise InputError(f"two results would go to {path}; give each its own file")
+        written.add(path.resolve())

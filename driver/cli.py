@@ -9,9 +9,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from eqopt.commands import Status
 from eqopt.egraph import extensions
 from eqopt.frontend.errors import InputError
+from eqopt.status import Status
 
 # Each is a module of eqopt.commands with `configure(parser)` and `run(arguments)`. Only the chosen one is imported.
 COMMANDS = {

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from eqopt.commands import Status
+from eqopt.status import Status
 
 QUIET_SECONDS = 1.0  # a shorter run shows nothing, and never imports tqdm
 REFRESH_SECONDS = 0.2

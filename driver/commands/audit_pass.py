@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
+from eqopt.status import Status
 
 if TYPE_CHECKING:
     from eqopt.audit.hunt.examine import Case, Examiner

@@ -18,10 +18,10 @@ from eqopt.audit.proofs.results import (
     Outcome,
     RuleVerdict,
 )
-from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
+from eqopt.status import Status
 
 if TYPE_CHECKING:
     from eqopt.audit.proofs.trials import Bench

@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eqopt.commands import Status
 from eqopt.commands.numbers import positive
 from eqopt.frontend import files
+from eqopt.status import Status
 
 if TYPE_CHECKING:
     from eqopt.experiment.tables import Results

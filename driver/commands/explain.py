@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import sys
 
-from eqopt.commands import Status
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.frontend import files
+from eqopt.status import Status
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

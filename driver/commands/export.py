@@ -6,10 +6,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from eqopt.commands import Status
 from eqopt.commands.numbers import positive
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.frontend import files
+from eqopt.status import Status
 
 SUFFIXES = {".egg": "egglog", ".json": "json", ".dot": "dot", ".gv": "dot"}
 

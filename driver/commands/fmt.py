@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from eqopt.commands import Status
 from eqopt.frontend import files
 from eqopt.frontend.parser import SPLIT_MARKER, parse, split_input
 from eqopt.frontend.printer import print_module
+from eqopt.status import Status
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

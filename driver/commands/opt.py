@@ -7,10 +7,10 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from eqopt.commands import Status
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.frontend import files
 from eqopt.frontend.ir import Op
+from eqopt.status import Status
 
 if TYPE_CHECKING:
     from eqopt.pipeline import Optimizer, Outcome

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import textwrap
 
-from eqopt.commands import Status
 from eqopt.frontend import files
+from eqopt.status import Status
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

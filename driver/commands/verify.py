@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 
 from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
-from eqopt.commands import Status
 from eqopt.commands.numbers import positive, seconds
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
+from eqopt.status import Status
 
 JSON_FORMAT = 1
 

@@ -21,7 +21,8 @@ from eqopt.egraph.storage import Callees
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import CostModel
 from eqopt.extract.dead_code import LOOPS
-from eqopt.extract.elaborate import NotAffine, elaborate
+from eqopt.extract.elaborate import elaborate
+from eqopt.extract.emit_values import NotAffine
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
 from eqopt.frontend import files

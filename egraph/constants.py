@@ -10,7 +10,7 @@ from functools import cache
 from eqopt.egraph import heads, linear
 from eqopt.egraph.terms import OpShape, Term, Terms
 from eqopt.frontend import meaning
-from eqopt.frontend.floats import from_float
+from eqopt.frontend.floats import from_float, to_float
 from eqopt.frontend.types import I1, FloatType, Type, bit_width, element_of
 
 _POISON_FLAGS = sum(heads.FLAGS[flag] for flag in ("nsw", "nuw", "exact", "fast"))
@@ -25,9 +25,11 @@ def literal_bits(text: str, element: Type) -> int | None:
     if isinstance(element, FloatType):
         exact = text.lstrip("-")[0].isdigit() and Fraction(text)
         try:
-            return from_float(exact or float(text), element)
+            bits = from_float(exact or float(text), element)
         except (ValueError, OverflowError):
             return None
+        # Some narrow types have no infinity, NaN or zero, and round these to something else.
+        return bits if exact or repr(to_float(bits, element)) == repr(float(text)) else None
     return int(text) % (1 << width) if width and text.lstrip("-").isdigit() else None
 
 

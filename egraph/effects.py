@@ -100,19 +100,26 @@ class Effects:
             return Footprint((replace(access, subscripts=None),), None)
         reads: Sequence[int | str]
         writes: Sequence[int | str]
-        info = OPS.get(head)
+        info, unknown = OPS.get(head), None
         if head == "func.call" and source and (summary := self.program.callees.summary(source)).known:
             reads, writes = sorted(summary.reads, key=str), sorted(summary.writes, key=str)
         elif head in STRUCTURED:
             inside = self.of(statement.kids[2])
             return Footprint(inside.accesses, statement if source and may_not_end(source) else inside.unknown)
-        elif info is None or info.effect is Effect.UNKNOWN or (source and not self._only_computes(statement)):
+        elif info is None or info.effect is Effect.UNKNOWN:
             return Footprint((), statement)
-        else:
+        else:  # its own accesses count even if it may do anything, as that leaves out private buffers
             reads, writes = info.reads, (*info.writes, *info.frees)
+            unknown = None if self._only_computes(statement) else statement
         places = [(place, False) for place in reads] + [(place, True) for place in writes]
         storages = [(p if isinstance(p, str) else self.storage(operands[p]), writes) for p, writes in places]
-        return Footprint(tuple(Access(statement, writes, storage) for storage, writes in storages), None)
+        return Footprint(tuple(Access(statement, writes, storage) for storage, writes in storages), unknown)
+
+    def allocates(self, statement: Term) -> bool:
+        """Whether the op itself, or the function that it calls, may make a buffer."""
+        if statement.head == "func.call" and (call := source_of(statement)):
+            return self.program.callees.summary(call).allocates
+        return statement.kind == "Do" and statement.head in OPS and OPS[statement.head].allocates
 
     def _only_computes(self, statement: Term) -> bool:
         """Whether the regions that were not encoded hold pure ops alone."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from eqopt.egraph import gaps, linear, loops, storage, twins
@@ -59,7 +59,7 @@ def captures(op: Op) -> list[Value]:
 
 
 def encode(program: Program, function: Op, wishes: Wishes) -> None:
-    encoder = Encoder(program, wishes)
+    encoder = Encoder(program, wishes, set(function.regions[0].blocks[0].ops))
     program.buffers.update(storage.buffers(function, ("scf.for", "affine.for", "scf.if", "affine.if", *STRUCTURED)))
     program.bodies[function] = encoder.region(function.regions[0])
     distinct = storage.distinct_arguments(function)
@@ -69,8 +69,9 @@ def encode(program: Program, function: Op, wishes: Wishes) -> None:
 
 
 class Encoder:
-    def __init__(self, program: Program, wishes: Wishes) -> None:
+    def __init__(self, program: Program, wishes: Wishes, unconditional: Set[Op]) -> None:
         self.program = program
+        self.unconditional = unconditional
         self.terms = program.terms
         self.wishes = wishes
         self.values: dict[Value, Term] = {}
@@ -120,7 +121,9 @@ class Encoder:
         info = OPS.get(op.name)
         floats = info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator if info else False
         if (floats or op.name in self.program.declared_costs) and op.results and not (op.regions or op.successors):
-            self.value(op, out, info is not None and info.effect is Effect.MAY_TRAP)
+            # MLIR calls it pure, but lowers it to an assumption, which must stay under the test that guards it.
+            is_guarded = op.name == "memref.assume_alignment" and op not in self.unconditional
+            self.value(op, out, is_guarded or (info is not None and info.effect is Effect.MAY_TRAP))
         elif op.name in ("scf.for", "affine.for"):
             out.append(self.loop(op))
         elif op.name in ("scf.if", "affine.if"):

@@ -21,20 +21,15 @@ from eqopt.frontend.attributes import (
     UnitAttr,
 )
 from eqopt.frontend.ir import Op
-from eqopt.frontend.types import I1, I64, Type, with_element
+from eqopt.frontend.meaning.scalars import FLOAT_PREDICATES, INTEGER_PREDICATES
+from eqopt.frontend.types import I1, I64, Type, bit_width, with_element
 
 OVERFLOW_FLAGS = ("nsw", "nuw")
 FLOAT_FLAGS = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
 FLAGS = {name: 1 << bit for bit, name in enumerate((*OVERFLOW_FLAGS, "exact", *FLOAT_FLAGS))}
 FLAGS["fast"] = sum(FLAGS[name] for name in FLOAT_FLAGS)
 
-_INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-_ORDERS = ("eq", "gt", "ge", "lt", "le", "ne")
-PREDICATES = {
-    "arith.cmpi": _INTEGER_PREDICATES,
-    "index.cmp": _INTEGER_PREDICATES,
-    "arith.cmpf": ("false", *(f"o{p}" for p in _ORDERS), "ord", *(f"u{p}" for p in _ORDERS), "uno", "true"),
-}
+PREDICATES = {"arith.cmpi": INTEGER_PREDICATES, "index.cmp": INTEGER_PREDICATES, "arith.cmpf": FLOAT_PREDICATES}
 TWO_RESULTS = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended")
 
 
@@ -51,13 +46,20 @@ def head_of(terms: Terms, op: Op, result: int, may_trap: bool) -> tuple[str, int
             others.append((key, value))
     if op.name in TWO_RESULTS:
         head += f"<{result}>"
-    if not (others or op.attributes or may_trap) and (len(op.results) == 1 or op.name in TWO_RESULTS):
+    if not (others or op.attributes or may_trap or _may_round(op)) and (len(op.results) == 1 or op.name in TWO_RESULTS):
         return head, flags
     types = tuple(value.type for value in op.results)
     shape = OpShape(op.name, tuple(op.properties.items()), tuple(op.attributes.items()), types, result)
     head = terms.heads.setdefault(shape, f"{op.name}#{len(terms.heads)}{'!' if may_trap else ''}")
     terms.shapes[head] = shape
     return head, 0
+
+
+def _may_round(op: Op) -> bool:
+    """Rules take arith.extf to be exact, but f8E5M2 does not hold every f6E2M3FN, nor f16 every f8E8M0FNU."""
+    if op.name != "arith.extf":
+        return False
+    return (bit_width(op.operands[0].type) or 0) < 16 and (bit_width(op.results[0].type) or 0) < 32
 
 
 def shape_of(terms: Terms, term: Term) -> OpShape:

@@ -12,6 +12,7 @@ from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import INDEX, MemRefType
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
+PARALLEL_LOOPS = ("scf.parallel", "scf.forall", "affine.parallel")
 _SHAPE_QUERIES = ("memref.dim", "memref.rank")
 
 
@@ -22,6 +23,7 @@ class Buffer:
     escapes: bool = False  # some other name than its views may reach it
     read: bool = False
     viewed: bool = False
+    shared: bool = False  # by the iterations of a parallel loop
     accesses: set[Op] = field(default_factory=set)
 
 
@@ -30,6 +32,7 @@ class Summary:
     """What a call may do. A place is an argument's position or a global's name."""
 
     known: bool = True  # it ends, and does no more than this
+    allocates: bool = False
     reads: set[int | str] = field(default_factory=set)
     writes: set[int | str] = field(default_factory=set)
 
@@ -69,6 +72,10 @@ def buffers(function: Op, understood: Container[str]) -> dict[Value, Buffer]:
                 buffer.viewed = True
             else:
                 buffer.escapes = True
+    for loop in (op for op in ops if found and op.name in PARALLEL_LOOPS):
+        inside = set(loop.walk())
+        for value in {root(operand) for op in inside for operand in op.operands} & found.keys():
+            found[value].shared |= value.owner not in inside
     return found
 
 
@@ -110,12 +117,14 @@ class Callees:
                 if not inner.known:
                     return inner
                 reads, writes = inner.reads, inner.writes
+                summary.allocates |= inner.allocates
             elif op is function:
                 continue
             elif info is None or info.effect is Effect.UNKNOWN:
                 return Summary(known=False)
             else:
                 reads, writes = set(info.reads), {*info.writes, *info.frees}
+                summary.allocates |= info.allocates
             for places, into in ((reads, summary.reads), (writes, summary.writes)):
                 for place in places:
                     if isinstance(place, str):

@@ -259,8 +259,8 @@ def may_trap(term: Term) -> bool:
     """Whether the op itself may be undefined behaviour on these operands."""
     name = term.head.partition("#")[0]
     if name in AFFINE_DIVISIONS:
-        least = term.kids[1]
-        return (signed(least.kids[-1] if least.head == "affine.max" else least) or 0) <= 0
+        *others, least = term.kids[1].kids if term.kids[1].head == "affine.max" else term.kids[1:]
+        return (signed(least) or 0) <= 0 or not all(map(_is_argument, others))
     if name in UNSIGNED_DIVISIONS or name in SIGNED_DIVISIONS:
         divisor = signed(term.kids[1])
         return not divisor or (divisor == -1 and name in SIGNED_DIVISIONS)
@@ -268,3 +268,9 @@ def may_trap(term: Term) -> bool:
         axis, shape = signed(term.kids[1]), getattr(term.kids[0].type, "shape", None)
         return axis is None or not 0 <= axis < len(shape or ())
     return term.head.endswith("!")  # heads.py marks the other ops that may trap
+
+
+def _is_argument(term: Term) -> bool:
+    """These are taken not to be poison, by which no division may be."""
+    term = term.kids[0] if term.head == "arith.index_cast" else term
+    return term.kind == "Name" and term.origin.op is None

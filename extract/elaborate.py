@@ -9,18 +9,15 @@ from eqopt.egraph import linear, loops
 from eqopt.egraph.encode import BRANCHES, SUBSCRIPTED, captures
 from eqopt.egraph.terms import Term, Terms, signed, source_of, statements
 from eqopt.extract.dead_code import pass_values, remove_dead_code
-from eqopt.extract.emit_values import ValueEmitter
+from eqopt.extract.emit_values import NotAffine, ValueEmitter
 from eqopt.extract.placement import place
 from eqopt.frontend.affine import IntegerSet
 from eqopt.frontend.attributes import AffineMapAttr, Attribute, IntegerAttr, IntegerSetAttr, UnitAttr
 from eqopt.frontend.cfg import immediate_dominators
+from eqopt.frontend.dialects.shared import constant
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.properties import SEGMENTS, dense_of, i32_array
 from eqopt.frontend.types import I32, INDEX, TensorType
-
-
-class NotAffine(Exception):
-    """An affine op with no other spelling has lost its dims or symbols."""
 
 
 def elaborate(terms: Terms, body: Term, made_by: dict[Op, frozenset[str]], lenient: bool = False) -> Region:
@@ -124,6 +121,8 @@ class _Elaborator(ValueEmitter):
             name = name.replace("affine.vector_", "vector.").replace("affine.", "memref.")
         count = len(operands) - len(source.successors)
         values = self.bound_maps(operands, properties) if name == "affine.parallel" else self.values(operands[:count])
+        if name == "scf.parallel":
+            self.mend_steps(values, len(source.regions[0].blocks[0].arguments))
         if name.startswith("affine.") and not name.endswith("yield"):
             self.require_affine(values)
         if source.regions and statement.kids[2].kind == "Nil":  # its regions were not encoded
@@ -138,6 +137,12 @@ class _Elaborator(ValueEmitter):
             regions = [self.region(region, name) for region in statements(statement.kids[2])]
             self.depth -= 1
         return Op(name, values, types, properties, regions, [self.targets[label] for label in operands[count:]])
+
+    def mend_steps(self, operands: list[Value], rank: int) -> None:
+        """A step that is not positive is undefined if the loop is reached, but invalid once it is a constant."""
+        for position in range(2 * rank, 3 * rank):
+            if (step := constant(operands[position])) is not None and step <= 0:
+                operands[position] = self.value(self.terms.index(1))
 
     def bound_maps(self, bounds: Sequence[Term], properties: dict[str, Attribute]) -> list[Value]:
         """Sets the maps of an affine.parallel from its lower and then its upper bounds, and gives their operands."""

@@ -16,6 +16,10 @@ from eqopt.frontend.ir import Block, Op, Value
 from eqopt.frontend.types import I1, INDEX, FloatType, element_of
 
 
+class NotAffine(Exception):
+    """An affine op with no other spelling has lost its dims or symbols."""
+
+
 class ValueEmitter:
     """With `lenient`, a name that is out of scope becomes poison: only a switched-off guard can cause one."""
 
@@ -99,7 +103,13 @@ class ValueEmitter:
             mapping = self.mapping(results)
             shape = OpShape(name, (("map", AffineMapAttr(mapping.map)),), (), (INDEX,), 0)
             return self._op(term, shape, mapping.operands, mapping.traps)
-        return self._op(term, heads.shape_of(self.terms, term), self.values(term.kids), may_trap(term))
+        shape, operands = heads.shape_of(self.terms, term), self.values(term.kids)
+        if shape.name.startswith("affine.") and isinstance(map_ := dict(shape.properties).get("map"), AffineMapAttr):
+            # An op with attributes keeps its map, in which a counter may not take the place of a symbol.
+            symbols, scope = operands[map_.map.dims :], self.affine
+            if not self.lenient and any(scope.is_dim(value) and not scope.is_symbol(value) for value in symbols):
+                raise NotAffine
+        return self._op(term, shape, operands, may_trap(term))
 
     def _spelled_test(self, test: Term) -> Term:
         terms, zero = self.terms, self.terms.index(0)

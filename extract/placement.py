@@ -7,11 +7,12 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from eqopt.egraph.encode import STRUCTURED
+from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.extract.dead_code import LOOPS, YIELDING
 from eqopt.frontend.cfg import immediate_dominators, successors
 from eqopt.frontend.ir import Block, Op, Region, Value
 
-_REPEATING = (*LOOPS, "scf.while", "scf.parallel", "scf.forall", "affine.parallel")
+_REPEATING = (*LOOPS, *PARALLEL_LOOPS, "scf.while")
 
 
 @dataclass(slots=True, eq=False)

@@ -96,7 +96,6 @@ class OpInfo:
     frees: tuple[int, ...] = ()
     allocates: bool = False
     view_of: int | None = None  # the operand whose storage the first result shares
-    commutative: bool = False
 
     terminator: bool = False
     parents: tuple[str, ...] = ()  # where it may stand; anywhere if empty

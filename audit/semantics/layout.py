@@ -31,7 +31,6 @@ T = TypeVar("T")
 LOOP_LIMIT = 1 << 62
 MOST_LANES = 1 << 16
 
-PARALLEL_LOOPS = frozenset(["scf.parallel", "scf.forall", "affine.parallel"])
 EXITS = frozenset(["func.return", "scf.yield", "affine.yield", "memref.alloca_scope.return"])
 
 FAST = FlagsAttr("fastmath", frozenset(["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"]))

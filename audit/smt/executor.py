@@ -13,7 +13,6 @@ from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import (
     EXITS,
     LOOP_LIMIT,
-    PARALLEL_LOOPS,
     Applied,
     Axis,
     equalities,
@@ -29,6 +28,7 @@ from eqopt.audit.semantics.scope import has_body, referent
 from eqopt.audit.smt.data import pick_number
 from eqopt.audit.smt.state import State
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
+from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.frontend.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.meaning import POISON, NoMeaning, has_meaning

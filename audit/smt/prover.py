@@ -11,13 +11,14 @@ import z3
 
 from eqopt.audit.interpreter import Inputs, Storage, Window
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.layout import PARALLEL_LOOPS, lanes
+from eqopt.audit.semantics.layout import lanes
 from eqopt.audit.semantics.memrefs import layout_of, whole_view
 from eqopt.audit.semantics.scope import Scope, type_of_function, type_of_global, unaliased_arguments
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
 from eqopt.audit.smt.executor import Executor
 from eqopt.audit.smt.memory import Buffer
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, milliseconds, negate, read, refines, truth
+from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import MemRefType, Type
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from eqopt.audit.interpreter import Behaviour, Ending, Inputs, Interpreter
 from eqopt.audit.interpreter.leeway import Leeway
-from eqopt.audit.semantics.layout import PARALLEL_LOOPS
 from eqopt.audit.semantics.scope import Scope, symbol_of, type_of_global
 from eqopt.audit.verify.compare import Comparison
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
+from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.frontend.ir import Op
 
 

@@ -33,11 +33,9 @@ INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
 _FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
 
 
-def _binary(
-    names: str, class_: str, flags: Flags = _PLAIN, effect: Effect = Effect.PURE, commutative: bool = False
-) -> list[OpInfo]:
+def _binary(names: str, class_: str, flags: Flags = _PLAIN, effect: Effect = Effect.PURE) -> list[OpInfo]:
     signature = ("lhs:result rhs:result", f"result:{class_}", f"$lhs , $rhs {flags[0]} : type($result)", flags[1])
-    return [OpInfo(f"arith.{name}", *signature, effect=effect, commutative=commutative) for name in names.split()]
+    return [OpInfo(f"arith.{name}", *signature, effect=effect) for name in names.split()]
 
 
 def _frame(type_: t.Type) -> tuple[object, t.Type]:
@@ -117,24 +115,21 @@ def _verify_constant(op: Op, context: Context) -> None:
 
 RECORDS = [
     OpInfo("arith.constant", "", "result", "attr-dict typed($value,$result)", {"value": ANY}, verify=_verify_constant),
-    *_binary("addi muli", "IntLike", _WRAPS, commutative=True),
-    *_binary("subi shli", "IntLike", _WRAPS),
-    *_binary("andi ori xori maxsi maxui minsi minui", "IntLike", commutative=True),
+    *_binary("addi muli subi shli", "IntLike", _WRAPS),
+    *_binary("andi ori xori maxsi maxui minsi minui", "IntLike"),
     *_binary("shrsi shrui", "IntLike", _EXACT),
     *_binary("divsi divui", "IntLike", _EXACT, Effect.MAY_TRAP),
     *_binary("ceildivsi ceildivui floordivsi remsi remui", "IntLike", effect=Effect.MAY_TRAP),
-    *_binary("addf mulf maximumf minimumf maxnumf minnumf", "FloatLike", _FAST, commutative=True),
-    *_binary("subf divf remf", "FloatLike", _FAST),
+    *_binary("addf mulf maximumf minimumf maxnumf minnumf subf divf remf", "FloatLike", _FAST),
     OpInfo("arith.negf", "operand:result", "result:FloatLike", f"$operand {FAST} : type($result)", _FAST[1]),
     OpInfo(
         "arith.addui_extended",
         "lhs:sum rhs:sum",
         "sum:IntLike overflow:bool(sum)",
         "$lhs , $rhs attr-dict : type($sum) , type($overflow)",
-        commutative=True,
     ),
     *(
-        OpInfo(name, "lhs:low rhs:low", "low:IntLike high:low", "$lhs , $rhs attr-dict : type($low)", commutative=True)
+        OpInfo(name, "lhs:low rhs:low", "low:IntLike high:low", "$lhs , $rhs attr-dict : type($low)")
         for name in ("arith.mulsi_extended", "arith.mului_extended")
     ),
     *_cast("extsi extui", "FixedIntLike", "FixedIntLike", _widens),

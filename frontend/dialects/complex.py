@@ -44,7 +44,7 @@ RECORDS = [
     *_ops("conj cos exp expm1 log log1p neg rsqrt sign sin sqrt tan tanh", "z:Complex", "result:z", "$z"),
     *_ops("re im abs angle", "z:Complex", "result:element(z)", "$z"),
     *(
-        OpInfo(name, "lhs:Complex rhs:lhs", "result:i1", "$lhs , $rhs attr-dict : type($lhs)", commutative=True)
+        OpInfo(name, "lhs:Complex rhs:lhs", "result:i1", "$lhs , $rhs attr-dict : type($lhs)")
         for name in ("complex.eq", "complex.neq")
     ),
     OpInfo("complex.create", "re:element(z) im:element(z)", "z:Complex", "$re , $im attr-dict : type($z)"),

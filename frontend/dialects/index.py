@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 _PREDICATE = keywords({name: OpaqueAttr(f"#index<cmp_predicate {name}>") for name in INTEGER_PREDICATES.split()})
 
 
-def _binary(names: str, effect: Effect = Effect.PURE, commutative: bool = False) -> list[OpInfo]:
+def _binary(names: str, effect: Effect = Effect.PURE) -> list[OpInfo]:
     signature = ("lhs:index rhs:index", "result:index", "$lhs , $rhs attr-dict")
-    return [OpInfo(f"index.{name}", *signature, effect=effect, commutative=commutative) for name in names.split()]
+    return [OpInfo(f"index.{name}", *signature, effect=effect) for name in names.split()]
 
 
 def _verify_cast(op: Op, context: Context) -> None:
@@ -30,8 +30,7 @@ def _verify_cast(op: Op, context: Context) -> None:
 
 
 RECORDS = [
-    *_binary("add mul maxs maxu mins minu and or xor", commutative=True),
-    *_binary("sub shl shrs shru"),
+    *_binary("add mul maxs maxu mins minu and or xor sub shl shrs shru"),
     *_binary("divs divu ceildivs ceildivu floordivs rems remu", Effect.MAY_TRAP),
     *(OpInfo(name, "source", "result", CAST, verify=_verify_cast) for name in ("index.casts", "index.castu")),
     OpInfo("index.cmp", "lhs:index rhs:index", "result:i1", "$pred ~( $lhs , $rhs ) attr-dict", {"pred": _PREDICATE}),

@@ -166,11 +166,15 @@ def crossings(context: Context, loop: Term) -> Values:
 
 @function("code -> list")
 def scalar_stores(context: Context, code: Term) -> Values:
-    """The stores among the statements to a memref of rank 0 on the function's stack. Such a cell always exists."""
+    """The stores among the statements to a memref of rank 0 on the function's stack. Such a cell always exists.
+
+    Those that the iterations of a parallel loop share are left out, as one more access could be a race.
+    """
 
     def is_scalar(memref: Term, *subscripts: Term) -> bool:
         maker = memref.origin.op if memref.kind == "Name" else None
-        return maker is not None and maker.name == "memref.alloca" and not subscripts
+        is_shared = (buffer := context.effects.buffer(memref)) is None or buffer.shared
+        return maker is not None and maker.name == "memref.alloca" and not subscripts and not is_shared
 
     return tuple(each for each in top_level(code) if each.head == "store" and is_scalar(*cell_of(each)))
 

@@ -34,11 +34,18 @@ def innermost(context: Context, loop: Term) -> Term:
 
 @function("code code -> truth")
 def fills(context: Context, loop: Term, store: Term) -> Truth:
-    """The store's subscripts are the counters of the perfect nest, each once, and it is the nest's only write."""
+    """The store's subscripts are the counters of the perfect nest, each once, and it is the nest's only write.
+
+    An allocation counts as a write, and the buffer's layout must give each iteration a cell of its own.
+    """
     counters = [each.kids[0] for each in _nest(loop)]
     subscripts = cell_of(store)[1:]
     if len(subscripts) != len(counters) or set(subscripts) != set(counters):
         return No(lambda: "the subscripts are not the loops' counters")
+    if context.effects.of(store).accesses[0].subscripts is None:
+        return No(lambda: f"the cells of {describe(cell_of(store)[0])} may overlap")
+    if maker := next((each for each in nested(loop) if context.effects.allocates(each)), None):
+        return No(lambda: f"{describe(maker)} makes a new buffer each time")
     other = next((a for a in context.effects.of(loop).accesses if a.writes and a.statement is not store), None)
     return other is None or No(lambda: f"{describe(other.statement)} writes too")
 

@@ -76,6 +76,12 @@ def nonlinear_point(count: int, formula: Formula, products: Sequence[tuple[Sum, 
     return None if values is None else dict(enumerate(values))
 
 
+def forget_answers() -> None:
+    """For timing: a run is quicker where an earlier one has asked the same."""
+    _isl_sample.cache_clear()
+    _z3_sample.cache_clear()
+
+
 def _independent(formula: Formula) -> list[Formula]:
     groups: list[tuple[set[int], list[Formula]]] = []
     for conjunct in _conjuncts(formula):

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.formulas import forget_answers
 from eqopt.egraph.storage import Callees
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
@@ -87,6 +88,7 @@ def _measure(trial: Trial) -> Result:
     module = parse(Source(trial.input, files.read(trial.path).text))
     optimizer, stats = _optimizer(trial.options), Stats()
     judge = _optimizer(replace(trial.options, cost=trial.measure))
+    forget_answers()
     gc.collect()
     start, cpu_start = time.perf_counter(), time.process_time()
     outcome = optimizer.run(module, Observer(stats.add_round))

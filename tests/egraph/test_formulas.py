@@ -3,7 +3,7 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eqopt.egraph.formulas import ONE, affine_point, at_most
+from eqopt.egraph.formulas import ONE, _isl_sample, affine_point, at_most, forget_answers
 
 VARIABLES = range(4)
 BOX = [at_most(*pair) for v in VARIABLES for pair in (({ONE: -2}, {v: 1}), ({v: 1}, {ONE: 2}))]
@@ -28,3 +28,12 @@ def test_solving_parts_apart_agrees_with_trying_every_point(parts):
         assert not any(holds(formula, each) for each in product(range(-2, 3), repeat=len(VARIABLES)))
     else:
         assert holds(formula, point)
+
+
+def test_answers_are_remembered_until_they_are_forgotten():
+    forget_answers()
+    for _ in range(2):
+        affine_point(("and", *BOX))
+    assert _isl_sample.cache_info().misses == 1  # the four parts are alike
+    forget_answers()
+    assert _isl_sample.cache_info().currsize == 0

@@ -5,7 +5,6 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -49,10 +48,32 @@ def workers(jobs: int, start_method: str | None = None) -> Iterator[ProcessPoolE
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def signals_held() -> Iterator[list[int]]:
+    """Puts off Ctrl-C and SIGTERM until the block is left. The block should hurry once the list that it gets has any.
+
+    A handler that raises can do so between the start of a process and the `try` that would end it.
+    """
+    held: list[int] = []
+    in_main = threading.current_thread() is threading.main_thread()
+    previous = {
+        number: signal.signal(number, lambda number, _: held.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if in_main and signal.getsignal(number) is not signal.SIG_IGN
+    }
+    try:
+        yield held
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
+
+
 def _prepare_worker() -> None:
-    """Only the main process answers Ctrl-C. A worker that is told to end unwinds, which ends its tool too."""
+    """Only the main process answers Ctrl-C. It ends its workers with SIGTERM."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

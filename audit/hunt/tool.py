@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from eqopt.audit.workers import signals_held
 from eqopt.frontend.errors import InputError
 
 FILE_MARK = "{}"
@@ -69,10 +70,10 @@ class Command:
         return shlex.join(self.words)
 
     def __call__(self, text: str) -> str:
-        with tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
+        with signals_held() as signals, tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
             path = Path(folder, "input.mlir")
             path.write_bytes(text.encode())
-            status, output, errors = self._run(path)
+            status, output, errors = self._run(path, signals)
             messages = errors.decode(errors="replace").replace(str(path), path.name)
         if status < 0:
             cause = signal.strsignal(-status) or f"signal {-status}"
@@ -84,7 +85,7 @@ class Command:
         except UnicodeDecodeError:
             raise ToolFailure(Kind.INVALID, "the output is not UTF-8 text") from None
 
-    def _run(self, path: Path) -> tuple[int, bytes, bytes]:
+    def _run(self, path: Path, signals: list[int]) -> tuple[int, bytes, bytes]:
         words = [str(path) if word == FILE_MARK else word for word in self.words]
         pipe = subprocess.PIPE
         try:
@@ -95,16 +96,16 @@ class Command:
             raise InputError(f"cannot run '{words[0]}': {error.strerror}") from None
         with process:
             try:
-                output, errors = self._collect(process)
+                output, errors = self._collect(process, signals)
             finally:
                 if process.returncode is None:
                     with contextlib.suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
         return process.returncode, output, errors
 
-    def _collect(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+    def _collect(self, process: subprocess.Popen[bytes], signals: list[int]) -> tuple[bytes, bytes]:
         deadline = time.monotonic() + self.timeout
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and not signals:
             try:
                 return process.communicate(timeout=POLL_SECONDS)
             except subprocess.TimeoutExpired as so_far:

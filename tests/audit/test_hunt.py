@@ -208,6 +208,26 @@ def test_what_was_found_survives_an_interrupt(tmp_path):
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_comes_as_the_tool_starts_still_ends_the_tool(monkeypatch, number):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            started.append(self)
+            signal.raise_signal(number)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    previous = signal.signal(number, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Command.parse("sleep 60", 60)("")
+    finally:
+        signal.signal(number, previous)
+    assert [process.returncode for process in started] == [-signal.SIGKILL]
+
+
 @pytest.mark.parametrize(
     ("pass_", "family"),
     [

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from eqopt.egraph import linear, loops
 from eqopt.egraph.encode import STRUCTURED
-from eqopt.egraph.heads import global_name, mixed, name_of, numbers_of
+from eqopt.egraph.heads import global_name, name_of, property_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.storage import ALLOCATIONS, Buffer, may_not_end
 from eqopt.egraph.terms import UNIT, Term, signed, source_of, statements
-from eqopt.frontend.attributes import StridedAttr
+from eqopt.frontend.attributes import StridedAttr, mixed
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import MemRefType, VectorType
@@ -141,7 +141,7 @@ class Effects:
 
     def _through_subview(self, view: Term, subscripts: Sequence[Term]) -> list[Term] | None:
         dynamic, keys = iter(view.kids[1:]), ("static_offsets", "static_sizes", "static_strides")
-        offsets, _, strides = [mixed(self.terms, numbers_of(self.terms, view, key), dynamic) for key in keys]
+        offsets, _, strides = [self.terms.indices(mixed(property_of(self.terms, view, key), dynamic)) for key in keys]
         if len(offsets) != len(subscripts) or any(signed(stride) is None for stride in strides):
             return None
         axes = zip(offsets, subscripts, strides, strict=True)

@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from eqopt.egraph import gaps, linear, loops, storage, twins
-from eqopt.egraph.heads import head_of, mixed
+from eqopt.egraph.heads import head_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, Origin, Term
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import (
     AffineMapAttr,
-    DenseArrayAttr,
     DenseAttr,
     FloatAttr,
     IntegerAttr,
     IntegerSetAttr,
+    integers_in,
+    mixed,
 )
 from eqopt.frontend.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.dialects import OPS
@@ -121,8 +122,7 @@ class Encoder:
         info = OPS.get(op.name)
         floats = info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator if info else False
         if (floats or op.name in self.program.declared_costs) and op.results and not (op.regions or op.successors):
-            # MLIR calls it pure, but lowers it to an assumption, which must stay under the test that guards it.
-            is_guarded = op.name == "memref.assume_alignment" and op not in self.unconditional
+            is_guarded = info is not None and info.assumes and op not in self.unconditional
             self.value(op, out, is_guarded or (info is not None and info.effect is Effect.MAY_TRAP))
         elif op.name in ("scf.for", "affine.for"):
             out.append(self.loop(op))
@@ -252,7 +252,7 @@ class Encoder:
         elif op.name == "scf.forall":
             dynamic = iter(operands)
             columns = [
-                mixed(self.terms, integers_of(op, key), dynamic)
+                self.terms.indices(mixed(op.properties[key], dynamic))
                 for key in ("staticLowerBound", "staticUpperBound", "staticStep")
             ]
             ranges = [loops.make_range(self.terms, *bounds) for bounds in zip(*columns, strict=True)]
@@ -260,7 +260,7 @@ class Encoder:
             lower, upper = _map(op, "lowerBoundsMap"), _map(op, "upperBoundsMap")
             starts = iter(self.mapped(lower, operands))
             ends = iter(self.mapped(upper, operands[lower.dims + lower.symbols :]))
-            groups = (integers_of(op, key) for key in ("lowerBoundsGroups", "upperBoundsGroups", "steps"))
+            groups = (integers_in(op.properties[key]) for key in ("lowerBoundsGroups", "upperBoundsGroups", "steps"))
             for lows, highs, step in zip(*groups, strict=True):
                 bounds = [next(starts) for _ in range(lows)], [next(ends) for _ in range(highs)]
                 ranges.append(self.affine_range(*bounds, step))
@@ -300,14 +300,3 @@ def _map(op: Op, key: str) -> AffineMap:
     attribute = op.properties[key]
     assert isinstance(attribute, AffineMapAttr)
     return attribute.map
-
-
-def integers_of(op: Op, key: str) -> Sequence[int]:
-    """An array of integers, in any of the three ways that MLIR stores one."""
-    attribute = op.properties[key]
-    if isinstance(attribute, DenseArrayAttr):
-        return attribute.values
-    if isinstance(attribute, DenseAttr):
-        count = len(op.regions[0].blocks[0].arguments)
-        return attribute.bits * count if len(attribute.bits) == 1 else attribute.bits
-    return [item.value for item in getattr(attribute, "items", ())]

@@ -6,14 +6,13 @@ attribute gets a numbered head, `memref.subview#3`, which no pattern matches, so
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from functools import cache
 
 from eqopt.egraph.terms import OpShape, Term, Terms
 from eqopt.frontend.attributes import (
-    DYNAMIC,
+    FLOAT_PREDICATES,
+    INTEGER_PREDICATES,
     Attribute,
-    DenseArrayAttr,
     FlagsAttr,
     IntegerAttr,
     OpaqueAttr,
@@ -21,7 +20,6 @@ from eqopt.frontend.attributes import (
     UnitAttr,
 )
 from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning.scalars import FLOAT_PREDICATES, INTEGER_PREDICATES
 from eqopt.frontend.types import I1, I64, Type, bit_width, with_element
 
 OVERFLOW_FLAGS = ("nsw", "nuw")
@@ -71,20 +69,14 @@ def shape_of(terms: Terms, term: Term) -> OpShape:
     return OpShape(name, properties, (), types, result)
 
 
-def numbers_of(terms: Terms, term: Term, key: str) -> tuple[int, ...]:
-    """An array property of the op that computes a term."""
-    array = dict(shape_of(terms, term).properties).get(key)
-    return array.values if isinstance(array, DenseArrayAttr) else ()
-
-
-def mixed(terms: Terms, numbers: Iterable[int], dynamic: Iterator[Term]) -> list[Term]:
-    """Sizes as MLIR keeps them: numbers, with the next operand for each that is marked dynamic."""
-    return [next(dynamic) if number == DYNAMIC else terms.index(number) for number in numbers]
+def property_of(terms: Terms, term: Term, key: str) -> Attribute | None:
+    """Of the op that computes a term."""
+    return dict(shape_of(terms, term).properties).get(key)
 
 
 def global_name(terms: Terms, term: Term) -> str | None:
     """The symbol of a memref.get_global."""
-    name = dict(shape_of(terms, term).properties)["name"] if name_of(term.head) == "memref.get_global" else None
+    name = property_of(terms, term, "name") if name_of(term.head) == "memref.get_global" else None
     return "::".join(name.path) if isinstance(name, SymbolRefAttr) else None
 
 

@@ -160,6 +160,9 @@ class Terms:
     def index(self, value: int) -> Term:
         return self.constant((value % (1 << 64),), INDEX)
 
+    def indices(self, items: Iterable[int | Term]) -> tuple[Term, ...]:
+        return tuple(self.index(item) if isinstance(item, int) else item for item in items)
+
     def op(self, head: str, type_: Type, *operands: Term, flags: int = 0) -> Term:
         return self.make("Op", operands, head, flags, type_)
 

@@ -35,7 +35,9 @@ class Aliases:
             if part[-1] in "<([{":
                 in_location.append(part[0] == "l" or (in_location[-1] and part in "(["))
             elif part[0] in "#!":
-                return self._use(part, in_location[-1])
+                used = self._use(part, in_location[-1])
+                is_result = used[:1] == "(" and text[: match.start()].rstrip().endswith("->")
+                return f"({used})" if is_result else used  # a function type that is returned needs brackets
             elif len(in_location) > 1:
                 in_location.pop()
             return part

@@ -128,6 +128,9 @@ def _shape(shape: Token | None) -> t.Shape | None:
     return None if sizes == ["*"] else tuple(None if size == "?" else read_i64(size) for size in sizes)
 
 
+_FLAGS = re.compile(r"#arith(?:\.(overflow|fastmath)<(.*)|<\s*(overflow|fastmath)\s*<(.*)>\s*)>", re.DOTALL)
+
+
 def _flags(kind: str, body: str) -> a.FlagsAttr:
     flags: set[str] = set()
     for word in map(str.strip, body.split(",")):
@@ -254,9 +257,11 @@ class _Builder(Transformer[Token, object]):
         return read_dense(body[1:-1], type_)
 
     def opaque(self, name: Token, body: str | None, type_: t.Type | None) -> a.Attribute:
-        if body and name in ("#arith.overflow", "#arith.fastmath"):
-            return _flags(name.removeprefix("#arith."), body[1:-1])
         text = _dialect_text(name, body)
+        if flags := _FLAGS.fullmatch(text):
+            return _flags(flags[1] or flags[3], flags[2] or flags[4] or "")
+        if name == "#index" and body:  # its predicates are compared as text
+            text = f"{name}<{' '.join(body[1:-1].split())}>"
         return a.OpaqueAttr(text if type_ is None else f"{text} : {type_}", type_)
 
     def distinct(self, number: Token, body: str) -> a.Attribute:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from eqopt.frontend.affine import AffineMap, IntegerSet
 from eqopt.frontend.literals import quote, spell_bits, spell_name
@@ -12,6 +14,14 @@ from eqopt.frontend.types import I1, I64, MemRefType, TensorType, Type, VectorTy
 DYNAMIC = -(1 << 63)  # marks a dynamic entry of a static_sizes array and its like
 _MOST_LISTED = 4096  # elements; a longer table is printed in hex
 FLAGS = {"overflow": ("nsw", "nuw"), "fastmath": ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")}
+# Enumerations, in the order of their numbers.
+INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+FLOAT_PREDICATES = (
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
+)  # fmt: skip
+ROUNDINGS = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
+
+T = TypeVar("T")
 
 
 class Attribute:
@@ -178,6 +188,25 @@ class OpaqueAttr(Attribute):
 
 
 TRUE, FALSE = IntegerAttr(1, I1), IntegerAttr(0, I1)
+
+
+def integers_in(attribute: Attribute | None) -> tuple[int, ...]:
+    """A list of numbers, in any of the ways that MLIR stores one. Any other attribute has none."""
+    match attribute:
+        case IntegerAttr(value):
+            return (value,)
+        case DenseArrayAttr(values):
+            return values
+        case ArrayAttr(items):
+            return tuple(number for item in items for number in integers_in(item))
+        case DenseAttr(bits, type_):
+            return bits * math.prod(getattr(type_, "shape", ())) if len(bits) == 1 else bits
+    return ()
+
+
+def mixed(static: Attribute | None, dynamic: Iterator[T]) -> list[int | T]:
+    """Sizes as MLIR keeps them: numbers, with the next operand for each that is marked dynamic."""
+    return [next(dynamic) if number == DYNAMIC else number for number in integers_in(static)]
 
 
 def spell_dictionary(entries: Iterable[tuple[str, Attribute]]) -> str:

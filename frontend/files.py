@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
-
-MOST_BYTES = 64 << 20
+from eqopt.frontend.limits import MOST_CHARACTERS
 
 
 def read(path: str | Path) -> Source:
@@ -20,13 +19,13 @@ def read(path: str | Path) -> Source:
     name = "<stdin>" if piped else str(path)
     try:
         with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
-            text = file.read(MOST_BYTES + 1)
+            text = file.read(MOST_CHARACTERS + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8 text ({error.reason}); save it as UTF-8") from None
-    if len(text) > MOST_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MOST_BYTES >> 20} MiB")
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{name} is larger than the limit of {MOST_CHARACTERS >> 20} MiB")
     return Source(name, text)
 
 

@@ -96,6 +96,7 @@ class OpInfo:
     frees: tuple[int, ...] = ()
     allocates: bool = False
     view_of: int | None = None  # the operand whose storage the first result shares
+    assumes: bool = False  # MLIR calls it pure, but lowers it to an assumption, which must stay under its test
 
     terminator: bool = False
     parents: tuple[str, ...] = ()  # where it may stand; anywhere if empty

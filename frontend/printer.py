@@ -33,12 +33,6 @@ def print_module(module: Op, *, generic: bool = False, exact: bool = False) -> s
     return f"{text}\n" if metadata is None else f"{text}\n\n{metadata}\n"
 
 
-def print_op(op: Op) -> str:
-    """One op, for a message. Values from outside it go by the names they wish for."""
-    with room_to_nest():
-        return Printer().op(op)
-
-
 class Printer:
     def __init__(self, generic: bool = False, exact: bool = False) -> None:
         self.generic = generic

@@ -81,6 +81,10 @@ def integer(type_: t.IntegerType | t.IndexType, description: str, test: Callable
     )
 
 
+def power_of_two(type_: t.IntegerType) -> Kind:
+    return integer(type_, "a power of two", lambda value: value > 0 and value.bit_count() == 1)
+
+
 def array_of(item: Kind) -> Kind:
     return Kind(
         f"an array, each item {item.description}",
@@ -114,11 +118,11 @@ def keywords(values: dict[str, a.Attribute], description: str | None = None) -> 
         return words[attribute]
 
     description = description or "one of " + ", ".join(map(str, words))
-    return Kind(description, words.__contains__, read, write, values.__contains__)
+    return Kind(description, words.__contains__, read, write, lambda word: word.strip('"') in values)
 
 
-def enumeration(names: str, type_: t.Type = t.I64) -> Kind:
-    values: dict[str, a.Attribute] = {name: a.IntegerAttr(n, type_) for n, name in enumerate(names.split())}
+def enumeration(names: Iterable[str], type_: t.Type = t.I64) -> Kind:
+    values: dict[str, a.Attribute] = {name: a.IntegerAttr(n, type_) for n, name in enumerate(names)}
     return keywords(values, f"an {type_} from 0 to {len(values) - 1}")
 
 
@@ -154,8 +158,7 @@ VISIBILITY = optional(keywords({word: a.StringAttr(word) for word in ("public", 
 TYPE = instance(a.TypeAttr, "a type")
 MAP = instance(a.AffineMapAttr, "an affine map")
 I32_ARRAY, I64_ARRAY = dense_array(t.I32), dense_array(t.I64)
-ALIGNMENT = optional(integer(t.I64, "a power of two", lambda value: value > 0 and value.bit_count() == 1))
+ALIGNMENT = optional(power_of_two(t.I64))
 FASTMATH, OVERFLOW = flags("fastmath"), flags("overflow")
-REDUCTION = enumeration(
-    "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
-)
+_REDUCTIONS = "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
+REDUCTION = enumeration(_REDUCTIONS.split())

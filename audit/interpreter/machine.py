@@ -12,10 +12,10 @@ from eqopt.audit.interpreter.memory import Buffer, address, addresses, writable
 from eqopt.audit.interpreter.values import draw
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, View
-from eqopt.audit.semantics.layout import OutOfModel, integers, lanes, with_fast_math
+from eqopt.audit.semantics.layout import OutOfModel, lanes, with_fast_math
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import Scope, is_private, type_of_global
-from eqopt.frontend.attributes import DenseAttr, UnitAttr
+from eqopt.frontend.attributes import DenseAttr, UnitAttr, integers_in
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, bind, is_exact
 from eqopt.frontend.meaning.scalars import Function, Signature, signed
@@ -160,7 +160,7 @@ class Machine:
             )
             view.buffer.name = "a constant" if is_constant else f"@{name}"
             if isinstance(initial, DenseAttr) and lanes(type_.element) is None and type_.layout is None:
-                view.buffer.cells = list(integers(initial))
+                view.buffer.cells = list(integers_in(initial))
             elif not isinstance(initial, UnitAttr):
                 view.buffer.cells = draw(Random(f"{self.seed} {name}"), type_.element, "small", view.extent)
                 if initial is not None:

@@ -9,8 +9,8 @@ from itertools import product
 
 from eqopt.audit.semantics import memrefs
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import integers, lanes, mixed, scalar_of
-from eqopt.frontend.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr
+from eqopt.audit.semantics.layout import lanes, scalar_of
+from eqopt.frontend.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr, integers_in, mixed
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning
 from eqopt.frontend.types import INDEX, FloatType, MemRefType, Type, VectorType
@@ -32,7 +32,7 @@ def constant_of(op: Op) -> Datum | None:
     if op.name in ("arith.constant", "complex.constant") and lanes(op.results[0].type):
         match op.properties["value"]:
             case DenseAttr() as dense:
-                return integers(dense)
+                return integers_in(dense)
             case ArrayAttr((FloatAttr(real), FloatAttr(imaginary))):
                 return real, imaginary
         raise NoMeaning(f"the value of this {op.name} is not a list of numbers")
@@ -144,7 +144,7 @@ def _delinearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 
 def _linearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    count = integers(op.properties["operandSegmentSizes"])[0]
+    count = integers_in(op.properties["operandSegmentSizes"])[0]
     basis, total = _basis(engine, op, data[count:]), data[0]
     if len(basis) == count and "disjoint" in op.properties:
         _assume_below(engine, total, basis[0])

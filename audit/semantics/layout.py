@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from eqopt.frontend.affine import AffineMap, Symbol
 from eqopt.frontend.attributes import (
-    DYNAMIC,
     AffineMapAttr,
-    ArrayAttr,
-    Attribute,
-    DenseArrayAttr,
-    DenseAttr,
     FlagsAttr,
-    IntegerAttr,
     IntegerSetAttr,
+    integers_in,
+    mixed,
 )
 from eqopt.frontend.floats import from_float
 from eqopt.frontend.ir import Op, Value
@@ -53,33 +49,13 @@ class OutOfModel(Exception):
     """The run does what programs are assumed not to do, such as overflow in an affine map. It shows nothing."""
 
 
-def integers(attribute: Attribute | None) -> tuple[int, ...]:
-    match attribute:
-        case IntegerAttr(value):
-            return (value,)
-        case DenseArrayAttr(values):
-            return values
-        case ArrayAttr(items):
-            return tuple(n for item in items for n in integers(item))
-        case DenseAttr(bits, type_):
-            count = math.prod(getattr(type_, "shape", ()))
-            return bits * count if len(bits) == 1 else bits
-        case None:
-            return ()
-    raise NoMeaning("an attribute is not a list of numbers")
-
-
 def split(items: Sequence[T], counts: Sequence[int]) -> list[list[T]]:
     rest = iter(items)
     return [list(islice(rest, count)) for count in counts]
 
 
 def segments(op: Op) -> list[list[Value]]:
-    return split(op.operands, integers(op.properties["operandSegmentSizes"]))
-
-
-def mixed(static: Attribute | None, dynamic: Iterator[T]) -> list[int | T]:
-    return [next(dynamic) if n == DYNAMIC else n for n in integers(static)]
+    return split(op.operands, integers_in(op.properties["operandSegmentSizes"]))
 
 
 def map_of(op: Op, key: str = "map") -> AffineMap:
@@ -101,7 +77,7 @@ def equalities(op: Op) -> list[bool]:
 def switch_cases(op: Op) -> list[int]:
     """As bit patterns."""
     count = 1 << width_of(op.operands[0].type)
-    return [n % count for n in integers(op.properties.get("case_values" if op.name == "cf.switch" else "cases"))]
+    return [n % count for n in integers_in(op.properties.get("case_values" if op.name == "cf.switch" else "cases"))]
 
 
 def scalar_of(type_: Type) -> Type:
@@ -160,13 +136,13 @@ def loop_parts(op: Op) -> tuple[list[Axis], list[Value]]:
         for side in ("lower", "upper"):
             whole = map_of(op, f"{side}BoundsMap")
             used = list(islice(operands, whole.dims + whole.symbols))
-            groups = split(whole.results, integers(properties[f"{side}BoundsGroups"]))
+            groups = split(whole.results, integers_in(properties[f"{side}BoundsGroups"]))
             sides.append([Applied(AffineMap(whole.dims, whole.symbols, tuple(group)), used) for group in groups])
-        return list(map(Axis, *sides, map(_bound, integers(properties["steps"])))), []
+        return list(map(Axis, *sides, map(_bound, integers_in(properties["steps"])))), []
     *bounds, inits = segments(op)
     if op.name == "affine.for":
         lower, upper = (Applied(map_of(op, f"{side}BoundMap"), bounds[k]) for k, side in enumerate(("lower", "upper")))
-        return [Axis(lower, upper, _bound(*integers(properties["step"])))], inits
+        return [Axis(lower, upper, _bound(*integers_in(properties["step"])))], inits
     if op.name == "scf.parallel":
         return [Axis(*map(_bound, parts)) for parts in zip(*bounds, strict=True)], inits
     if inits:
@@ -187,7 +163,7 @@ def subscripts(op: Op) -> tuple[Value, Applied]:
 def reductions(op: Op) -> list[tuple[str, int]]:
     """The combining op and its identity, for each result of an affine.parallel."""
     found = []
-    for number, result in zip(integers(op.properties.get("reductions")), op.results, strict=True):
+    for number, result in zip(integers_in(op.properties.get("reductions")), op.results, strict=True):
         kind, top = KINDS[number], 1 << (width_of(result.type) - 1)
         if kind == "assign":
             raise NoMeaning("an `assign` reduction has no one result")

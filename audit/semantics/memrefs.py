@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import KINDS, integers, map_of, mixed
+from eqopt.audit.semantics.layout import KINDS, map_of
 from eqopt.audit.semantics.scope import referent
 from eqopt.frontend.affine import Binary, Dim, Expr, Symbol
-from eqopt.frontend.attributes import AffineMapAttr, ArrayAttr, StridedAttr
+from eqopt.frontend.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning, affine_value
 from eqopt.frontend.types import MemRefType
@@ -128,7 +128,7 @@ def _cast(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 def _subview(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, (offsets, sizes, steps) = data[0], _geometry(engine, op, data)
     wanted, kept = list(_result(op).shape or ()), list[int]()
-    for k, size in enumerate(integers(op.properties["static_sizes"])):
+    for k, size in enumerate(integers_in(op.properties["static_sizes"])):
         if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
             kept.append(k)
     view = view._replace(offset=view.offset + sum(n * stride for n, stride in zip(offsets, view.strides, strict=True)))
@@ -143,7 +143,7 @@ def _reinterpret(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 def _groups(op: Op) -> list[tuple[int, ...]]:
     groups = op.properties["reassociation"]
     assert isinstance(groups, ArrayAttr)
-    return [integers(group) for group in groups.items]
+    return [integers_in(group) for group in groups.items]
 
 
 def _expand(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
@@ -211,7 +211,7 @@ def _distinct(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 def _atomic(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     (operand, view), indices = data[:2], list(_numbers(engine, data[2:]))
-    kind, old = KINDS[integers(op.properties["kind"])[0]], engine.load(view, indices)
+    kind, old = KINDS[integers_in(op.properties["kind"])[0]], engine.load(view, indices)
     new = operand if kind == "assign" else engine.scalar(f"arith.{kind}", op.results[0].type, old, operand)
     engine.store(view, indices, new)
     return [old]

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import z3
 
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, constant, either, negate, pick, sort_of
-from eqopt.frontend.attributes import Attribute
+from eqopt.frontend.attributes import FLOAT_PREDICATES, ROUNDINGS, Attribute
 from eqopt.frontend.meaning import POISON, NoMeaning, has_meaning
-from eqopt.frontend.meaning.scalars import FLOAT_PREDICATES, INDEX_TWINS, ROUNDINGS, Signature
+from eqopt.frontend.meaning.scalars import INDEX_TWINS, Signature
 from eqopt.frontend.types import FloatType, Type
 
 NEAREST = z3.RNE()

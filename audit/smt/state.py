@@ -11,7 +11,7 @@ from typing import Any
 import z3
 
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.layout import Applied, integers, lanes, with_fast_math
+from eqopt.audit.semantics.layout import Applied, lanes, with_fast_math
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import Scope, type_of_global
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
@@ -20,7 +20,7 @@ from eqopt.audit.smt.scalars import encode
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
 from eqopt.frontend.affine import Dim, Symbol
 from eqopt.frontend.affine import Expr as AffineExpr
-from eqopt.frontend.attributes import DenseAttr
+from eqopt.frontend.attributes import DenseAttr, integers_in
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, evaluate, is_exact
 from eqopt.frontend.meaning.affine import combine
@@ -236,7 +236,7 @@ class State:
                 raise NoMeaning(f"the contents of @{name} are not known")
             view = self.allocate(type_, type_.shape or (), "constant")
             self.spend(view.extent // 10)
-            view.buffer.cells.pending = dict(enumerate(integers(initial)))
+            view.buffer.cells.pending = dict(enumerate(integers_in(initial)))
             self.globals[name] = view
         return self.globals[name]
 

@@ -10,12 +10,12 @@ from eqopt.audit.interpreter import Inputs, Storage, Window
 from eqopt.audit.interpreter.values import draw, from_number, pool
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.layout import integers, lanes
+from eqopt.audit.semantics.layout import lanes
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import type_of_function, type_of_global, unaliased_arguments
 from eqopt.audit.verify.pair import Pair
 from eqopt.frontend.affine import Binary, Expr
-from eqopt.frontend.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr
+from eqopt.frontend.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr, integers_in
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import FloatType, IndexType, IntegerType, MemRefType, Type
@@ -38,7 +38,7 @@ def _mentioned(ops: Sequence[Op]) -> tuple[list[int], list[FloatAttr]]:
     """The numbers in a program. Its behaviour tends to change at them."""
     numbers, floats = {0}, []
     for op in ops:
-        numbers.update(integers(op.properties.get("case_values") or op.properties.get("cases")))
+        numbers.update(integers_in(op.properties.get("case_values") or op.properties.get("cases")))
         for attribute in op.properties.values():
             match attribute:
                 case IntegerAttr(value):

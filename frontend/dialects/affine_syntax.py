@@ -104,12 +104,15 @@ def _spell_results(view: View, map_: AffineMap, values: list[Value]) -> list[str
     """Each result over the names of the values, unless reading that back would give another op."""
     require_inputs(map_, values)
     require(set(values[: map_.dims]).isdisjoint(values[map_.dims :]), "has a value as both dimension and symbol")
+    mentioned = [leaf for result in map_.results for leaf in leaves(result)]
+    order = [leaf.position for leaf in mentioned if isinstance(leaf, Dim)]
+    order += [leaf.position + map_.dims for leaf in mentioned if isinstance(leaf, Symbol)]
     if view.printer.exact:
-        mentioned = dict.fromkeys(leaf for result in map_.results for leaf in leaves(result))
-        order = [leaf.position for leaf in mentioned if isinstance(leaf, Dim)]
-        order += [leaf.position + map_.dims for leaf in mentioned if isinstance(leaf, Symbol)]
-        require(order == list(range(len(values))) and len(set(values)) == len(values), "would be renumbered")
+        in_order = list(dict.fromkeys(order)) == list(range(len(values)))
+        require(in_order and len(set(values)) == len(values), "would be renumbered")
     names = [view.printer.names.use(value) for value in values]
+    packs = [names[position].partition("#")[0] for position in order if "#" in names[position]]
+    require(len(set(packs)) == len(packs), "names one pack twice, as in [%r#0, %r#1], which MLIR 22 cannot read")
     symbols = [f"symbol({name})" for name in names[map_.dims :]]
     return [spell(result, names, symbols) for result in map_.results]
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from eqopt.frontend import types as t
+from eqopt.frontend.attributes import FLOAT_PREDICATES, INTEGER_PREDICATES, ROUNDINGS
 from eqopt.frontend.constraints import is_signless, require_types
 from eqopt.frontend.dialects.shared import FAST, type_of
 from eqopt.frontend.errors import Invalid, require, shorten
@@ -26,11 +27,8 @@ _WRAPS: Flags = ("[[ overflow ~$overflowFlags ]] attr-dict", {"overflowFlags": O
 _EXACT: Flags = ("[[ exact $isExact ]] attr-dict", {"isExact": UNIT})
 _FAST: Flags = (FAST, {"fastmath": FASTMATH})
 _EXTENDS: Flags = (FAST, {"fastmath": optional(FASTMATH)})  # here MLIR tells `none` from no flags
-_ROUNDING = optional(enumeration("to_nearest_even downward upward toward_zero to_nearest_away", t.I32))
+_ROUNDING = optional(enumeration(ROUNDINGS, t.I32))
 _ROUNDS: Flags = (f"[[ $roundingmode ]] {FAST}", {"roundingmode": _ROUNDING, **_EXTENDS[1]})
-
-INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
-_FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
 
 
 def _binary(names: str, class_: str, flags: Flags = _PLAIN, effect: Effect = Effect.PURE) -> list[OpInfo]:
@@ -83,7 +81,7 @@ def _scaling(name: str, test: Callable[[t.Type, t.Type], bool], flags: Flags) ->
     )
 
 
-def _compare(name: str, class_: str, predicates: str, flags: Flags) -> OpInfo:
+def _compare(name: str, class_: str, predicates: tuple[str, ...], flags: Flags) -> OpInfo:
     syntax = f"$predicate , $lhs , $rhs {flags[0]} : type($lhs)"
     properties = {"predicate": enumeration(predicates), **flags[1]}
     return OpInfo(name, f"lhs:{class_} rhs:lhs", "result:bool(lhs)", syntax, properties)
@@ -143,7 +141,7 @@ RECORDS = [
     _scaling("arith.scaling_extf", _widens, _EXTENDS),
     _scaling("arith.scaling_truncf", _narrows, _ROUNDS),
     _compare("arith.cmpi", "IntLike", INTEGER_PREDICATES, _PLAIN),
-    _compare("arith.cmpf", "FloatLike", _FLOAT_PREDICATES, _FAST),
+    _compare("arith.cmpf", "FloatLike", FLOAT_PREDICATES, _FAST),
     OpInfo(
         "arith.select",
         "condition:BoolLike true_value:result false_value:result",

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from eqopt.frontend.attributes import OpaqueAttr
-from eqopt.frontend.dialects.arith import INTEGER_PREDICATES
+from eqopt.frontend.attributes import INTEGER_PREDICATES, OpaqueAttr
 from eqopt.frontend.dialects.shared import CAST
 from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op
@@ -16,7 +15,7 @@ from eqopt.frontend.types import INDEX, IndexType, IntegerType
 if TYPE_CHECKING:
     from eqopt.frontend.verifier import Context
 
-_PREDICATE = keywords({name: OpaqueAttr(f"#index<cmp_predicate {name}>") for name in INTEGER_PREDICATES.split()})
+_PREDICATE = keywords({name: OpaqueAttr(f"#index<cmp_predicate {name}>") for name in INTEGER_PREDICATES})
 
 
 def _binary(names: str, effect: Effect = Effect.PURE) -> list[OpInfo]:

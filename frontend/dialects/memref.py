@@ -59,9 +59,8 @@ class _InitialValue(Element, word="initial-value"):
 
     def read(self, reader: Reader, draft: Draft) -> None:
         contents = _contents(narrow(draft.properties["type"], TypeAttr).type)
-        draft.properties[self.name] = (
-            UnitAttr() if reader.accept("uninitialized") else reader.attribute(f" : {contents}")
-        )
+        suffix = "" if reader.peek()[:1] == "#" else f" : {contents}"  # an alias has its type
+        draft.properties[self.name] = UnitAttr() if reader.accept("uninitialized") else reader.attribute(suffix)
 
     def write(self, view: View) -> str:
         value = view.op.properties[self.name]
@@ -231,6 +230,7 @@ RECORDS = [
         format=f"{_ACCESS} {PREFETCH}",
         properties=PREFETCH_HINTS,
         verify=_verify_access,
+        has_custom_form=lambda op: not op.attributes,
         effect=Effect.MEMORY,
         reads=(0,),
     ),

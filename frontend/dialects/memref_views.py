@@ -13,7 +13,18 @@ from eqopt.frontend.errors import require
 from eqopt.frontend.formats import Draft, Element, View
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.opinfo import Effect, OpInfo
-from eqopt.frontend.properties import I64_ARRAY, MAP, SEGMENTS, Kind, array_of, get, integer, integers, narrow
+from eqopt.frontend.properties import (
+    I64_ARRAY,
+    MAP,
+    SEGMENTS,
+    Kind,
+    array_of,
+    get,
+    integer,
+    integers,
+    narrow,
+    power_of_two,
+)
 from eqopt.frontend.reader import Reader
 from eqopt.frontend.types import I8, I32, I64, MemRefType
 
@@ -120,7 +131,7 @@ def _verify_subview(op: Op, context: Context) -> None:
         require((offset or 0) >= 0 and (size or 0) >= 0, "expects offsets and sizes that are not negative")
         if extent is not None and offset is not None:
             last = offset + (size - 1) * step if size and step else offset
-            require(max(offset, last) < extent or size == 0, "reaches outside its source")
+            require(max(offset, last) < extent, "reaches outside its source")
     source, result = _layout(memref_of(op.operands[0])), _layout(memref_of(op.results[0]))
     if source and result:
         parts = [source[0], *map(_product, zip(offsets, source[1:], strict=True))]
@@ -187,7 +198,7 @@ def _view(
     name: str,
     operands: str,
     syntax: str,
-    verify: Callable[[Op, Context], None] | None,
+    verify: Callable[[Op, Context], None],
     properties: Mapping[str, Kind] | None = None,
     results: str = "result:MemRef",
 ) -> OpInfo:
@@ -242,13 +253,14 @@ RECORDS = [
         {"permutation": MAP},
     ),
     _view("view", "source:MemRef shift:index sizes*:index", f"$source ~[ $shift ] ~[ $sizes ] {_TYPES}", _verify_view),
-    _view(
-        "assume_alignment",
+    OpInfo(
+        "memref.assume_alignment",
         "source:MemRef",
-        "$source , $alignment attr-dict : type($source)",
-        None,
-        {"alignment": integer(I32, "a power of two", lambda value: value > 0 and value.bit_count() == 1)},
         "result:source",
+        "$source , $alignment attr-dict : type($source)",
+        {"alignment": power_of_two(I32)},
+        view_of=0,
+        assumes=True,
     ),
     _view(
         "extract_strided_metadata",

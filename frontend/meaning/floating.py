@@ -14,11 +14,10 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
+from eqopt.frontend.attributes import FLOAT_PREDICATES, ROUNDINGS
 from eqopt.frontend.floats import from_float, to_exact, to_float
 from eqopt.frontend.meaning.scalars import (
-    FLOAT_PREDICATES,
     POISON,
-    ROUNDINGS,
     Builder,
     Function,
     NoMeaning,

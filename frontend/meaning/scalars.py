@@ -6,7 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any, Final, NamedTuple
 
-from eqopt.frontend.attributes import Attribute, DenseAttr, FlagsAttr, FloatAttr, IntegerAttr, OpaqueAttr
+from eqopt.frontend.attributes import (
+    INTEGER_PREDICATES,
+    Attribute,
+    DenseAttr,
+    FlagsAttr,
+    FloatAttr,
+    IntegerAttr,
+    OpaqueAttr,
+)
 from eqopt.frontend.types import FloatType, IndexType, IntegerType, Type
 
 
@@ -22,12 +30,6 @@ class Poison(Enum):
 POISON: Final = Poison.POISON
 Scalar = int | Poison  # an unsigned bit pattern, for floats too
 Function = Callable[..., Any]
-
-INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-FLOAT_PREDICATES = (
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
-)  # fmt: skip
-ROUNDINGS = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 # The index dialect's ops mean what these arith ops do at 64 bits.
 INDEX_TWINS = {

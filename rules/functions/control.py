@@ -6,10 +6,9 @@ import math
 
 from eqopt.egraph import loops
 from eqopt.egraph.describe import describe
-from eqopt.egraph.encode import integers_of
 from eqopt.egraph.substitute import Substitution
 from eqopt.egraph.terms import Term, defined, signed, source_of, statements
-from eqopt.frontend.attributes import DenseArrayAttr, DenseAttr
+from eqopt.frontend.attributes import integers_in
 from eqopt.frontend.types import bit_width
 from eqopt.rules.functions.ranges import trips
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
@@ -62,8 +61,7 @@ def entries(context: Context, label: Term) -> int:
 def case_of(context: Context, switch: Term, constant: Term) -> int:
     """Which way a cf.switch or scf.index_switch goes on this constant: 0 for the default, then 1 and up."""
     source = source_of(switch)
-    cases = source and (source.properties.get("case_values") or source.properties.get("cases"))
-    numbers = cases.values if isinstance(cases, DenseArrayAttr) else cases.bits if isinstance(cases, DenseAttr) else ()
+    numbers = integers_in(source.properties.get("case_values") or source.properties.get("cases")) if source else ()
     size = 1 << (bit_width(constant.type) or 0)
     return next((k for k, number in enumerate(numbers, 1) if (number - (signed(constant) or 0)) % size == 0), 0)
 
@@ -117,7 +115,7 @@ def axes(context: Context, loop: Term) -> Values:
         raise NoAnswer(f"{describe(loop)} is no parallel loop")
     rank, bounds = len(source.regions[0].blocks[0].arguments), loop.kids[1].kids
     if loop.head == "affine.parallel":
-        bounds += tuple(map(context.terms.index, integers_of(source, "steps")))
+        bounds += context.terms.indices(integers_in(source.properties["steps"]))
     return tuple(loops.axes(context.terms, bounds, rank))
 
 

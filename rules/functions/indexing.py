@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from eqopt.egraph import linear
 from eqopt.egraph.describe import describe
-from eqopt.egraph.heads import mixed, name_of, numbers_of, shape_of
+from eqopt.egraph.heads import name_of, property_of, shape_of
 from eqopt.egraph.terms import OpShape, Term, signed
-from eqopt.frontend.attributes import DYNAMIC
+from eqopt.frontend.attributes import DYNAMIC, integers_in, mixed
 from eqopt.frontend.types import INDEX
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
 
@@ -25,7 +25,8 @@ def _op(context: Context, index: Term, *names: str) -> OpShape:
 def joined(context: Context, index: Term) -> Values:
     """The indices that an affine.linearize_index joins."""
     _op(context, index, JOIN)
-    return index.kids[: len(index.kids) - numbers_of(context.terms, index, "static_basis").count(DYNAMIC)]
+    sizes = integers_in(property_of(context.terms, index, "static_basis"))
+    return index.kids[: len(index.kids) - sizes.count(DYNAMIC)]
 
 
 @function("value -> value")
@@ -46,10 +47,10 @@ def all_parts(context: Context, part: Term) -> Values:
 @function("value -> list")
 def basis(context: Context, index: Term) -> Values:
     """The sizes by which indices are joined or split. The outermost is left out, as it changes no result."""
-    shape, sizes = _op(context, index, JOIN, SPLIT), numbers_of(context.terms, index, "static_basis")
-    dynamic = iter(index.kids[len(index.kids) - sizes.count(DYNAMIC) :])
+    shape, sizes = _op(context, index, JOIN, SPLIT), property_of(context.terms, index, "static_basis")
+    dynamic = iter(index.kids[len(index.kids) - integers_in(sizes).count(DYNAMIC) :])
     rank = len(joined(context, index) if shape.name == JOIN else shape.result_types)
-    return tuple(mixed(context.terms, sizes, dynamic)[len(sizes) - rank + 1 :])
+    return context.terms.indices(mixed(sizes, dynamic)[len(integers_in(sizes)) - rank + 1 :])
 
 
 @function("value -> truth")

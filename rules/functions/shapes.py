@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from eqopt.egraph.describe import describe
-from eqopt.egraph.heads import name_of, numbers_of, shape_of
+from eqopt.egraph.heads import name_of, property_of
 from eqopt.egraph.storage import ALLOCATIONS
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import AffineMapAttr
+from eqopt.frontend.attributes import AffineMapAttr, integers_in
 from eqopt.frontend.types import MemRefType
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, function
 
@@ -46,10 +46,12 @@ def changes_nothing(context: Context, view: Term) -> Truth:
     name, source = name_of(view.head), view.kids[0] if view.kids else view
     same = view.type == source.type
     if name == "memref.subview":
-        offsets, strides = (numbers_of(context.terms, view, key) for key in ("static_offsets", "static_strides"))
+        offsets, strides = (
+            integers_in(property_of(context.terms, view, key)) for key in ("static_offsets", "static_strides")
+        )
         same = same and set(offsets) <= {0} and set(strides) <= {1} and None not in _shape(view)
     elif name == "memref.transpose":
-        order = dict(shape_of(context.terms, view).properties)["permutation"]
+        order = property_of(context.terms, view, "permutation")
         same = same and isinstance(order, AffineMapAttr) and order.map.results == tuple(map(Dim, range(order.map.dims)))
     elif name not in ("memref.cast", "memref.memory_space_cast", "memref.collapse_shape", "memref.expand_shape"):
         same = False

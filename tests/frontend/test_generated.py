@@ -15,7 +15,7 @@ from eqopt.frontend.floats import FLOAT_TYPES
 from eqopt.frontend.ir import Block, Op, Region
 from eqopt.frontend.literals import integer_of_bits
 from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module, print_op
+from eqopt.frontend.printer import print_module
 from support.parsing import check_any_text
 
 
@@ -186,7 +186,7 @@ def test_damaged_ops_give_located_errors(random):
     ops = list(module.walk())[1:]
     op = random.choice(ops)
     damage(op, random.choice(ops), random)
-    assert op.name in print_op(op) or op.name == "builtin.module"
+    check_any_text(print_module(module))
     check_any_text(print_module(module, generic=True))
 
 

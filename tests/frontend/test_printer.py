@@ -2,7 +2,7 @@ import pytest
 
 from eqopt.frontend.errors import Source
 from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module, print_op
+from eqopt.frontend.printer import print_module
 
 PROGRAM = """\
 module {
@@ -48,11 +48,6 @@ def test_any_wishes_give_the_same_program(name):
     assert print_module(rename(again, None)) == print_module(rename(read(PROGRAM), None))
 
 
-def test_one_op_is_printed_with_the_names_of_its_operands():
-    op = next(op for op in read(PROGRAM).walk() if op.name == "arith.muli")
-    assert print_op(op) == "%y = arith.muli %x, %a : i32"
-
-
 def test_a_sum_that_mlir_would_misread_is_printed_flat():
     text = '"a.b"() {map = affine_map<()[a, b] -> (a + ((a floordiv b) * b - 1))>} : () -> ()'
     assert "(s0 + (s0 floordiv s1) * s1 - 1)" in print_module(read(text))
@@ -74,6 +69,39 @@ def test_a_long_table_is_printed_in_hex(llvm):
 
 
 def test_a_malformed_op_is_printed_in_generic_form():
-    op = next(op for op in read(PROGRAM).walk() if op.name == "arith.muli")
-    op.operands.pop()
-    assert print_op(op) == '%y = "arith.muli"(%x) : (i32) -> i32'
+    module = read(PROGRAM)
+    next(op for op in module.walk() if op.name == "arith.muli").operands.pop()
+    assert '%y = "arith.muli"(%x) : (i32) -> i32' in print_module(module)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "%x = affine.load %m[%r#0, %r#1] : memref<4x4xf32>",
+        "%x = affine.load %m[%r#1, %r#1] : memref<4x4xf32>",
+        "affine.parallel (%i) = (0) to (symbol(%r#0) + symbol(%r#1)) {}",
+        '"memref.prefetch"(%m, %n, %n) <{isDataCache = true, isWrite = false, localityHint = 3 : i32}> {mark}'
+        " : (memref<4x4xf32>, index, index) -> ()",
+    ],
+)
+def test_custom_syntax_that_mlir_cannot_read_is_not_printed(llvm, line):
+    module = read(f"""func.func @f(%m: memref<4x4xf32>, %n: index) {{
+      %r:2 = affine.delinearize_index %n into (4, 4) : index, index
+      {line}
+      return }}""")
+    assert llvm.generic(print_module(module)) == llvm.generic(print_module(module, generic=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "!f = (i32) -> i32\nfunc.func private @g() -> !f\nfunc.func @h() { %f = call @g() : () -> !f  return }",
+        "#d = dense<1.0> : tensor<2xf32>\nmemref.global @a : memref<2xf32> = #d",
+        'func.func @f(%a: f32) { %b = arith.truncf %a "downward" : f32 to f16  return }',
+        'func.func @f(%a: f32) { "arith.negf"(%a) <{fastmath = #arith<fastmath<nsz>>}> : (f32) -> f32  return }',
+        'func.func @f(%n: index) { "index.cmp"(%n, %n) <{pred = #index<cmp_predicate  eq>}> : (index, index) -> i1'
+        "  return }",
+    ],
+)
+def test_rarer_spellings_mean_what_they_do_to_mlir(llvm, text):
+    assert llvm.generic(print_module(read(text))) == llvm.generic(text)

@@ -25,6 +25,11 @@ INVALID = [
     ('%r = "arith.cmpi"(%a, %a) <{predicate = 10}> : (i32, i32) -> i1', "from 0 to 9"),
     ('%r = "arith.constant"() <{value = 1 : i8}> : () -> i32', "type of its result"),
     ('%r = "memref.alloc"(%n) <{operandSegmentSizes = array<i32: 2, 0>}> : (index) -> memref<?xf32>', "do not match"),
+    (
+        "%t = memref.alloc() : memref<4xf32>"
+        " %v = memref.subview %t[4] [0] [1] : memref<4xf32> to memref<0xf32, strided<[1], offset: 4>>",
+        "reaches outside",
+    ),
     ("%r = memref.alloc() : memref<?xf32>", "one size for each dynamic dimension"),
     ("%r = memref.load %m[%n, %n] : memref<?xf32>", "2 subscripts for a memref of rank 1"),
     ("memref.store %a, %m[%n] : memref<?xf32>", "to be f32"),

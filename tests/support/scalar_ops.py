@@ -4,9 +4,9 @@ import itertools
 import math
 import random
 
-from eqopt.frontend.attributes import FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
+from eqopt.frontend.attributes import INTEGER_PREDICATES, FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
 from eqopt.frontend.floats import from_float, to_float
-from eqopt.frontend.meaning.scalars import INDEX_TWINS, INTEGER_PREDICATES, Signature
+from eqopt.frontend.meaning.scalars import INDEX_TWINS, Signature
 from eqopt.frontend.types import F16, F32, F64, I1, I8, I32, I64, INDEX, FloatType
 
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, -1.5, 0.1, 3.0, 127.5, 128.0, -128.5, 256.0, 2049.0, 65520.0]

@@ -33,7 +33,7 @@ from eqopt.frontend.verifier import verify
 from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.answer import Answers, Refusal
 from eqopt.rules.catalogue import Catalogue
-from eqopt.schedule import Stage, compile_rules, stages
+from eqopt.schedule import Stage, compile_rules, idle_options, stages
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
@@ -211,8 +211,7 @@ class _Run:
     def finish(self) -> Outcome:
         warnings = self.outcome.warnings
         warnings += [f"guard {guard} is off: the result may be wrong" for guard in self.options.without_guards]
-        if not self.optimizer.rules and self.options.rules == ("user",):
-            warnings.append("the group `user` is empty; --rule-file fills it")
+        warnings += idle_options(self.optimizer.catalogue, self.options)
         if self.stops:
             warnings.append(f"the search stopped at its {' and '.join(self.stops)}; this is the best program so far")
         try:

@@ -10,7 +10,7 @@ from eqopt.frontend.errors import InputError
 from eqopt.options import Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile import Compiled, Settings
-from eqopt.rules.syntax import Rule
+from eqopt.rules.syntax import Kind, Rule
 
 MOST_FACTOR = 1024
 
@@ -43,6 +43,19 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
     chosen = [r for r in catalogue.rules if r in wanted and (r in factors or not any(_opposed(r, f) for f in factors))]
     settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
     return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
+
+
+def idle_options(catalogue: Catalogue, options: Options) -> list[str]:
+    """Warnings of options that are valid but can have no effect."""
+    found = []
+    if options.rules == ("user",) and not catalogue.user_rules:
+        found.append("the group `user` is empty; --rule-file fills it")
+    for text in options.force:
+        name, given, _ = text.partition("=")
+        nodes = (node for rule in catalogue.named([name]) for part in rule.expressions() for node in part.walk())
+        if given and not any((node.kind, node.text) == (Kind.CALL, "factors") for node in nodes):
+            found.append(f"`{name}` takes no factor, so that of `--force {text}` has no effect")
+    return found
 
 
 def _opposed(first: Rule, second: Rule) -> bool:

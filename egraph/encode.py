@@ -97,7 +97,10 @@ class Encoder:
             self.labels[block] = self.terms.name(UNIT, Origin(label=block.name))
             self.bind(block.arguments, None)
         outer = self.facts, self.weight
-        if owner is not None and blocks:
+        if owner is None:
+            for argument in blocks[0].arguments:
+                self.values[argument].origin.is_argument = True
+        elif blocks:
             self.enter(owner, blocks[0])
         encoded = {}
         for block in blocks:  # definitions come before uses in this order

@@ -46,6 +46,7 @@ class Origin:
     label: str | None = None
     interval: tuple[int, int] | None = None  # of a loop counter, both ends included
     made_by: frozenset[str] = frozenset()  # rules and groups that made this loop
+    is_argument: bool = False  # of the function
 
 
 class Term:
@@ -276,4 +277,4 @@ def may_trap(term: Term) -> bool:
 def _is_argument(term: Term) -> bool:
     """These are taken not to be poison, by which no division may be."""
     term = term.kids[0] if term.head == "arith.index_cast" else term
-    return term.kind == "Name" and term.origin.op is None
+    return term.kind == "Name" and term.origin.is_argument

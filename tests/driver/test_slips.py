@@ -59,6 +59,7 @@ def test_a_file_name_need_not_be_text():
     [
         ("opt in.mlir --cost sped", 2, "--cost takes `speed`, `size` or a cost file"),
         ("opt in.mlir --rules user", 0, "the group `user` is empty"),
+        ("opt in.mlir --force fuse=4", 0, "`fuse` takes no factor"),
         ("audit --rule-file my.rules -j 1", 0, "r: proved"),
     ],
 )

@@ -67,3 +67,32 @@ func.func @atomic_if(%x: i32, %c: i1) -> i32 {
   %r = memref.load %m[%c0] : memref<1xi32>
   return %r : i32
 }
+
+// A cast to an unranked memref puts its descriptor on the stack, which the scope would free.
+// CHECK-LABEL: func.func @descriptor
+// CHECK: memref.cast
+// CHECK: memref.alloca_scope
+func.func @descriptor(%m: memref<4xf32>) -> memref<*xf32> {
+  %u = memref.cast %m : memref<4xf32> to memref<*xf32>
+  %r = memref.alloca_scope -> memref<*xf32> {
+    memref.alloca_scope.return %u : memref<*xf32>
+  }
+  return %r : memref<*xf32>
+}
+
+// A block's argument may be poison, unlike a function's.
+// CHECK-LABEL: func.func @block_argument
+// CHECK: affine.for
+// CHECK: floordiv
+func.func @block_argument(%m: memref<4xindex>, %k: index, %n: index, %c: i1) {
+  %p = ub.poison : index
+  %z = arith.constant 0 : index
+  cf.cond_br %c, ^next(%k, %n : index, index), ^next(%p, %z : index, index)
+^next(%d: index, %t: index):
+  affine.for %i = 0 to %t {
+    %w = affine.max affine_map<()[s] -> (s, 1)>()[%d]
+    %q = affine.apply affine_map<()[a, b] -> (a floordiv b)>()[%k, %w]
+    affine.store %q, %m[%i] : memref<4xindex>
+  }
+  return
+}

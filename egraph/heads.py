@@ -6,6 +6,7 @@ attribute gets a numbered head, `memref.subview#3`, which no pattern matches, so
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 
 from eqopt.egraph.terms import OpShape, Term, Terms
@@ -48,9 +49,18 @@ def head_of(terms: Terms, op: Op, result: int, may_trap: bool) -> tuple[str, int
         return head, flags
     types = tuple(value.type for value in op.results)
     shape = OpShape(op.name, tuple(op.properties.items()), tuple(op.attributes.items()), types, result)
-    head = terms.heads.setdefault(shape, f"{op.name}#{len(terms.heads)}{'!' if may_trap else ''}")
+    return _numbered(terms, shape, may_trap), 0
+
+
+def _numbered(terms: Terms, shape: OpShape, may_trap: bool) -> str:
+    head = terms.heads.setdefault(shape, f"{shape.name}#{len(terms.heads)}{'!' if may_trap else ''}")
     terms.shapes[head] = shape
-    return head, 0
+    return head
+
+
+def term_for(terms: Terms, shape: OpShape, operands: Sequence[Term]) -> Term:
+    """The result of an op that has properties and cannot trap."""
+    return terms.op(_numbered(terms, shape, False), shape.result_types[shape.result], *operands)
 
 
 def _may_round(op: Op) -> bool:

@@ -197,7 +197,8 @@ class Instance:
     def assume(self, facts: Sequence[Term]) -> None:
         for fact in facts:
             if fact.head != "fact.in":
-                holds = self.truth(fact.kids[0])
+                tests = _conjuncts(fact.kids[0]) if fact.head == "fact.true" else fact.kids[:1]
+                holds = ("and", *map(self.truth, tests))
                 self.system.constraints.append(holds if fact.head == "fact.true" else negation(holds))
             elif loops.is_steady(fact.kids[1]):
                 self.system.constraints.append(self.in_range(self.number(fact.kids[0]), fact.kids[1]))
@@ -216,3 +217,11 @@ UNDERSTOOD = {
     *SAME_AS.values(), "affine.sum", "affine.mul", "affine.floordiv", "affine.ceildiv", "affine.mod",
     "arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi",
 }  # fmt: skip
+
+
+def _conjuncts(condition: Term, depth: int = 4) -> list[Term]:
+    """What holds if `a ? b : false` does. `truth` must not look into it, since `b` may be poison where it is false."""
+    condition = condition.plain
+    if depth and condition.head == "arith.select" and signed(condition.kids[2]) == 0:
+        return [test for kid in condition.kids[:2] for test in _conjuncts(kid, depth - 1)]
+    return [condition]

@@ -61,6 +61,12 @@ class _Liveness:
             for result, value in zip(parent.results, operands, strict=True):
                 needs[result].append(value)
             operands = []
+        elif parent and parent.name == "scf.while" and op.name in ("scf.condition", "scf.yield"):
+            operands = self.while_exit(op, parent)
+        elif op.name == "scf.while":
+            for argument, init in zip(op.regions[0].blocks[0].arguments, operands, strict=True):
+                needs[argument].append(init)
+            operands = []
         elif op.name in BRANCHES:
             for target, values in zip(op.successors, successor_operands(op) or (), strict=True):
                 for parameter, value in zip(target.arguments, values, strict=True):
@@ -88,6 +94,18 @@ class _Liveness:
             needs[op] += [value for each in inside[1:] for value in each.operands]
             if any(map(_has_effect, inside)):
                 self.roots.append(op)
+
+    def while_exit(self, exit_: Op, loop: Op) -> list[Value]:
+        """Gives the operands that the terminator itself needs. A result and the body's argument go together."""
+        tested, handed = (region.blocks[0].arguments for region in loop.regions)
+        if exit_.name == "scf.yield":
+            for argument, value in zip(tested, exit_.operands, strict=True):
+                self.needs[argument].append(value)
+            return []
+        for result, argument, value in zip(loop.results, handed, exit_.operands[1:], strict=True):
+            self.needs[result] += (argument, value)
+            self.needs[argument].append(result)
+        return exit_.operands[:1]
 
     def solve(self) -> set[Op | Value]:
         live: set[Op | Value] = set()
@@ -131,7 +149,14 @@ def _sweep_structured(op: Op, live: Set[Op | Value]) -> None:
         body.arguments[1:] = _kept(body.arguments[1:], op.results, live)
         if op.name == "affine.for":
             op.properties[SEGMENTS] = i32_array([*integers(op, SEGMENTS)[:2], len(op.operands) - count])
-    if op.name in YIELDING:
+    if op.name == "scf.while":
+        test, body = (region.blocks[0] for region in op.regions)
+        op.operands = _kept(op.operands, test.arguments, live)
+        body.ops[-1].operands = _kept(body.ops[-1].operands, test.arguments, live)
+        test.ops[-1].operands[1:] = _kept(test.ops[-1].operands[1:], op.results, live)
+        for block in (test, body):
+            block.arguments = _kept(block.arguments, block.arguments, live)
+    if op.name in YIELDING or op.name == "scf.while":
         op.results = _kept(op.results, op.results, live)
     if op.name.endswith(".if") and not op.results and _is_empty(op.regions[1].blocks):
         op.regions[1].blocks = []

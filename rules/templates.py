@@ -155,13 +155,14 @@ class Builder(Evaluator):
         return self.as_replaced(terms.make("Do", parts, node.text))
 
     def as_replaced(self, statement: Term) -> Term:
-        """A load or store that takes the place of one on the same cell keeps its attributes and location."""
+        """A copy, dealloc or access of one cell that takes the place of its like keeps its attributes and location."""
         old = self.replaced
-        if old is None or old.head != statement.head or old.head not in ("load", "store"):
+        if old is None or old.head != statement.head or old.head in (*BRANCHES, "func.return"):
             return statement
-        (ours,), (theirs,) = (self.context.effects.of(each).accesses for each in (statement, old))
-        if ours.subscripts is None or (ours.memref, ours.subscripts) != (theirs.memref, theirs.subscripts):
-            return statement
+        if old.head in ("load", "store"):
+            (ours,), (theirs,) = (self.context.effects.of(each).accesses for each in (statement, old))
+            if ours.subscripts is None or (ours.memref, ours.subscripts) != (theirs.memref, theirs.subscripts):
+                return statement
         return self.terms.like(statement, (old.kids[0], *statement.kids[1:]))
 
     def matched(self, heads: Sequence[str]) -> Op | None:

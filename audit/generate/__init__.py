@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import TYPE_CHECKING
 
-from eqopt.audit.generate import arithmetic, cfg, control, fusion, loops, memory, reductions, solvers, tiles
+from eqopt.audit.generate import arithmetic, cfg, control, fusion, loops, memory, reductions, solvers, tiles, views
 from eqopt.audit.generate.builder import Builder
 from eqopt.frontend.errors import InputError
 
@@ -30,6 +30,7 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "memory": memory.straight_line,
     "cells": memory.cells,
     "tables": memory.tables,
+    "views": views.chains,
     "calls": memory.calls,
     "branches": control.branches,
     "regions": control.regions,

@@ -83,8 +83,8 @@ def _require_same_cells(op: Op) -> None:
     require(source.space == result.space, "cannot change the memory space")
 
 
-def _layout(type_: MemRefType) -> list[int | None] | None:
-    """The offset and the strides, unless an affine map hides them."""
+def offset_and_strides(type_: MemRefType) -> list[int | None] | None:
+    """None if an affine map hides them, or there is no rank."""
     if isinstance(type_.layout, StridedAttr):
         return [type_.layout.offset, *type_.layout.strides]
     if type_.layout is not None or type_.shape is None:
@@ -102,7 +102,7 @@ def _verify_cast(op: Op, context: Context) -> None:
     require_compatible(op.operands[0], op.results[0])
     source, result = memref_of(op.operands[0]), memref_of(op.results[0])
     require(source.shape is not None or result.shape is not None, "cannot cast between unranked memrefs")
-    before, after = _layout(source), _layout(result)
+    before, after = offset_and_strides(source), offset_and_strides(result)
     if before and after and source.shape and result.shape:
         for size, other, a, b in zip((0, *source.shape), (0, *result.shape), before, after, strict=True):
             require(1 in (size, other) or _agree([a], [b]), "expects memrefs of compatible layouts")
@@ -132,7 +132,7 @@ def _verify_subview(op: Op, context: Context) -> None:
         if extent is not None and offset is not None:
             last = offset + (size - 1) * step if size and step else offset
             require(max(offset, last) < extent, "reaches outside its source")
-    source, result = _layout(memref_of(op.operands[0])), _layout(memref_of(op.results[0]))
+    source, result = offset_and_strides(memref_of(op.operands[0])), offset_and_strides(memref_of(op.results[0]))
     if source and result:
         parts = [source[0], *map(_product, zip(offsets, source[1:], strict=True))]
         expected = [None if None in parts else sum(filter(None, parts))]
@@ -145,7 +145,8 @@ def _verify_reinterpret(op: Op, context: Context) -> None:
     shape = shape_of(op.results[0])
     _require_window(op, (1, len(shape), len(shape)))
     require(_agree(_static(op, "static_sizes"), shape), "expects a result with the shape of its sizes")
-    layout, given = _layout(memref_of(op.results[0])), _static(op, "static_offsets") + _static(op, "static_strides")
+    layout = offset_and_strides(memref_of(op.results[0]))
+    given = _static(op, "static_offsets") + _static(op, "static_strides")
     require(not layout or _agree(layout, given), "expects a result whose layout has its offset and strides")
 
 

@@ -16,6 +16,7 @@ from eqopt.rules.functions import (  # noqa: F401
     recompute,
     reductions,
     shapes,
+    views,
 )
 from eqopt.rules.functions.registry import FUNCTIONS, Context, No, NoAnswer, Result
 

@@ -42,7 +42,13 @@ def cheap_to_select(context: Context, condition: Term, firsts: Values, seconds: 
         if term.kind in ("Op", "In") and term.id > condition.plain.id and term not in seen:
             seen.add(term)
             pending += term.plain.kids
-    return not pending and condition.plain.head != "affine.holds"
+    return not pending and not is_affine_test(context, condition)
+
+
+@function("value -> truth")
+def is_affine_test(context: Context, condition: Term) -> bool:
+    """It is the condition of an affine.if."""
+    return condition.plain.head == "affine.holds"
 
 
 @function("value list list -> value")
@@ -79,26 +85,55 @@ def _only_block(op: Term, number: int) -> tuple[Term, list[Term]]:
 @function("code count list? -> code")
 def inlined(context: Context, op: Term, number: int, arguments: Values = ()) -> Term:
     """The statements of this region of the op, run on the arguments. The op's results are then what it yields."""
-    terms, (parameters, (*body, exit_)) = context.terms, _only_block(op, number)
+    terms, (taken, (*body, exit_)) = context.terms, _only_block(op, number)
     yielded = exit_.kids[1].kids[exit_.head == "scf.condition" :]
-    for names, given in ((parameters.kids, arguments), (op.kids[3].kids, yielded)):
+    for names, given in ((taken.kids, arguments), (op.kids[3].kids, yielded)):
         if [name.type for name in names] != [value.type for value in given]:
             raise NoAnswer(f"region {number} of {describe(op)} takes or yields other values")
     code = terms.sequence([*body, terms.make("Let", (op.kids[3], terms.list(yielded)))])
     if not arguments:
         return code
-    values = dict(zip(parameters.kids, arguments, strict=True))
+    values = dict(zip(taken.kids, arguments, strict=True))
     return Substitution(terms, values, defined(terms.sequence(body))).apply(code)
+
+
+@function("code count -> list")
+def parameters(context: Context, op: Term, number: int) -> Values:
+    """The arguments of this region of the op."""
+    return _only_block(op, number)[0].kids
+
+
+def _test(loop: Term) -> Values:
+    """The operands of an scf.while's scf.condition."""
+    exit_ = _only_block(loop, 0)[1][-1]
+    if exit_.head != "scf.condition":
+        raise NoAnswer(f"{describe(loop)} has no condition")
+    return exit_.kids[1].kids
+
+
+@function("code -> value")
+def while_condition(context: Context, loop: Term) -> Term:
+    """The condition of an scf.while."""
+    return _test(loop)[0]
 
 
 @function("code -> value")
 def first_test(context: Context, loop: Term) -> Term:
     """The condition of an scf.while, on its inits."""
-    parameters, body = _only_block(loop, 0)
-    if body[-1].head != "scf.condition":
-        raise NoAnswer(f"{describe(loop)} has no condition")
-    condition: Term = substituted(context, body[-1].kids[1].kids[0], parameters.kids, loop.kids[1].kids)
-    return condition
+    return substituted(context, _test(loop)[0], parameters(context, loop, 0), loop.kids[1].kids)
+
+
+@function("code -> list")
+def handed_on(context: Context, loop: Term) -> Values:
+    """What the test of an scf.while hands to the body, or at last to the results."""
+    return _test(loop)[1:]
+
+
+@function("code -> list")
+def carried_round(context: Context, loop: Term) -> Values:
+    """What the body of an scf.while yields. For an argument of the body stands what the test handed it."""
+    handed = dict(zip(parameters(context, loop, 1), _test(loop)[1:], strict=True))
+    return tuple(handed.get(value, value) for value in _only_block(loop, 1)[1][-1].kids[1].kids)
 
 
 @function("code -> truth")

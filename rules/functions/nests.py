@@ -91,8 +91,8 @@ def inits_of(context: Context, loop: Term) -> Values:
 
 @function("code -> list")
 def results_of(context: Context, loop: Term) -> Values:
-    """A loop's results."""
-    return _loop(loop).kids[6].kids
+    """The results of a loop, or of another op."""
+    return (loop if loop.kind == "Do" else _loop(loop)).kids[-1].kids
 
 
 @function("code range list -> code")

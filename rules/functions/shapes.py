@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from eqopt.egraph.describe import describe
 from eqopt.egraph.heads import name_of, property_of
-from eqopt.egraph.storage import ALLOCATIONS
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import AffineMapAttr, integers_in
+from eqopt.frontend.attributes import AffineMapAttr, integers_in, mixed
 from eqopt.frontend.types import MemRefType
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, function
 
@@ -28,16 +27,36 @@ def rank(context: Context, memref: Term) -> int:
 
 @function("value constant -> value")
 def extent(context: Context, memref: Term, axis: Term) -> Term:
-    """The size along an axis, where the type gives it or the function allocates the buffer."""
+    """The size along an axis, where the type gives it, or the op that allocates the buffer or makes the view."""
     shape, position = _shape(memref), signed(axis) or 0
     if 0 <= position < len(shape):
         if (size := shape[position]) is not None:
             return context.terms.index(size)
-        if memref.kind == "Name" and (op := memref.origin.op) is not None and op.name in ALLOCATIONS:
-            sizes = context.program.allocated_with.get(memref, ())
-            if sizes:
-                return sizes[shape[:position].count(None)]
+        if sizes := _open_sizes(context, memref):
+            return sizes[shape[:position].count(None)]
     raise NoAnswer(f"size {position} of {describe(memref)} is not known")
+
+
+def _open_sizes(context: Context, memref: Term) -> Sequence[Term]:
+    """The sizes that the type leaves open, if the op that makes the memref is given them."""
+    if memref.kind != "Op":
+        return context.program.allocated_with.get(memref, ())
+    terms, name, dynamic = context.terms, name_of(memref.head), iter(memref.kids[1:])
+    if name == "memref.view":
+        return memref.kids[2:]
+    if name not in ("memref.subview", "memref.reinterpret_cast", "memref.expand_shape"):
+        return ()
+    keys = ("static_offsets", "static_output_shape" if name == "memref.expand_shape" else "static_sizes")
+    _, sizes = [mixed(property_of(terms, memref, key), dynamic) for key in keys]
+    if name == "memref.subview":  # it may drop axes, but only those of the fixed size 1
+        return [size for size in sizes if isinstance(size, Term)]
+    return terms.indices(size for size, fixed in zip(sizes, _shape(memref), strict=True) if fixed is None)
+
+
+@function("value -> truth")
+def is_empty(context: Context, memref: Term) -> Truth:
+    """The type of the memref has a size of 0."""
+    return 0 in (getattr(memref.type, "shape", None) or ()) or No(lambda: f"{describe(memref)} may have cells")
 
 
 @function("value -> truth")
@@ -71,6 +90,8 @@ def regroups(context: Context, view: Term, source: Term) -> Truth:
 @function("value value -> truth")
 def tells_more(context: Context, first: Term, second: Term) -> bool:
     """The type of the first memref gives a size that the second's leaves open, or alone has the plain layout."""
+    if getattr(first.type, "shape", None) is None:
+        return False
     sizes = zip(_shape(first), _shape(second), strict=False)
     plain = [getattr(memref.type, "layout", None) is None for memref in (first, second)]
     return plain == [True, False] or any(ours is not None and theirs is None for ours, theirs in sizes)

@@ -64,6 +64,7 @@ def test_programs_are_defined(family):
         ("reductions", ["arith.xori", "arith.maxui", "arith.minnumf", "reassoc", "nsw", "vector.load", "-0.0"]),
         ("tiles", ["affine.min", "affine.max", "arith.maxsi", "scf.parallel", "scf.forall", "affine.parallel"]),
         ("memory", ["memref.subview", "memref.cast", "memref.get_global", "vector.store"]),
+        ("views", ["memref.transpose", "collapse_shape", "expand_shape", "reinterpret_cast", "offset: ?"]),
         ("calls", ["@opaque", "@emit", "@poke", "@peek", "@pure"]),
         ("branches", ["scf.if", "affine.if", "scf.while", "scf.index_switch", "arith.divsi"]),
         ("cfg", ["cf.switch", "cf.cond_br"]),

@@ -84,10 +84,7 @@ def _subview(b: Builder, view: _View) -> _View:
     sizes = [b.between(1, size - start) for size, start in zip(view.sizes, starts, strict=True)]
     told_starts, shape, (offset, *strides) = _hidden(b, starts), _hidden(b, sizes), view.known
     # MLIR takes zero times an unknown stride for zero.
-    shifts = [
-        offset,
-        *(0 if start == 0 else _product([start, s]) for start, s in zip(told_starts, strides, strict=True)),
-    ]
+    shifts = [offset, *(_product(pair) for pair in zip(told_starts, strides, strict=True) if pair[0] != 0)]
     told = [None if None in shifts else sum(shift or 0 for shift in shifts), *strides]
     moved = view.layout[0] + sum(start * stride for start, stride in zip(starts, view.layout[1:], strict=True))
     window = f"{_operands(b, starts, told_starts)} {_operands(b, sizes, shape)} {[1] * len(sizes)}"

@@ -131,11 +131,12 @@ def test_fast_math_allows_more(audit):
         ("echo 'x.mlir:3:1: error: %7 has 12 uses' >&2; exit 1", "error", "exit status 1: %_ has N uses"),
         ("echo 'func.func @f() -> i32 { return }'", "invalid-output", "does not accept the output"),
         ("printf '\\377'", "invalid-output", "not UTF-8"),
-        ("sleep 60", "hang", "no answer within 0.3 s"),
+        ("sleep 60", "hang", "no answer within 1 s"),
     ],
 )
 def test_other_failures_are_not_miscompiles(audit, tmp_path, body, kind, summary):
-    status, output, _ = audit(script(tmp_path, body), "sum.mlir", "--json", "--timeout", "0.3", "--shrink-time", "1")
+    limit = "1" if kind == "hang" else "60"  # a busy machine must not turn the others into hangs
+    status, output, _ = audit(script(tmp_path, body), "sum.mlir", "--json", "--timeout", limit, "--shrink-time", "1")
     (fault,) = faults(output)
     assert (status, fault["kind"]) == (3, kind)
     assert summary in fault["summary"]

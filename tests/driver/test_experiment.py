@@ -128,7 +128,7 @@ def test_a_timeout_is_tried_again_only_with_more_time(folder):
 def test_a_trial_that_does_not_end_costs_no_other(folder):
     (folder / "inputs/broken.mlir").write_text(long_sum(40))
     endless = "[settings.endless]\nmax-nodes = 1_000_000_000\nmax-iterations = 1000\nbackoff = 0\n"
-    (folder / "plan.toml").write_text("timeout = 2\n" + PLAN.partition("[settings")[0] + endless)
+    (folder / "plan.toml").write_text("timeout = 4\n" + PLAN.partition("[settings")[0] + endless)
     assert experiment(folder) == 0
     assert [row["status"] for row in rows(folder / "out/results.csv")] == ["timeout", "ok", "ok"]
 

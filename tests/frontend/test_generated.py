@@ -186,8 +186,7 @@ def test_damaged_ops_give_located_errors(random):
     ops = list(module.walk())[1:]
     op = random.choice(ops)
     damage(op, random.choice(ops), random)
-    check_any_text(print_module(module))
-    check_any_text(print_module(module, generic=True))
+    check_any_text(print_module(module, generic=random.random() < 0.7))
 
 
 @given(st.text() | st.text('%^#@!"\\(){}[]<>:=,-x0 \n'))

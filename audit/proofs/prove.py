@@ -103,7 +103,7 @@ class _Prover:
         if flag := _added_flag(forwards):
             self.proof.doubt = f"the result has the flag {flag} and the match need not, so it may compute other values"
             return True
-        answer = Answer() if _may_regroup(forwards) and self.holds_over_reals(choice) else self.ask(forwards)
+        answer = (self.over_reals(choice) if _may_regroup(forwards) else None) or self.ask(forwards)
         if answer.model is not None:
             self.proof.witness = self.witness(forwards, answer.model, label, backwards=False)
         elif self.rule.verb == "rewrite":
@@ -113,15 +113,16 @@ class _Prover:
             return not (answer.timed_out or other.timed_out)
         return not answer.timed_out
 
-    def holds_over_reals(self, choice: widths.Choice) -> bool:
+    def over_reals(self, choice: widths.Choice) -> Answer | None:
+        """None if the rule does not hold there, so that the bits must decide."""
         try:
             claim = self.claim(choice, reals=True, fast_math=self.options.fast_math)
         except Unmodelled:  # such as an infinite literal
-            return False
-        holds = claim.right is not None and self.ask(claim) == Answer() and self.may_hold(claim.reaches())
-        if holds:
-            self.proof.notes.add("floats were taken as real numbers, as its flags allow")
-        return holds
+            return None
+        if claim.right is None or (answer := self.ask(claim)).model is not None or not self.may_hold(claim.reaches()):
+            return None
+        self.proof.notes.add("floats were taken as real numbers, as its flags allow")
+        return answer
 
     def witness(self, claim: Claim, model: Expr, label: str, backwards: bool) -> Witness:
         assert claim.right is not None

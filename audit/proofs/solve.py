@@ -85,4 +85,7 @@ def _search(formula: Expr, seconds: float, leaves: Sequence[Symbolic], power: Sy
 
 def _pinned(formula: Expr, pins: list[tuple[Expr, Expr]], seconds: float) -> Answer:
     rest = z3.simplify(z3.substitute(formula, *pins))
-    return Answer() if z3.is_false(rest) else check(z3.And(rest, *(a == b for a, b in pins)), seconds)
+    if z3.is_false(rest):
+        return Answer()
+    # The pins alone are a model if nothing remains, and a busy machine must not lose it.
+    return check(z3.And(rest, *(a == b for a, b in pins)), math.inf if z3.is_true(rest) else seconds)

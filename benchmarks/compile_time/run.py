@@ -87,6 +87,7 @@ def xdsl(arguments: argparse.Namespace) -> None:
     tool("mlir-opt")  # xDSL compiles its patterns with it
     ours = [tool("eqopt"), "opt", f"--rule-file={HERE / 'four.rules'}", "--rules=four", "--cost=size"]
     theirs = [tool(arguments.xdsl_opt), "-p", XDSL_PASSES.format(HERE / "four.pdl.mlir")]
+    once(theirs, programs.expression(15))  # warmed up, as eqopt is
     timings = medians([ours, theirs], programs.expression(arguments.ops), arguments.runs)
     table(f"{arguments.ops:,} ops, four rules", "seconds", "times eqopt's", "MB", "additions and multiplications left")
     for name, timing in zip(("eqopt", "xDSL"), timings, strict=True):
@@ -98,7 +99,7 @@ def growth(arguments: argparse.Namespace) -> None:
     commands = [[tool("eqopt"), "opt"], [tool("mlir-opt"), "--canonicalize", "--cse"]]
     table("shape", *[f"{ops:,} ops, s" for ops in SIZES], "growth", "MB", "mlir-opt, s", "times mlir-opt's")
     for name, shape in programs.SHAPES.items():
-        (small,) = medians(commands[:1], shape(SIZES[0]), arguments.runs)
+        small, _ = medians(commands, shape(SIZES[0]), arguments.runs)  # which also warms mlir-opt up
         large, peer = medians(commands, shape(SIZES[1]), arguments.runs)
         times = f"{small.seconds:.2f}", f"{large.seconds:.2f}", f"{large.seconds / small.seconds:.1f}"
         row(name, *times, large.megabytes, f"{peer.seconds:.2f}", f"{large.seconds / peer.seconds:.0f}")

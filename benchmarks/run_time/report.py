@@ -33,10 +33,10 @@ class Row:
         return min(right, key=lambda each: each.seconds, default=None)
 
     def gain(self, who: str) -> float:
-        """A peer with no right result counts as the input. So does mlir-opt where all its pipelines are slower."""
+        """A peer with no right result counts as the input, and so does one that is slower."""
         best = self.best(who)
         gain = self.best("input").seconds / best.seconds if best else 1.0
-        return max(gain, 1.0) if who == "mlir-opt" else gain
+        return gain if who == "eqopt" else max(gain, 1.0)
 
 
 def table(rows: Sequence[Row]) -> str:

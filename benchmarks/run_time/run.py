@@ -61,7 +61,7 @@ def predict(text: str, model: CostModel) -> float:
 
 
 def compile_all(path: Path, folder: Path, cost: Path | None) -> list[tuple[Variant, Path, str]]:
-    """Each variant that builds, with its library and its MLIR."""
+    """Each distinct variant that builds, with its library and its MLIR."""
     text, built = files.read(path).text, []
     ways = [("input", str), ("eqopt", partial(run_eqopt, cost=cost)), ("Polly", str)]
     ways += [("mlir-opt", partial(run_mlir_opt, passes=passes)) for passes in LOOP_PASSES]
@@ -69,6 +69,8 @@ def compile_all(path: Path, folder: Path, cost: Path | None) -> list[tuple[Varia
         library, start = folder / f"{number}.so", time.perf_counter()
         try:
             optimized, middle = optimize(text), time.perf_counter()
+            if any((variant.who, earlier) == (who, optimized) for variant, _, earlier in built):
+                continue
             build(optimized, library, *(("-mllvm", "-polly") if who == "Polly" else ()))
         except Failure as failure:
             if who in ("input", "eqopt"):
@@ -115,6 +117,8 @@ def measure(paths: list[Path], options: argparse.Namespace, scratch: Path) -> li
             continue
         for variant, text, seconds in zip(variants, texts, times, strict=True):
             variant.seconds, variant.cycles = seconds, None if variant.who == "Polly" else predict(text, model)
+            if seconds is None and variant.who != "eqopt":
+                tqdm.write(f"{path.stem}: a build with {variant.who} computes other values", file=sys.stderr)
         rows.append(Row(path.stem, list(variants)))
     return rows
 

@@ -6,8 +6,9 @@ import pytest
 import z3
 
 from eqopt.audit.proofs import counts
-from eqopt.audit.proofs.prove import prove
+from eqopt.audit.proofs.prove import _Prover, prove
 from eqopt.audit.proofs.results import AuditOptions
+from eqopt.audit.proofs.solve import Answer
 from eqopt.audit.proofs.twins import TWINS
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.frontend.errors import Source
@@ -108,3 +109,15 @@ def test_counts_compute_as_python_does(name):
                 [z3.BitVecVal(a, 4), b],
             ):
                 assert z3.simplify(counts.compute(name, operands)).as_signed_long() == ON_NUMBERS[name](a, b)
+
+
+def test_a_timeout_over_the_reals_is_no_counterexample(monkeypatch):
+    """The bits would refute any regrouping."""
+    ask = _Prover.ask
+
+    def slow_on_reals(self, claim, backwards=False):
+        return Answer(timed_out=True) if z3.is_real(claim.matcher.leaves[0].term.value) else ask(self, claim, backwards)
+
+    monkeypatch.setattr(_Prover, "ask", slow_on_reals)
+    proof = proof_of(" refine ".join(REGROUP).format("<reassoc>"))
+    assert (proof.witness, proof.proved, len(proof.timed_out)) == (None, [], 3)

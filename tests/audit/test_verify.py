@@ -322,6 +322,4 @@ def test_a_flag_on_one_op_is_no_licence_for_another():
 
 def test_reassoc_does_not_make_one_maximum_the_other():
     text = "%p = arith.mulf %f, %f fastmath<reassoc> : f32; %r = arith.{} %p, %g : f32"
-    assert (
-        verdict(text.format("maximumf"), text.format("maxnumf"), "f32", solver_seconds=2).outcome is not Outcome.PROVED
-    )
+    assert verdict(text.format("maximumf"), text.format("maxnumf"), "f32").outcome is not Outcome.PROVED

@@ -1,5 +1,6 @@
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -38,6 +39,7 @@ def test_a_long_run_shows_progress_on_a_terminal_and_stops_at_ctrl_c(tmp_path):
         try:
             shown = b""
             while b"round 1, iteration" not in shown:
+                assert select.select([screen], [], [], 60)[0], shown
                 shown += os.read(screen, 1024)
             child.send_signal(signal.SIGINT)
             assert child.wait(60) == 130

@@ -47,7 +47,7 @@ def test_stats_name_the_budget_and_time_the_rule(opt, tmp_path):
 
 def test_rule_times_are_in_seconds():
     """egglog 13 reports them a thousand times too small. Its views and the solvers take the rest of an iteration."""
-    _, rounds = run(long_sum(14), max_iterations=3, max_rounds=1, extractor="random")
+    _, rounds = run(long_sum(24), max_iterations=3, max_rounds=1, extractor="random")
     stats = Stats()
     stats.add_round(rounds[0])
     last = json.loads(stats.to_json("", Options(), 0))["rounds"][0]["iterations"][-1]

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -145,15 +146,19 @@ TEXTS += [print_module(parse(Source("test.mlir", text)), generic=True) for text 
 PIECES = [re.findall(r"[%^#@!]?[\w.]+\s*|\S\s*", text) for text in TEXTS]
 
 
-@given(st.randoms(use_true_random=True))
-@settings(max_examples=300)
-def test_mangled_programs_give_located_errors(random):
+def mangled(random):
     pieces = list(random.choice(PIECES))
     for _ in range(random.randint(1, 2)):
         at = random.randrange(len(pieces))
         alike = [piece for piece in pieces if piece[0] == pieces[at][0]]
         pieces[at : at + random.randint(0, 2)] = random.choice([[], [random.choice(alike)], [random.choice(pieces)]])
-    check_any_text("".join(pieces))
+    return "".join(pieces)
+
+
+# Plain seeds here and below: what Hypothesis draws also depends on which modules other tests have loaded.
+def test_mangled_programs_give_located_errors():
+    for seed in range(300):
+        check_any_text(mangled(Random(seed)))
 
 
 def damage(op, other, random):
@@ -179,14 +184,12 @@ def damage(op, other, random):
 MODULES = [parse(Source("test.mlir", text)) for text in TEXTS[: len(TEXTS) // 2]]
 
 
-@given(st.randoms(use_true_random=True))
-@settings(max_examples=300)
-def test_damaged_ops_give_located_errors(random):
-    module = random.choice(MODULES).clone()
-    ops = list(module.walk())[1:]
-    op = random.choice(ops)
-    damage(op, random.choice(ops), random)
-    check_any_text(print_module(module, generic=random.random() < 0.7))
+def test_damaged_ops_give_located_errors():
+    for random in map(Random, range(300)):
+        module = random.choice(MODULES).clone()
+        ops = list(module.walk())[1:]
+        damage(random.choice(ops), random.choice(ops), random)
+        check_any_text(print_module(module, generic=random.random() < 0.7))
 
 
 @given(st.text() | st.text('%^#@!"\\(){}[]<>:=,-x0 \n'))

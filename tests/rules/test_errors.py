@@ -1,10 +1,9 @@
 """Wrong rule files get an error that points at the fault and says what to do."""
 
 import re
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from eqopt.cli import main
 from eqopt.frontend.errors import InputError, Source
@@ -163,12 +162,14 @@ TEXTS = sorted({rule.text for rule in built_in()}, key=lambda text: (-len(text),
 PIECES = [re.findall(r"\w+(?:\.\w+)?\s*|\.\.\.\s*|\S\s*", text) for text in TEXTS]
 
 
-@settings(max_examples=300)
-@given(st.data())
-def test_mangled_rules(data):
-    parts = list(data.draw(st.sampled_from(PIECES)))
-    for _ in range(data.draw(st.integers(1, 2))):
-        at = data.draw(st.integers(0, len(parts) - 1))
-        alike = [part for part in parts if part[:1].isalnum() == parts[at][:1].isalnum()]
-        parts[at] = data.draw(st.one_of(st.sampled_from(alike), st.sampled_from(alike), st.text(max_size=3)))
-    check_any_rules("".join(parts))
+NOISE = ["", " ", "\n", '"', "'", "\\", "//", "é", "\0", "0", "-", "...", "@", "%", "{", "}"]
+
+
+def test_mangled_rules():
+    for random in map(Random, range(300)):
+        parts = list(random.choice(PIECES))
+        for _ in range(random.randint(1, 2)):
+            at = random.randrange(len(parts))
+            alike = [part for part in parts if part[:1].isalnum() == parts[at][:1].isalnum()]
+            parts[at] = random.choice(random.choice([alike, alike, NOISE]))
+        check_any_rules("".join(parts))

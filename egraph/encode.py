@@ -23,7 +23,7 @@ from eqopt.frontend.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.opinfo import Effect
-from eqopt.frontend.types import I1, bit_width
+from eqopt.frontend.types import I1, MemRefType, bit_width
 
 CONSTANTS = ("arith.constant", "index.constant", "index.bool.constant")
 ACCESSES = {"affine.load": "load", "memref.load": "load", "affine.store": "store", "memref.store": "store"}
@@ -59,8 +59,21 @@ def captures(op: Op) -> list[Value]:
     return list(dict.fromkeys(value for each in ops[1:] for value in each.operands if value not in inside))
 
 
+def _pinned(function: Op) -> set[Op]:
+    """The ops that MLIR calls pure, but whose lowering must stay where it is."""
+    ops, unconditional = list(function.walk()), set(function.regions[0].blocks[0].ops)
+    pinned = {op for op in ops if op.name in OPS and OPS[op.name].assumes and op not in unconditional}
+    if any(op.name == "memref.alloca_scope" for op in ops):  # which frees the descriptors of unranked memrefs
+        pinned.update(op for op in ops for result in op.results if _is_unranked(result))
+    return pinned
+
+
+def _is_unranked(value: Value) -> bool:
+    return isinstance(value.type, MemRefType) and value.type.shape is None
+
+
 def encode(program: Program, function: Op, wishes: Wishes) -> None:
-    encoder = Encoder(program, wishes, set(function.regions[0].blocks[0].ops))
+    encoder = Encoder(program, wishes, _pinned(function))
     program.buffers.update(storage.buffers(function, ("scf.for", "affine.for", "scf.if", "affine.if", *STRUCTURED)))
     program.bodies[function] = encoder.region(function.regions[0])
     distinct = storage.distinct_arguments(function)
@@ -70,9 +83,9 @@ def encode(program: Program, function: Op, wishes: Wishes) -> None:
 
 
 class Encoder:
-    def __init__(self, program: Program, wishes: Wishes, unconditional: Set[Op]) -> None:
+    def __init__(self, program: Program, wishes: Wishes, pinned: Set[Op]) -> None:
         self.program = program
-        self.unconditional = unconditional
+        self.pinned = pinned
         self.terms = program.terms
         self.wishes = wishes
         self.values: dict[Value, Term] = {}
@@ -125,8 +138,7 @@ class Encoder:
         info = OPS.get(op.name)
         floats = info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator if info else False
         if (floats or op.name in self.program.declared_costs) and op.results and not (op.regions or op.successors):
-            is_guarded = info is not None and info.assumes and op not in self.unconditional
-            self.value(op, out, is_guarded or (info is not None and info.effect is Effect.MAY_TRAP))
+            self.value(op, out, op in self.pinned or (info is not None and info.effect is Effect.MAY_TRAP))
         elif op.name in ("scf.for", "affine.for"):
             out.append(self.loop(op))
         elif op.name in ("scf.if", "affine.if"):

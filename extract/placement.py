@@ -12,8 +12,7 @@ from eqopt.extract.dead_code import LOOPS, YIELDING
 from eqopt.frontend.cfg import immediate_dominators, successors
 from eqopt.frontend.ir import Block, Op, Region, Value
 
-# Ops leave these where they can. An alloca_scope would free the descriptor that a cast to an unranked memref makes.
-_LEFT_EARLY = (*LOOPS, *PARALLEL_LOOPS, "scf.while", "memref.alloca_scope")
+_REPEATING = (*LOOPS, *PARALLEL_LOOPS, "scf.while")
 
 
 @dataclass(slots=True, eq=False)
@@ -77,7 +76,7 @@ class _Placer:
                     self.use(op, (scope, number))
                     for inner in op.regions:
                         if inner.blocks:
-                            self.survey(inner, scope, number, scope.loops + (op.name in _LEFT_EARLY))
+                            self.survey(inner, scope, number, scope.loops + (op.name in _REPEATING))
                 else:
                     for user in op.walk() if op.regions else (op,):
                         self.use(user, (scope, number))

@@ -103,9 +103,7 @@ def _verify_cast(op: Op, context: Context) -> None:
     source, result = memref_of(op.operands[0]), memref_of(op.results[0])
     require(source.shape is not None or result.shape is not None, "cannot cast between unranked memrefs")
     before, after = offset_and_strides(source), offset_and_strides(result)
-    if before and after and source.shape and result.shape:
-        for size, other, a, b in zip((0, *source.shape), (0, *result.shape), before, after, strict=True):
-            require(1 in (size, other) or _agree([a], [b]), "expects memrefs of compatible layouts")
+    require(not before or not after or _agree(before, after), "expects memrefs of compatible layouts")
 
 
 def _static(op: Op, name: str) -> list[int | None]:
@@ -130,7 +128,7 @@ def _verify_subview(op: Op, context: Context) -> None:
     for extent, offset, size, step in zip(shape_of(op.operands[0]), offsets, sizes, steps, strict=True):
         require((offset or 0) >= 0 and (size or 0) >= 0, "expects offsets and sizes that are not negative")
         if extent is not None and offset is not None:
-            last = offset + (size - 1) * step if size and step else offset
+            last = offset + (size - 1) * step if size is not None and step is not None else offset
             require(max(offset, last) < extent, "reaches outside its source")
     source, result = offset_and_strides(memref_of(op.operands[0])), offset_and_strides(memref_of(op.results[0]))
     if source and result:

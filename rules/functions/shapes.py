@@ -9,6 +9,7 @@ from eqopt.egraph.heads import name_of, property_of
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.affine import Dim
 from eqopt.frontend.attributes import AffineMapAttr, integers_in, mixed
+from eqopt.frontend.dialects.memref_views import offset_and_strides
 from eqopt.frontend.types import MemRefType
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, function
 
@@ -89,9 +90,11 @@ def regroups(context: Context, view: Term, source: Term) -> Truth:
 
 @function("value value -> truth")
 def tells_more(context: Context, first: Term, second: Term) -> bool:
-    """The type of the first memref gives a size that the second's leaves open, or alone has the plain layout."""
-    if getattr(first.type, "shape", None) is None:
+    """The type of the first memref gives a number that the second's leaves open, or alone has the plain layout."""
+    ours, theirs = first.type, second.type
+    if not isinstance(ours, MemRefType) or not isinstance(theirs, MemRefType) or ours.shape is None:
         return False
-    sizes = zip(_shape(first), _shape(second), strict=False)
-    plain = [getattr(memref.type, "layout", None) is None for memref in (first, second)]
-    return plain == [True, False] or any(ours is not None and theirs is None for ours, theirs in sizes)
+    if theirs.shape is None or (ours.layout is None and theirs.layout is not None):
+        return True
+    numbers = [[*(type_.shape or ()), *(offset_and_strides(type_) or ())] for type_ in (ours, theirs)]
+    return any(told is not None and other is None for told, other in zip(*numbers, strict=False))

@@ -39,8 +39,7 @@ def _source(view: Term) -> Term:
 @function("value value -> value")
 def taken_of(context: Context, view: Term, memref: Term) -> Term:
     """The same view, with the same type, of another memref."""
-    _source(view)
-    return context.terms.like(view, (memref, *view.kids[1:]))
+    return view if memref is _source(view) else context.terms.like(view, (memref, *view.kids[1:]))
 
 
 @function("value value -> truth")
@@ -60,8 +59,9 @@ def may_take(context: Context, view: Term, memref: Term) -> Truth:
     assert verify is not None
     try:
         verify(op, Verifier())
-    except Invalid as error:
-        return No(f"{name} {error}".__str__)
+    except Invalid as error:  # for these ops the verifier is as strict as MLIR's
+        complaint = f"{name} {error}"
+        return No(lambda: complaint)
     return True
 
 

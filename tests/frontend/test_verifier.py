@@ -15,6 +15,10 @@ def subscript(definition, use="symbol(%q)"):
     return f"affine.for %i = 0 to 4 {{ {definition} %x = affine.load %m[{use}] : memref<?xf32> }}"
 
 
+def view(source, op, result):
+    return f"%t = memref.alloc() : memref<{source}> %v = memref.{op} : memref<{source}> to memref<{result}>"
+
+
 INVALID = [
     ("%r = arith.addf %a, %a : i32", "to be a float"),
     ("%r = complex.bitcast %a : i32 to complex<f32>", "same width"),
@@ -25,11 +29,10 @@ INVALID = [
     ('%r = "arith.cmpi"(%a, %a) <{predicate = 10}> : (i32, i32) -> i1', "from 0 to 9"),
     ('%r = "arith.constant"() <{value = 1 : i8}> : () -> i32', "type of its result"),
     ('%r = "memref.alloc"(%n) <{operandSegmentSizes = array<i32: 2, 0>}> : (index) -> memref<?xf32>', "do not match"),
-    (
-        "%t = memref.alloc() : memref<4xf32>"
-        " %v = memref.subview %t[4] [0] [1] : memref<4xf32> to memref<0xf32, strided<[1], offset: 4>>",
-        "reaches outside",
-    ),
+    (view("4xi8", "subview %t[4] [0] [1]", "0xi8, strided<[1], offset: 4>"), "reaches outside"),
+    (view("4xi8", "subview %t[3] [0] [-1]", "0xi8, strided<[-1], offset: 3>"), "reaches outside"),
+    (view("1x4xi8, strided<[8, 1]>", "cast %t", "1x4xi8"), "compatible layouts"),
+    (view("i8, strided<[], offset: 1>", "cast %t", "i8, strided<[], offset: 2>"), "compatible layouts"),
     ("%r = memref.alloc() : memref<?xf32>", "one size for each dynamic dimension"),
     ("%r = memref.load %m[%n, %n] : memref<?xf32>", "2 subscripts for a memref of rank 1"),
     ("memref.store %a, %m[%n] : memref<?xf32>", "to be f32"),

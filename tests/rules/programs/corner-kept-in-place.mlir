@@ -96,3 +96,19 @@ func.func @block_argument(%m: memref<4xindex>, %k: index, %n: index, %c: i1) {
   }
   return
 }
+
+// Out of its scope, a descriptor would stay on the stack for each iteration.
+// CHECK-LABEL: func.func @descriptors
+// CHECK: memref.alloca_scope
+// CHECK: memref.cast
+func.func private @use(memref<*xi8>)
+func.func @descriptors(%m: memref<4xi8>) {
+  affine.for %i = 0 to 4 {
+    memref.alloca_scope {
+      %cell = memref.subview %m[%i] [1] [1] : memref<4xi8> to memref<1xi8, strided<[1], offset: ?>>
+      %u = memref.cast %cell : memref<1xi8, strided<[1], offset: ?>> to memref<*xi8>
+      func.call @use(%u) : (memref<*xi8>) -> ()
+    }
+  }
+  return
+}

@@ -210,7 +210,7 @@ class Machine:
         given = {k: datum for k, datum in enumerate(operands) if isinstance(datum, View)}
         earlier = [(name, view) for view, name in self._escaped.items() if view.buffer.live and view not in operands]
         event.seen.extend(self.see_view(name, view) for name, view in earlier)
-        self.steps -= 20
+        self.steps -= 20 * (1 + len(earlier))  # each view takes as long as a call, however few its cells
         for key, view in (*earlier, *given.items()):
             if view.buffer.live and view.buffer.kind != "constant":
                 random, places = Random(f"{self.seed} {number} {key}"), self._addresses(view)

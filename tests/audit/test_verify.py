@@ -323,3 +323,17 @@ def test_a_flag_on_one_op_is_no_licence_for_another():
 def test_reassoc_does_not_make_one_maximum_the_other():
     text = "%p = arith.mulf %f, %f fastmath<reassoc> : f32; %r = arith.{} %p, %g : f32"
     assert verdict(text.format("maximumf"), text.format("maxnumf"), "f32").outcome is not Outcome.PROVED
+
+
+def test_the_step_limit_counts_each_view_that_unknown_code_sees_again():
+    text = """func.func private @use(memref<1xi8, strided<[1], offset: ?>>)
+    func.func @test(%m: memref<100xi8>) {
+      affine.for %i = 0 to 100 {
+        %cell = memref.subview %m[%i] [1] [1] : memref<100xi8> to memref<1xi8, strided<[1], offset: ?>>
+        func.call @use(%cell) : (memref<1xi8, strided<[1], offset: ?>>) -> ()
+      }
+      return
+    }"""
+    (found,) = verify(read(text), read(text), VerifyOptions(solver=False, steps=20_000))
+    assert found.outcome is Outcome.UNDECIDED
+    assert "step limit" in found.reason

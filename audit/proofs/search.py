@@ -17,6 +17,7 @@ ROUNDING_NOTE = "where flags let floats vary, only inputs on which rounding cann
 TRIES_PER_MATCH = 10
 LEAST_TRIES = 400
 ALONE = 150  # programs; if the rule fires on none of them, the other rules may prepare its way
+SELDOM = 5  # programs; until the rule has fired on these, the search also mutates those that its guards stop
 PATIENCE = 60  # programs that are tried for a wrong result, once the optimizer has failed on one
 
 
@@ -45,7 +46,8 @@ class Search:
         self.supply = Supply(cases, bench.vocabulary, bench.options)
         self.requests = _requests(cases)
         self.usual_matches = USER_MATCHES if "user" in cases[0].groups else BUILT_IN_MATCHES
-        self.tried = self.fired = 0
+        self.guards = tuple(dict.fromkeys(f"{self.name}.{guard.name}" for case in cases for guard in case.guards))
+        self.tried = self.fired = self.stopped = 0
 
     def programs(self, guard: str | None = None) -> Iterator[tuple[Program, Request]]:
         """The examples and seeds come first, with the guard's own witness ahead of them."""
@@ -59,7 +61,7 @@ class Search:
                 continue
             seen.add(key)
             self.tried += 1
-            together |= self.tried > ALONE and not self.fired
+            together |= self.tried > ALONE and not self.fired and not self.stopped
             is_witness = guard is not None and program.witness_of == guard
             for request in self.requests if is_witness else [self.requests[self.tried % len(self.requests)]]:
                 yield program, replace(request, rules=None, max_rounds=None) if together else request
@@ -67,6 +69,14 @@ class Search:
     def fires(self, trial: Trial) -> bool:
         self.fired += bool(trial.chosen[self.name])
         return bool(trial.chosen[self.name] or trial.fault)
+
+    def keep_if_near(self, program: Program, request: Request) -> None:
+        """While the rule has seldom fired, programs that only its guards stop are worth mutating too."""
+        if self.fired < SELDOM and request.rules is not None:
+            trial = self.bench.rewrite(program.module, replace(request, without_guards=self.guards))
+            if trial.chosen[self.name] or trial.fault:
+                self.stopped += 1
+                self.supply.reward(program, 0.05)
 
     def test(self, verdict: RuleVerdict) -> None:
         """Compares before and after, on programs where the rule fires."""
@@ -99,6 +109,7 @@ class Search:
                 break
             trial = bench.rewrite(program.module, replace(request, without_guards=(f"{self.name}.{guard}",)))
             if not self.fires(trial):
+                self.keep_if_near(program, request)
                 continue
             guarded = bench.rewrite(program.module, request)
             if guarded.after is None or (trial.after and anonymous_text(trial.after) == anonymous_text(guarded.after)):

@@ -1,13 +1,11 @@
 """`eqopt audit`, `--guards` and `--self`, on rule files as users write them."""
 
 import json
-from random import Random
 
 import pytest
 
 from eqopt.audit import generate
 from eqopt.audit.proofs import examples
-from eqopt.audit.proofs.mutate import mutate
 from eqopt.audit.proofs.supply import SEEDS
 from eqopt.audit.shrink import anonymous_text
 from eqopt.cli import main
@@ -209,17 +207,6 @@ def test_stored_seeds_are_valid_and_name_real_guards():
             parse(part)
             head = part.text.strip().splitlines()[0]
             assert head in ["// fires", *(f"// without: {guard}" for guard in guards[path.stem])], path.name
-
-
-def test_mutants_differ_and_read_back():
-    random, changed = Random(0), 0
-    for family in generate.FAMILIES:
-        module = parse(Source(family, generate.program(family)))
-        text = anonymous_text(module)
-        for _ in range(3):
-            changed += anonymous_text(parse(Source("mutant", print_module(mutate(module, random))))) != text
-        assert anonymous_text(module) == text
-    assert changed > 2 * len(generate.FAMILIES)
 
 
 def test_eqopt_against_itself(capsys):

@@ -97,7 +97,7 @@ class Plan:
         self.vocabulary = compiled.vocabulary
         self.number = compiled.number
         self.sorts, self.typing = check_rule(rule, compiled.vocabulary)
-        self.query = query = Query(compiled.vocabulary, compiled.settings.fast_math)
+        self.query = query = Query(compiled.vocabulary, compiled.settings.fast_math, rule.in_place)
         self.holes: list[tuple[Node, str]] = []
         self.facts: str | None = None
         self.root = matched = query.variable("Seq" if rule.on_statements else "Val")
@@ -125,11 +125,9 @@ class Plan:
 
     def _narrow_to_input(self, skipped: frozenset[str]) -> None:
         """Adds each guard `in_input(x)` to the query as well, since the matches that it stops would be most of them."""
-        query = self.query
         for test in (guard.value for guard in self.rule.guards if guard.name not in skipped):
             if (test.kind, test.text) == (Kind.CALL, "in_input") and self.sorts.get(test.parts[0].text) == "Val":
-                value, number, bound = query.names[test.parts[0].text], query.variable("i64"), query.variable("i64")
-                query.atoms.append(f"(= {value} (ValAt {number})) (Encoded {bound}) (< {number} {bound})")
+                self.query.in_input(self.query.names[test.parts[0].text])
 
     def _narrow_types(self) -> bool:
         """Adds to the query what is known of element types. Tells whether that leaves nothing to check."""

@@ -14,10 +14,15 @@ THROUGH_AN_EDGE = 1 << 50  # the flag bit that views.egg sets
 
 
 class Query:
-    """The atoms of one rule's match. Its variables start with `v`, and are numbered: no user's text is in them."""
+    """The atoms of one rule's match. Its variables start with `v`, and are numbered: no user's text is in them.
 
-    def __init__(self, vocabulary: Vocabulary, fast_math: bool) -> None:
+    With `in_place`, statements match only as they stand in the input. A change in place reaches every form of the
+    program, so it may not rest on an order or a scope that only one rule's result has.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, fast_math: bool, in_place: bool) -> None:
         self.vocabulary = vocabulary
+        self.in_place = in_place
         self.granted = FLAGS["fast"] if fast_math else 0
         self.atoms: list[str] = []
         self.sorts: dict[str, str] = {}
@@ -37,6 +42,10 @@ class Query:
     def bind(self, name: str, variable: str) -> None:
         if name != "_" and self.names.setdefault(name, variable) != variable:
             self.atoms.append(f"(= {self.names[name]} {variable})")
+
+    def in_input(self, variable: str) -> None:
+        number, bound = self.variable("i64"), self.variable("i64")
+        self.atoms.append(f"(= {variable} ({self.sorts[variable]}At {number})) (Encoded {bound}) (< {number} {bound})")
 
     def part(self, node: Node, sort: str) -> str:
         """A variable that matches the node."""
@@ -135,12 +144,18 @@ class Query:
                 self.breaks.append(len(self.atoms))
             if part.kind is not Kind.SPREAD:
                 statement = self.part(part, "Stmt")
-                atom = f"(= {variable} (Cons {statement} {rest}))" if top else f"(Starts {variable} {statement} {rest})"
-                self.atoms.append(atom)
+                if top or self.in_place:
+                    self.atoms.append(f"(= {variable} (Cons {statement} {rest}))")
+                else:
+                    self.atoms.append(f"(Starts {variable} {statement} {rest})")
+                if self.in_place and not position:  # what follows a statement of the input is of the input too
+                    self.in_input(variable)
                 if top and part.kind is Kind.NAMED:
                     self.cells[part.text] = variable, rest
             elif parts[position + 1].kind is Kind.SPREAD:
                 self.atoms.append(f"(Cut {variable} {self.part(part.parts[0], 'Seq')} {rest})")
+                if self.in_place:
+                    self.in_input(rest)
             else:
                 self.atoms.append(f"(Skip {variable} {rest})")
                 self.gaps[part.parts[0].text] = variable, rest

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +19,7 @@ from eqopt.rules.compile import Compiled, Plan
 from eqopt.rules.evaluate import Mismatch
 from eqopt.rules.functions import Context, No, NoAnswer, Result
 from eqopt.rules.inference import TypeVariable
+from eqopt.rules.replacements import Replacements
 from eqopt.rules.signatures import admits, related
 from eqopt.rules.syntax import Kind, Node, Rule
 from eqopt.rules.templates import Builder
@@ -42,6 +43,7 @@ class Answers:
         self.rules = {rule.number: rule for rule in rules}
         self.context = Context(program, Effects(program))
         self.refusals = refusals
+        self.replacements = Replacements()
 
     def __call__(self, number: int, root: Term, columns: Sequence[Term], graph: Graph) -> Iterator[Reply]:
         compiled, context = self.rules[number], self.context
@@ -61,7 +63,25 @@ class Answers:
         for name, (start, end) in query.gaps.items():
             builder.names[name] = self._gap(found[start], found[end], graph)
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
-        return self._clauses(plan, builder, root, 0, [])
+        replies = self._clauses(plan, builder, root, 0, [])
+        if not plan.may_clash:
+            return replies
+        spreads = [code for code in builder.names.values() if isinstance(code, Term) and code.sort == "Seq"]
+        matched = {found[variable] for variable in query.statements}.union(*map(statements, spreads))
+        if plan.replaced is None:
+            admit = partial(self.replacements.admit_whole, matched)
+        else:
+            target, is_first = found[query.names[plan.replaced]], query.cells[plan.replaced][0] == plan.root
+            admit = partial(self.replacements.admit_in_place, target, matched, is_first)
+        return self._admitted(plan.rule, root, replies, admit)
+
+    def _admitted(self, rule: Rule, root: Term, replies: Iterator[Reply], admit: Callable[[], bool]) -> Iterator[Reply]:
+        for reply in replies:
+            if reply.holes is None or admit():
+                yield reply
+            else:
+                self._refuse(rule, root, None, No(lambda: "another rule changed its match in this round"), False)
+                yield reply._replace(holes=None)
 
     def _gap(self, start: Term, end: Term, graph: Graph) -> Term:
         between = []

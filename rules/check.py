@@ -49,6 +49,9 @@ def check_rule(rule: Rule, vocabulary: Vocabulary) -> tuple[dict[str, str], Typi
             on_statements = target.kind is Kind.VARIABLE and checker.sorts.get(target.text) == "Stmt"
             if on_statements and not any(part.kind is Kind.NAMED and part.text == target.text for part in root.parts):
                 raise InputError("only a statement at the top of the match can be replaced", target.position)
+            if on_statements and len(rule.changes) > 1:  # extraction could take one change and not the other
+                message = "a change of a statement must be the rule's only one; replace the whole match instead"
+                raise InputError(message, target.position)
         if on_statements != (new.kind is Kind.BLOCK):
             wanted = "statements in braces" if on_statements else "a value"
             raise InputError(f"this must be {wanted}, like what it replaces", new.position)

@@ -31,6 +31,7 @@ class Query:
         self.nodes: dict[Node, str] = {}  # each op, constant and wildcard
         self.type_columns: dict[Node, str] = {}
         self.cells: dict[str, tuple[str, str]] = {}  # each named statement's suffix, and what follows it
+        self.statements: list[str] = []  # those at the top of the match
         self.breaks: list[int] = []  # the atoms at which the query goes on to another statement or pattern
         self.slack: list[str] = []  # not zero where the match passed over a flag or through an edge
 
@@ -150,6 +151,8 @@ class Query:
                     self.atoms.append(f"(Starts {variable} {statement} {rest})")
                 if self.in_place and not position:  # what follows a statement of the input is of the input too
                     self.in_input(variable)
+                if top:
+                    self.statements.append(statement)
                 if top and part.kind is Kind.NAMED:
                     self.cells[part.text] = variable, rest
             elif parts[position + 1].kind is Kind.SPREAD:

@@ -63,6 +63,7 @@ IN_A_RULE = [
     (f"{STORE} refine {{ store(v, m, $at) }}", "spread it with `...`"),
     (f"{STORE} refine {{ $load(m, at...) }}", "needs a name for its result"),
     (f"{STORE} refine {{ $func.call(v) }}", "name a matched one with `@`"),
+    (f"{STORE} refine $s -> {{}}, v -> v", "the rule's only one"),
     (f"{LOOP} where p: trips($i) == 1 {SAME}", "`i` is a value, where a range is needed"),
     (f"{LOOP} where p: $trips(g) {SAME}", "compare it with something"),
     (f"{LOOP} refine ${{}}", "add `let r = ...`"),

@@ -80,3 +80,13 @@ func.func @float_identities(%x: f32) -> f32 {
   %r = arith.maxnumf %same, %floor : f32
   return %r : f32
 }
+
+// Either zero would be right. The one that is already there is also exact for a positive factor.
+// CHECK-LABEL: func.func @times_negative_zero
+// CHECK-NEXT: [[ZERO:%.*]] = arith.constant -0.0
+// CHECK-NEXT: return [[ZERO]]
+func.func @times_negative_zero(%x: f32) -> f32 {
+  %zero = arith.constant -0.0 : f32
+  %r = arith.mulf %x, %zero fastmath<nnan,nsz> : f32
+  return %r : f32
+}

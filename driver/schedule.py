@@ -63,11 +63,7 @@ def _opposed(first: Rule, second: Rule) -> bool:
 
 
 def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) -> list[Stage]:
-    """The first stage also cleans up after each round of a later one.
-
-    A rule that replaces part of its match is right only while the code stays where it is, so no stage has both such
-    rules and rules that rebuild loops.
-    """
+    """The first stage also cleans up after each round of a later one."""
     if options.schedule is None:
         hoisting = [each for each in rules if "hoisting" in each.rule.groups]
         loops = [each for each in rules if each.rationed and each not in hoisting]
@@ -82,11 +78,31 @@ def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) ->
         for each in rules:
             if each.settings.forced and not any(each.rule in found for found in members):
                 raise InputError(f"rule `{each.name}` is forced, but no stage of --schedule has it")
-    found = []
-    for stage in wanted:
-        moving = [each for each in stage.rules if each.rule.builds_loops]
-        if moving and any(each.rule.in_place for each in stage.rules):
-            found.append(Stage(stage.name, [each for each in stage.rules if each not in moving]))
-            stage = Stage(stage.name, [each for each in stage.rules if not each.rule.in_place or each in moving])
-        found.append(stage)
-    return [stage for number, stage in enumerate(found) if stage.rules or not number] or [Stage("none", ())]
+    first, *later = [_kept_apart(stage) for stage in wanted] or [[Stage("none", ())]]
+    rest = [stage for parts in later for stage in parts if stage.rules]
+    # These take no part in the clean-ups, so they get a turn at what later stages made.
+    again = [Stage(stage.name, [each for each in stage.rules if not each.settings.forced]) for stage in first[1:]]
+    return [*first, *rest, *(stage for stage in again if rest and stage.rules and options.schedule is None)]
+
+
+def _kept_apart(stage: Stage) -> list[Stage]:
+    """Splits a stage where rules that are right alone could be wrong together.
+
+    A change in place is right only while the code around it stays. The built-in ones respect each other, but not a
+    rule that rebuilds loops. Of a user's rules nothing is known but that each is right alone.
+    """
+    alone: dict[str, list[Compiled]] = defaultdict(list)
+    on_statements, shared = [], []
+    for each in stage.rules:
+        if "user" in each.rule.groups and each.rule.in_place:
+            alone[each.name].append(each)
+        elif "user" in each.rule.groups and each.rule.on_statements and not each.rationed:
+            on_statements.append(each)
+        else:
+            shared.append(each)
+    moving = [each for each in shared if each.rule.builds_loops or ("user" in each.rule.groups and each.rationed)]
+    parts = [shared]
+    if moving and any(each.rule.in_place for each in shared):
+        parts = [[each for each in shared if each not in moving], [each for each in shared if not each.rule.in_place]]
+    apart = [Stage("user", on_statements), *(Stage(name, cases) for name, cases in alone.items())]
+    return [Stage(stage.name, rules) for rules in parts] + [each for each in apart if each.rules]

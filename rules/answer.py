@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -64,23 +64,20 @@ class Answers:
             builder.names[name] = self._gap(found[start], found[end], graph)
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
         replies = self._clauses(plan, builder, root, 0, [])
-        if not plan.may_clash:
+        if plan.replaced is None:
             return replies
         spreads = [code for code in builder.names.values() if isinstance(code, Term) and code.sort == "Seq"]
         matched = {found[variable] for variable in query.statements}.union(*map(statements, spreads))
-        if plan.replaced is None:
-            admit = partial(self.replacements.admit_whole, matched)
-        else:
-            target, is_first = found[query.names[plan.replaced]], query.cells[plan.replaced][0] == plan.root
-            admit = partial(self.replacements.admit_in_place, target, matched, is_first)
-        return self._admitted(plan.rule, root, replies, admit)
+        return self._admitted(plan.rule, root, found[plan.replaced], matched, replies)
 
-    def _admitted(self, rule: Rule, root: Term, replies: Iterator[Reply], admit: Callable[[], bool]) -> Iterator[Reply]:
+    def _admitted(
+        self, rule: Rule, root: Term, target: Term, matched: set[Term], replies: Iterator[Reply]
+    ) -> Iterator[Reply]:
         for reply in replies:
-            if reply.holes is None or admit():
+            if reply.holes is None or self.replacements.admit(target, matched):
                 yield reply
             else:
-                self._refuse(rule, root, None, No(lambda: "another rule changed its match in this round"), False)
+                self._refuse(rule, root, None, No(lambda: "its match has already changed in this round"), False)
                 yield reply._replace(holes=None)
 
     def _gap(self, start: Term, end: Term, graph: Graph) -> Term:

@@ -121,9 +121,7 @@ class Plan:
         actions = " ".join([self._action(target, new, one_way) for target, new in rule.changes])
         self.guards = [guard.name for guard in rule.guards if guard.name not in compiled.settings.skipped_guards]
         target = rule.changes[0][0]
-        self.replaced = target.text if target and rule.result.kind is Kind.BLOCK else None  # a statement's name
-        # The built-in rules that share a stage with changes in place keep no statement at the top of their match.
-        self.may_clash = bool(self.replaced) or (rule.on_statements and not rule.in_place and "user" in rule.groups)
+        self.replaced = query.names[target.text] if target and rule.result.kind is Kind.BLOCK else None  # a statement
         self.columns: list[str] = []
         self.source = self._source(actions)
 
@@ -248,12 +246,12 @@ class Plan:
         steps, atoms = self._in_steps()
         slack = reduce(lambda a, b: f"(| {a} {b})", query.slack) if query.slack else "0"
         title = f"; {self.rule.name}\n"
-        if not self.rule.clauses and not self.holes and self.types_checked and not self.may_clash:
+        if not self.rule.clauses and not self.holes and self.types_checked and not self.replaced:
             text = f'(rule ({atoms})\n      ((let slack {slack}) {actions})\n      :ruleset rewrites :name "{number}")'
             return Source(title + steps + text, None, 0)
         gaps = [variable for gap in query.gaps.values() for variable in gap]
         typed = [] if self.rule.on_statements else query.nodes.values()
-        relied_on = query.statements if self.may_clash else []
+        relied_on = query.statements if self.replaced else []
         asked = [*query.names.values(), *gaps, *typed, *relied_on, *filter(None, [self.facts])]
         self.columns = list(dict.fromkeys(asked))
         cells = [variable for cell in query.cells.values() for variable in cell] if self.rule.in_place else []

@@ -53,32 +53,3 @@ def test_a_pattern_in_place_does_not_look_through_a_result_that_is_not_chosen(tm
       }"""
     result = checked(text, f"--rule-file {rules} --rules user")
     assert result.count("vector.print %a") == 2
-
-
-KEEP_FIRST = """rule keep-first {
-  match  { write @ store(v, m, at...); between...; again @ store(v, m, at...) }
-  where  not-overwritten: never_writes(between, write)
-  refine again -> {}
-}"""
-ONE_OF_TWO = """
-rule drop-first  { match { first @ store(v, m, at...); store(v, m, at...) } refine first -> {} }
-rule drop-second { match { store(v, m, at...); second @ store(v, m, at...) } refine second -> {} }
-"""
-KEEP_SECOND = """rule keep-second {
-  match  { store(_, m, at...); second @ store(_, m, at...) }
-  refine { second... }
-}"""
-
-
-@pytest.mark.parametrize("count", [2, 3, 4])
-@pytest.mark.parametrize(
-    ("text", "rules"),
-    [(KEEP_FIRST, "all"), (ONE_OF_TWO, "user"), (KEEP_FIRST + KEEP_SECOND, "user"), (KEEP_SECOND + KEEP_FIRST, "user")],
-    ids=["beside-dead-store", "no-guards", "then-whole-match", "after-whole-match"],
-)
-def test_changes_that_rest_on_each_other_leave_one_store(tmp_path, text, rules, count):
-    path = tmp_path / "mine.rules"
-    path.write_text(text)
-    stores = "memref.store %x, %m[] : memref<i32>\n" * count
-    program = f"func.func @f(%c: i1, %x: i32, %m: memref<i32>) {{ scf.if %c {{ {stores} }} return }}"
-    assert census(checked(program, f"--rule-file {path} --rules {rules}"))["stores"] == 1

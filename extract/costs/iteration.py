@@ -26,6 +26,7 @@ _INTEGER_REDUCTIONS = {
 }  # fmt: skip
 _FLOAT_REDUCTIONS = {"arith.addf": "addf", "arith.subf": "addf", "arith.mulf": "mulf"}
 _MIXED = "mixed"
+_GATHER_LANES = 4  # LLVM makes no narrower gather
 _MOST_CHAINS = 64  # through one value
 
 
@@ -104,6 +105,13 @@ class Iteration:
             return 1
         across = [cell for cell in self.cells if abs(self.stride(cell.family) or 0) > cell.family.size]
         return min(Counter([(cell.family, cell.offsets[:-1]) for cell in across]).values(), default=1)
+
+    def gathered(self) -> int:
+        """The loads that the compiler may fetch with a gather, when it packs carried values into one vector."""
+        if self.inner or self.carried < _GATHER_LANES:
+            return 0
+        runs = Counter([family for family, _ in {(cell.family, cell.offsets[:-1]) for cell in self.loads}])
+        return sum([count for count in runs.values() if count >= _GATHER_LANES])
 
     def stride(self, family: Family) -> int | None:
         """The bytes by which its cells move in each iteration, or None if they move irregularly."""

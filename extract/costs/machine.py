@@ -47,6 +47,7 @@ class Machine:
     vector_bytes: float
     unrolls_up_to: float
     float_reductions: bool
+    gather: float
     guessed_trips: float
     entry: float
     uneven_exit: float

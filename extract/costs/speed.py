@@ -107,6 +107,7 @@ class SpeedPrices(Prices):
         busy = self._throughput(body, 1, 1)
         if not body.inner and (side_by_side := min(body.side_by_side(), lanes)) > 1:
             busy = self._throughput(body, 1, side_by_side)
+        busy += self.machine.gather * body.gathered()
         scalar = max(busy, body.latency, body.reduction_latency) + OVERLAP * busy
         if not body.vectorizes or lanes < 2 or trips < lanes:
             return trips * scalar

@@ -117,8 +117,14 @@ def test_a_walk_down_columns_is_interchanged():
     assert applied(nest(add("%j, %i", "%j, %i"))) == {"interchange-rectangle": 1}
 
 
-def test_row_sums_are_jammed_and_carried():
-    assert census(optimized(ROW_SUMS, "--assume-noalias"))["carried"] >= 4
+def test_row_sums_are_jammed_by_too_few_for_a_gather():
+    assert census(optimized(ROW_SUMS, "--assume-noalias"))["carried"] == 3
+
+
+def test_row_sums_are_jammed_wider_where_the_compiler_makes_no_gather(tmp_path):
+    costs = tmp_path / "avx2.toml"
+    costs.write_text("format = 1\n[compiler]\ngather = 0")
+    assert census(optimized(ROW_SUMS, f"--assume-noalias --cost {costs}"))["carried"] >= 4
 
 
 def test_a_float_sum_is_split_where_that_is_allowed_and_the_compiler_would_not(tmp_path):

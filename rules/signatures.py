@@ -6,11 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from eqopt.frontend.floats import FLOAT_TYPES
 from eqopt.frontend.types import (
-    BF16,
-    F16,
-    F32,
-    F64,
     I1,
     INDEX,
     FloatType,
@@ -44,7 +41,7 @@ def named_type(word: str) -> Type | None:
     """The scalar type for a word such as `i32`."""
     if re.fullmatch(r"i[1-9]\d{0,3}", word):
         return IntegerType(int(word[1:]))
-    return {"bool": I1, "index": INDEX, **{str(each): each for each in (F16, BF16, F32, F64)}}.get(word)
+    return {"bool": I1, "index": INDEX, **FLOAT_TYPES}.get(word)
 
 
 @dataclass(frozen=True)

@@ -112,8 +112,10 @@ class Plan:
             if block:
                 rest = query.sequence(pattern.bare.parts, variable, top=True)
                 self.rest = self.rest if position else rest
+            elif position:
+                query.also(pattern, variable)
             else:
-                query.match(pattern, variable, root=not position)
+                query.match(pattern, variable, root=True)
         self._narrow_to_input(compiled.settings.skipped_guards)
         self.types_checked = self._narrow_types()
         self.exported = _exported(rule.patterns[0].bare)

@@ -89,6 +89,17 @@ class Query:
         else:
             self.op(node, variable, root)
 
+    def also(self, node: Node, variable: str) -> None:
+        """A pattern after a comma. If it finds a value of its own, that value must be exactly what is written.
+
+        An edge or a flag tells only that the pattern may replace the value, and a result uses it the other way round.
+        Such a value may be poison, or out of scope, where the pattern is not.
+        """
+        is_new, start = node.kind is not Kind.NAMED or node.text not in self.names, len(self.slack)
+        self.match(node, variable)
+        if is_new:
+            self.atoms += [f"(= {slack} 0)" for slack in self.slack[start:]]
+
     def constant(self, node: Node, variable: str) -> None:
         constant, slack = self.names.get(node.text) or self.variable("Val"), self.variable("i64")
         self.atoms.append(f"(HasConst {variable} {constant} {slack})")

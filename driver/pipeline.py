@@ -115,6 +115,7 @@ class _Run:
         self.elaborated: set[Op] = set()
         self.reshaped_by: set[str] = set()  # rules whose results were taken with no check of their types
         self.stops: dict[str, None] = {}
+        self.past_limits: dict[str, str] = {}  # by rule
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -173,6 +174,7 @@ class _Run:
         saturation = saturate(
             program, stage.rules, answers, vocabulary.commutative, budget, watch, self.optimizer.engines
         )
+        self.past_limits |= answers.past_limits
         if saturation.stop is not Stop.SATURATED:
             self.stops[saturation.stop] = None
 
@@ -212,6 +214,7 @@ class _Run:
         warnings = self.outcome.warnings
         warnings += [f"guard {guard} is off: the result may be wrong" for guard in self.options.without_guards]
         warnings += idle_options(self.optimizer.catalogue, self.options)
+        warnings += [f"rule `{name}` was not applied everywhere: {why}" for name, why in self.past_limits.items()]
         if self.stops:
             warnings.append(f"the search stopped at its {' and '.join(self.stops)}; this is the best program so far")
         try:

@@ -15,9 +15,11 @@ from eqopt.egraph.snapshot import Graph
 from eqopt.egraph.terms import Term, statements
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.types import Type, with_element
+from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.compile import Compiled, Plan
 from eqopt.rules.evaluate import Mismatch
 from eqopt.rules.functions import Context, No, NoAnswer, Result
+from eqopt.rules.functions.registry import PastLimit
 from eqopt.rules.inference import TypeVariable
 from eqopt.rules.replacements import Replacements
 from eqopt.rules.signatures import admits, related
@@ -44,6 +46,8 @@ class Answers:
         self.context = Context(program, Effects(program))
         self.refusals = refusals
         self.replacements = Replacements()
+        self.past_limits: dict[str, str] = {}  # for each rule, a limit that kept it from applying
+        self.exhausted: dict[Rule, str] = {}  # rules whose other matches in this round are not worth as many steps
 
     def __call__(self, number: int, root: Term, columns: Sequence[Term], graph: Graph) -> Iterator[Reply]:
         compiled, context = self.rules[number], self.context
@@ -51,6 +55,9 @@ class Answers:
         found = dict(zip(plan.columns, columns, strict=True))
         types = {} if plan.rule.on_statements else _types(plan, found)
         if types is None:
+            return iter(())
+        if plan.rule in self.exhausted:
+            self._refuse(plan.rule, root, None, No(partial(self.exhausted.__getitem__, plan.rule)), True)
             return iter(())
         context.graph, context.facts = graph, found[plan.facts].kids if plan.facts else ()
         context.forced, context.factor = compiled.settings.forced, compiled.settings.factor
@@ -63,12 +70,21 @@ class Answers:
         for name, (start, end) in query.gaps.items():
             builder.names[name] = self._gap(found[start], found[end], graph)
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
-        replies = self._clauses(plan, builder, root, 0, [])
+        if "user" in plan.rule.groups:  # the built-in rules bound their own work
+            builder.allowance = Allowance(context.terms)
+        replies = self._replies(plan, builder, root)
         if plan.replaced is None:
             return replies
         spreads = [code for code in builder.names.values() if isinstance(code, Term) and code.sort == "Seq"]
         matched = {found[variable] for variable in query.statements}.union(*map(statements, spreads))
         return self._admitted(plan.rule, root, found[plan.replaced], matched, replies)
+
+    def _replies(self, plan: Plan, builder: Builder, root: Term) -> Iterator[Reply]:
+        try:
+            yield from self._clauses(plan, builder, root, 0, [])
+        except Exhausted as failure:
+            self.exhausted[plan.rule] = self.past_limits[plan.rule.name] = str(failure)
+            self._refuse(plan.rule, root, None, No(failure.__str__), True)
 
     def _admitted(
         self, rule: Rule, root: Term, target: Term, matched: set[Term], replies: Iterator[Reply]
@@ -131,6 +147,8 @@ class Answers:
             message = f"rule `{rule.name}` gives a function or statement something that it cannot take ({error})"
             raise InputError(message, rule.position) from error
         except (NoAnswer, Undecided) as failure:
+            if isinstance(failure, PastLimit):
+                self.past_limits.setdefault(rule.name, str(failure))
             self._refuse(rule, root, guard, No(failure.__str__), isinstance(failure, Undecided))
             yield Reply(held, guard, None)
 

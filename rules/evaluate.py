@@ -11,7 +11,9 @@ from eqopt.egraph.terms import UNIT, Term, signed
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.floats import to_float
 from eqopt.frontend.types import I1, INDEX, FloatType, Type, element_of, with_element
+from eqopt.rules.allowance import Allowance
 from eqopt.rules.functions import FUNCTIONS, Context, No, NoAnswer, Result
+from eqopt.rules.functions.registry import PastLimit
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC
 from eqopt.rules.signatures import INTEGER, family_of
 from eqopt.rules.syntax import Kind, Node
@@ -50,11 +52,14 @@ class Evaluator:
         self.names: dict[str, Result] = {}
         self.seen: dict[Node, Result] = {}
         self.symbolic = False  # whether comparisons are formulas for a solver
+        self.allowance: Allowance | None = None
 
     def value(self, node: Node) -> Result:
         result = self._value(node)
         if not isinstance(result, Term) and node in self.types:
             result = self.as_term(node, result, self.types[node])
+        if self.allowance:
+            self.allowance.spend(1 + len(result) if isinstance(result, tuple) else 1)
         self.seen[node] = result
         return result
 
@@ -163,7 +168,7 @@ class Evaluator:
                 raise NoAnswer(f"{operands[0]} {name} {operands[1]} is undefined")
             number = ON_NUMBERS[name](*operands)
             if number.bit_length() > MOST_BITS:
-                raise NoAnswer(f"a number has more than {MOST_BITS} bits")
+                raise PastLimit(f"a number has more than {MOST_BITS} bits")
             return number
         type_ = next((each.type for each in operands if isinstance(each, Term)), None)
         values = [self.as_term(node, each, type_) for each in operands]

@@ -21,6 +21,8 @@ MOST_DIGITS = 1000
 MOST_CASES = 256
 WORD_LITERALS = ("true", "false", "inf", "nan")
 Parsed = Tree[Token]
+_BRACKETS = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
+_TOO_LARGE = f"a rule may nest {MOST_DEPTH} deep and have {MOST_NODES} terms at most"
 
 
 @cache
@@ -32,13 +34,25 @@ def parse_rules(source: Source, *groups: str) -> RuleFile:
     """Every rule of the file is in the given groups."""
     source = Source(source.name, source.text.removeprefix("\ufeff"))  # text from Python may still have its mark
     try:
-        tree = _lark().parse(source.text)
+        tree = _parse(source)
     except UnexpectedInput as error:
         raise complaint(error, source, _lark()) from None
     reader = _Reader(source, groups)
     items: list[Any] = tree.children
     rules = [rule for item in items if item.data == "rule" for rule in reader.rules(item)]
     return RuleFile(tuple(rules), tuple(reader.declaration(item) for item in items if item.data == "declaration"))
+
+
+def _parse(source: Source) -> Parsed:
+    """Brackets are counted as they are read, since parentheses leave no trace in the tree."""
+    parser, depth = _lark().parse_interactive(source.text), -1  # a rule's own braces do not count
+    token = None
+    for token in parser.iter_parse():
+        depth += _BRACKETS.get(token.type, 0)
+        if depth > MOST_DEPTH:
+            raise InputError(_TOO_LARGE, Position(source, token.line or 1, token.column or 1))
+    tree: Parsed = parser.feed_eof(token)  # type: ignore[no-untyped-call]
+    return tree
 
 
 def _once_each(words: Iterable[Any], place: Callable[[Any], Position]) -> None:
@@ -142,7 +156,7 @@ class _Reader:
         self.depth += 1
         self.nodes += 1
         if self.depth > MOST_DEPTH or self.nodes > MOST_NODES:
-            raise InputError(f"a rule may nest {MOST_DEPTH} deep and have {MOST_NODES} terms at most", position)
+            raise InputError(_TOO_LARGE, position)
         node: Node = getattr(self, f"read_{tree.data}")(position, *tree.children)
         self.depth -= 1
         return node

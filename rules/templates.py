@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from eqopt.egraph import loops
@@ -15,7 +16,7 @@ from eqopt.frontend.types import I1, MemRefType
 from eqopt.rules.evaluate import Evaluator, Mismatch
 from eqopt.rules.functions import NoAnswer, Result
 from eqopt.rules.functions.code import top_level
-from eqopt.rules.functions.lists import MOST_COPIES
+from eqopt.rules.functions.lists import check_copies
 from eqopt.rules.syntax import Kind, Node
 
 Built = tuple[list[Term], tuple[Term, ...]]  # statements, and the values that they yield
@@ -29,6 +30,7 @@ class Builder(Evaluator):
     marks: frozenset[str]  # for the loops that the rule makes
     facts: tuple[Term, ...] = ()
     replaced: Term | None = None  # the statement that is being changed in place
+    copies = 1  # that the `repeat`s and `lockstep`s around this statement make of it
 
     def code(self, node: Node) -> Term:
         return self.body(node, None)[0]
@@ -38,6 +40,8 @@ class Builder(Evaluator):
         found, values = self.statements(block.parts, yields)
         self.names = outer
         self.seen[block] = sequence = self.terms.sequence(found)
+        if self.allowance:
+            self.allowance.spend_on(sequence)
         if yields is not None:
             self.seen[yields] = values
         return sequence, self.terms.list(values)
@@ -96,6 +100,8 @@ class Builder(Evaluator):
         if not values and not copy:
             return built
         sequence = self.terms.sequence(built[0])
+        if self.allowance:
+            self.allowance.spend_on(sequence)
         kept = {name for text in self.exported if text != "_" for name in _names(self.given[text])}
         renamed = defined(sequence) - (set() if copy else kept)
         substitution = Substitution(self.terms, values, renamed, self.facts)
@@ -201,23 +207,33 @@ class Builder(Evaluator):
         self.names = outer
         return built
 
-    def count(self, node: Node) -> int:
-        count: int = self.argument(node.parts[1], "count")
-        if not 0 <= count <= MOST_COPIES:
-            raise NoAnswer(f"{count} copies are too many")
-        return count
+    @contextmanager
+    def numbered(self, node: Node) -> Iterator[range]:
+        """The numbers of the copies to make. Nested counts multiply."""
+        outer, count = self.copies, self.argument(node.parts[1], "count")
+        if count < 0:
+            raise NoAnswer(f"there cannot be {count} copies")
+        check_copies(count)
+        check_copies(outer * count)
+        self.copies *= count
+        try:
+            yield range(count)
+        finally:
+            self.copies = outer
 
     def repeat(self, node: Node) -> Built:
         """Copies one after another, each starting from what the last one yields."""
         found, values = [], self.values(node.parts[3])
-        for number in range(self.count(node)):
-            more, values = self.copy(node, number, values)
-            found += more
+        with self.numbered(node) as numbers:
+            for number in numbers:
+                more, values = self.copy(node, number, values)
+                found += more
         return found, values
 
     def lockstep(self, node: Node) -> Built:
         """Copies that advance together and share their loops. It yields what all of them yield."""
-        copies = [self.copy(node, number, ()) for number in range(self.count(node))]
+        with self.numbered(node) as numbers:
+            copies = [self.copy(node, number, ()) for number in numbers]
         bodies = [self.terms.sequence(found) for found, _ in copies]
         return self.interleaved(bodies), tuple(value for _, values in copies for value in values)
 

@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 from eqopt.egraph.terms import Origin, Term, statements
-from eqopt.rules.functions.registry import Context, NoAnswer, Result, Values, function
+from eqopt.frontend.errors import shorten
+from eqopt.rules.allowance import MOST_STEPS
+from eqopt.rules.functions.registry import Context, NoAnswer, PastLimit, Result, Values, function
 
 MOST_COPIES = 1024
+
+
+def check_copies(count: int) -> None:
+    if count > MOST_COPIES:
+        raise PastLimit(f"{shorten(count)} copies are too many; the limit is {MOST_COPIES:,}")
 
 
 @function("list -> count")
@@ -48,8 +55,9 @@ def without(context: Context, whole: Result, part: Result) -> Result:
 @function("list count -> list")
 def copies(context: Context, items: Values, count: int) -> Values:
     """The list that many times over."""
-    if count > MOST_COPIES:
-        raise NoAnswer(f"{count} copies are too many")
+    check_copies(count)
+    if len(items) * count > MOST_STEPS:
+        raise PastLimit(f"a list would have more than the limit of {MOST_STEPS:,} items")
     return items * count
 
 

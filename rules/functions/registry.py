@@ -26,6 +26,10 @@ class NoAnswer(Exception):
     """A term cannot be computed for this match, so the rule does not apply."""
 
 
+class PastLimit(NoAnswer):
+    """The answer would pass a limit of docs/language.md, of which the user is warned."""
+
+
 Truth = bool | No
 Values = tuple[Term, ...]
 Result = Any  # a Term, a tuple of them or of counts, an int, or a Truth

@@ -135,7 +135,9 @@ class Builder(Evaluator):
             results = self.binder(node.parts[5], arms[1].kids)
             _same_types([condition], [terms.constant((0,), I1)])
             _same_types(arms[1].kids, arms[3].kids, results)
-            return terms.make("If", (terms.untagged, condition, *arms, terms.list(results)))
+            named = (each for each in self.given.values() if isinstance(each, Term) and each.kind == "If")
+            tag = next((each.kids[0] for each in named), terms.untagged)  # leads to its attributes and location
+            return terms.make("If", (tag, condition, *arms, terms.list(results)))
         return self.operation(node)
 
     def operation(self, node: Node) -> Term:

@@ -8,7 +8,8 @@ from eqopt.egraph import loops
 from eqopt.egraph.dependence import Conflict, Iteration, Side, conflict
 from eqopt.egraph.describe import describe
 from eqopt.egraph.formulas import Undecided
-from eqopt.egraph.terms import Term, bound_by, defined, mentioned, nested, statements
+from eqopt.egraph.terms import Term, bound_by, defined, mentioned, nested, source_of, statements
+from eqopt.frontend.attributes import Attribute
 from eqopt.frontend.types import I1
 from eqopt.rules.functions.registry import Context, No, Result, Truth, function
 
@@ -54,6 +55,20 @@ def size(context: Context, *code: Term) -> int:
 def has_loops(context: Context, code: Term) -> bool:
     """One of the statements is a loop."""
     return any(statement.kind == "For" for statement in top_level(code))
+
+
+@function("any any -> truth")
+def same_attributes(context: Context, first: Term, second: Term) -> Truth:
+    """The two statements, or the loops of the two counters, have the same discardable attributes, yields included."""
+    same = _attributes(first) == _attributes(second)
+    return same or No(lambda: f"{describe(first)} and {describe(second)} have different attributes")
+
+
+def _attributes(term: Term) -> dict[int, dict[str, Attribute]]:
+    """Those of the op at 0, then those of each terminator."""
+    op = source_of(term)
+    ops = [op, *(block.ops[-1] for region in op.regions for block in region.blocks if block.ops)] if op else []
+    return {place: each.attributes for place, each in enumerate(ops) if each.attributes}
 
 
 @function("any* -> truth")

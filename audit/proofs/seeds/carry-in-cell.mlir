@@ -50,3 +50,15 @@ func.func @test(%m: memref<3xindex>, %x: index) {
   memref.store %sum, %m[%at] : memref<3xindex>
   return
 }
+
+// -----
+
+// without: one-value
+func.func @test(%out: memref<4xindex>, %init: index) -> index {
+  %sums:2 = affine.for %k = 0 to 3 iter_args(%a = %init, %b = %init) -> (index, index) {
+    %next = arith.addi %a, %b : index
+    affine.yield %next, %a : index, index
+  }
+  affine.store %sums#0, %out[0] : memref<4xindex>
+  return %sums#1 : index
+}

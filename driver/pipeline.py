@@ -28,11 +28,14 @@ from eqopt.extract.select import Decision, Selection
 from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.ir import Op
+from eqopt.frontend.layout import modules
 from eqopt.frontend.limits import room_to_nest
+from eqopt.frontend.types import INDEX
 from eqopt.frontend.verifier import verify
 from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.answer import Answers, Refusal
 from eqopt.rules.catalogue import Catalogue
+from eqopt.rules.compile import Compiled
 from eqopt.schedule import Stage, compile_rules, idle_options, stages
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
@@ -94,8 +97,8 @@ class Optimizer:
         with deep_terms():
             run = _Run(self, Outcome(module.clone()), observer or Observer())
             with run.blaming():
-                for scope in _modules(run.outcome.module):
-                    callees = Callees(scope)
+                for scope, index_width in modules(run.outcome.module):
+                    callees = Callees(scope, index_width)
                     for batch in _batches([op for op in callees.functions.values() if op.regions[0].blocks]):
                         run.batch(callees, batch)
                 return run.finish()
@@ -132,12 +135,31 @@ class _Run:
             raise BrokenRule(message, rule.position) from error
 
     def batch(self, callees: Callees, functions: list[Op]) -> None:
-        first, *later = self.optimizer.stages
+        if not (wanted := self.stages_at(callees.index_width, functions)):
+            return
+        first, *later = wanted
         self.stage(first, callees, functions, None)
         with_loops = [each for each in functions if any(op.name in LOOPS for op in each.walk())] if later else []
         for stage in later:
             if chosen := with_loops if all("For" in r.needs or r.in_context for r in stage.rules) else functions:
                 self.stage(stage, callees, chosen, first)
+
+    def stages_at(self, index_width: int, functions: list[Op]) -> list[Stage]:
+        """New bounds and trip counts are known to fit an index of 64 bits only, and terms hold no wider one."""
+        if index_width == INDEX.width:
+            return self.optimizer.stages
+        is_narrow = 0 < index_width < INDEX.width
+        what = "loops are not restructured" if is_narrow else "nothing is rewritten"
+        warning = f"{what} where `index` has {index_width} bits"
+        matters = not is_narrow or any(op.name in LOOPS for each in functions for op in each.walk())
+        if matters and warning not in self.outcome.warnings:
+            self.outcome.warnings.append(warning)
+        if not is_narrow:
+            return []
+        return [
+            replace(stage, rules=[each for each in stage.rules if not each.rationed or _only_hoists(each)])
+            for stage in self.optimizer.stages
+        ]
 
     def stage(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None) -> None:
         """Rounds, for as long as they find something cheaper."""
@@ -235,11 +257,8 @@ def _size(function: Op) -> int:
     return sum(1 for _ in function.walk())
 
 
-def _modules(module: Op) -> Iterator[Op]:
-    """Those that no unknown op encloses."""
-    yield module
-    for op in (op for block in module.regions[0].blocks for op in block.ops if op.name == "builtin.module"):
-        yield from _modules(op)
+def _only_hoists(compiled: Compiled) -> bool:
+    return "hoisting" in compiled.rule.groups and "user" not in compiled.rule.groups
 
 
 def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:

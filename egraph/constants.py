@@ -11,7 +11,9 @@ from eqopt.egraph import heads, linear
 from eqopt.egraph.terms import OpShape, Term, Terms
 from eqopt.frontend import meaning
 from eqopt.frontend.floats import from_float, to_float
-from eqopt.frontend.types import I1, FloatType, Type, bit_width, element_of
+from eqopt.frontend.meaning.lowering import may_differ
+from eqopt.frontend.meaning.scalars import Signature, signed
+from eqopt.frontend.types import I1, INDEX, FloatType, IntegerType, Type, bit_width, element_of
 
 _POISON_FLAGS = sum(heads.FLAGS[flag] for flag in ("nsw", "nuw", "exact", "fast"))
 
@@ -45,23 +47,46 @@ def has_constants(type_: Type) -> bool:
     return shape is not None and None not in shape and math.prod(shape) > 0 and signless
 
 
+def written(terms: Terms, bits: Sequence[int], type_: Type) -> Term:
+    """A constant as the program gives it. An index is cut to the module's width, as its lowering cuts it."""
+    if element_of(type_) == INDEX and 0 < terms.index_width < INDEX.width:
+        bits = [_cut(each, terms.index_width) for each in bits]
+    return terms.constant(bits, type_)
+
+
+def _cut(index: int, width: int) -> int:
+    return signed(index % (1 << width), width) % (1 << INDEX.width)
+
+
 def fold(terms: Terms, shape: OpShape, operands: Sequence[Term]) -> Term | None:
-    """The op on constants, element by element. None if that is poison, undefined or not known exactly."""
+    """The op on constants, element by element. None if that is poison, undefined, or depends on the lowering."""
     type_ = shape.result_types[shape.result]
     if not meaning.has_meaning(shape.name) or not meaning.is_exact(shape.name) or not has_constants(type_):
         return None
-    types = [element_of(operand.type) for operand in operands], [element_of(each) for each in shape.result_types]
-    bits = []
+    width = terms.index_width
+    if shape.name == "index.sizeof":
+        return written(terms, (width,), type_)
+    indices = [bits for operand in operands if element_of(operand.type) == INDEX for bits in operand.bits]
+    if any(_cut(bits, width) != bits for bits in indices):  # a bound that an analysis gave, say, and no value
+        return None
+    types = [_lowered(each.type, width) for each in operands], [_lowered(each, width) for each in shape.result_types]
+    op, bits = Signature(shape.name, dict(shape.properties), *types), []
     try:
         for lane in range(max([len(operand.bits) for operand in operands], default=1)):
-            lanes = [operand.bits[lane % len(operand.bits)] for operand in operands]
-            result = meaning.evaluate(shape.name, dict(shape.properties), lanes, *types)[shape.result]
-            if not isinstance(result, int):
+            pairs = zip(operands, op.operand_types, strict=True)
+            lanes = [each.bits[lane % len(each.bits)] % (1 << (bit_width(element) or 0)) for each, element in pairs]
+            result = meaning.evaluate(op.name, op.properties, lanes, *types)[shape.result]
+            if not isinstance(result, int) or may_differ(op, lanes, result):
                 return None
             bits.append(result)
     except (meaning.Undefined, meaning.NoMeaning):
         return None
-    return terms.constant(bits, type_)
+    return written(terms, bits, type_)
+
+
+def _lowered(type_: Type, index_width: int) -> Type:
+    element = element_of(type_)
+    return IntegerType(index_width) if element == INDEX else element
 
 
 def evaluate(terms: Terms, term: Term, known: dict[Term, Term | None]) -> Term | None:

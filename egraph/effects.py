@@ -15,6 +15,7 @@ from eqopt.egraph.storage import ALLOCATIONS, Buffer, may_not_end
 from eqopt.egraph.terms import UNIT, Term, signed, source_of, statements
 from eqopt.frontend.attributes import StridedAttr, mixed
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.dialects.memref_views import has_implied_strides
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import MemRefType, VectorType
 
@@ -38,7 +39,7 @@ class Access:
 
 class Footprint(NamedTuple):
     accesses: tuple[Access, ...]
-    unknown: Term | None  # the first statement that may do anything, or never end
+    unknown: Term | None  # the first statement that may do anything, never end, or synchronize with another thread
 
 
 class Effects:
@@ -110,7 +111,7 @@ class Effects:
             return Footprint((), statement)
         else:  # its own accesses count even if it may do anything, as that leaves out private buffers
             reads, writes = info.reads, (*info.writes, *info.frees)
-            unknown = None if self._only_computes(statement) else statement
+            unknown = statement if info.synchronizes or not self._only_computes(statement) else None
         places = [(place, False) for place in reads] + [(place, True) for place in writes]
         storages = [(p if isinstance(p, str) else self.storage(operands[p]), writes) for p, writes in places]
         return Footprint(tuple(Access(statement, writes, storage) for storage, writes in storages), unknown)
@@ -136,8 +137,13 @@ class Effects:
             elif name == "memref.subview" and (outer := self._through_subview(memref, subscripts)) is not None:
                 memref, subscripts = memref.kids[0], outer
             else:
-                exact = tuple(subscripts) if _has_distinct_cells(memref) else None
+                exact = tuple(subscripts) if self._is_as_typed(memref) and _has_distinct_cells(memref) else None
                 return Access(statement, writes, self.storage(memref), memref, exact)
+
+    def _is_as_typed(self, memref: Term) -> bool:
+        """Whether it has the strides that its type implies."""
+        in_doubt = has_implied_strides(memref.type) and self.program.callees.overrides_strides
+        return not in_doubt or self.buffer(memref) is not None
 
     def _through_subview(self, view: Term, subscripts: Sequence[Term]) -> list[Term] | None:
         dynamic, keys = iter(view.kids[1:]), ("static_offsets", "static_sizes", "static_strides")
@@ -168,6 +174,11 @@ class Effects:
         """Whether no other name and no unknown op can reach the storage."""
         buffer = self.buffer(storage)
         return buffer is not None and not buffer.escapes
+
+    def is_thread_local(self, storage: Term | str) -> bool:
+        """Whether it is private to one thread too. Otherwise any unknown op may be a barrier that lets others at it."""
+        buffer = self.buffer(storage)
+        return buffer is not None and not buffer.escapes and not buffer.shared
 
     def may_alias(self, first: Term | str, second: Term | str) -> bool:
         if first == second:

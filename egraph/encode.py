@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from eqopt.egraph import gaps, linear, loops, storage, twins
+from eqopt.egraph import constants, gaps, linear, loops, storage, twins
 from eqopt.egraph.heads import head_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, Origin, Term
@@ -21,9 +21,10 @@ from eqopt.frontend.attributes import (
 )
 from eqopt.frontend.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.dialects.memref_views import has_implied_strides
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.opinfo import Effect
-from eqopt.frontend.types import I1, MemRefType, bit_width
+from eqopt.frontend.types import I1, INDEX, MemRefType, bit_width, element_of
 
 CONSTANTS = ("arith.constant", "index.constant", "index.bool.constant")
 ACCESSES = {"affine.load": "load", "memref.load": "load", "affine.store": "store", "memref.store": "store"}
@@ -148,10 +149,11 @@ class Encoder:
 
     def value(self, op: Op, out: list[Term], may_trap: bool) -> None:
         operands = [self.values[value] for value in op.operands]
+        opaque = self.is_beyond_rules(op)
         for number, result in enumerate(op.results):
             term = None if op.attributes else self.constant(op) if op.name in CONSTANTS else self.affine(op, operands)
             if term is None:
-                head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS)
+                head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS, opaque)
                 term = self.terms.make("Op", tuple(operands), head, flags, result.type)
             if term.kind != "Name":
                 self.terms.sources.setdefault(term, op)
@@ -162,10 +164,18 @@ class Encoder:
                 self.program.seeds.append(("Indexing", (term,)))
             elif op.name == "memref.get_global":
                 self.program.seeds.append(("Global", (term,)))
-            elif op.name in OPS and len(op.results) == 1 and OPS[op.name].view_of == 0:
+            elif op.name in OPS and len(op.results) == 1 and OPS[op.name].view_of == 0 and not opaque:
                 self.program.seeds.append(("View", (term, operands[0])))
             if may_trap and term.traps and number == 0:
                 out.append(self.terms.make("Pin", (self.values[result],)))
+
+    def is_beyond_rules(self, op: Op) -> bool:
+        """Rules are proved for an index of 64 bits, and for memrefs that are laid out as their types say."""
+        if op.name in OPS and OPS[op.name].view_of is not None:
+            return self.program.callees.overrides_strides and has_implied_strides(op.operands[0].type)
+        if self.terms.index_width == INDEX.width or op.name.startswith(("affine.", "memref.")):
+            return False
+        return any(element_of(value.type) == INDEX for value in (*op.operands, *op.results))
 
     def in_context(self, term: Term) -> Term:
         if term.head in self.wishes.in_context and (self.facts.kids or term.type != I1):
@@ -175,11 +185,11 @@ class Encoder:
     def constant(self, op: Op) -> Term | None:
         value, type_ = op.properties.get("value"), op.results[0].type
         if isinstance(value, IntegerAttr):
-            return self.terms.constant((value.value % (1 << (bit_width(type_) or 0)),), type_)
+            return constants.written(self.terms, (value.value % (1 << (bit_width(type_) or 0)),), type_)
         if isinstance(value, FloatAttr):
             return self.terms.constant((value.bits,), type_)
         if isinstance(value, DenseAttr) and value.bits and bit_width(type_):
-            return self.terms.constant(value.bits, type_)
+            return constants.written(self.terms, value.bits, type_)
         return None
 
     def affine(self, op: Op, operands: list[Term]) -> Term | None:

@@ -32,7 +32,7 @@ PREDICATES = {"arith.cmpi": INTEGER_PREDICATES, "index.cmp": INTEGER_PREDICATES,
 TWO_RESULTS = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended")
 
 
-def head_of(terms: Terms, op: Op, result: int, may_trap: bool) -> tuple[str, int]:
+def head_of(terms: Terms, op: Op, result: int, may_trap: bool, opaque: bool = False) -> tuple[str, int]:
     head, flags, others = op.name, 0, []
     for key, value in op.properties.items():
         if isinstance(value, FlagsAttr) and key in ("overflowFlags", "fastmath"):
@@ -45,7 +45,8 @@ def head_of(terms: Terms, op: Op, result: int, may_trap: bool) -> tuple[str, int
             others.append((key, value))
     if op.name in TWO_RESULTS:
         head += f"<{result}>"
-    if not (others or op.attributes or may_trap or _may_round(op)) and (len(op.results) == 1 or op.name in TWO_RESULTS):
+    opaque = opaque or bool(others or op.attributes) or may_trap or _may_round(op)
+    if not opaque and (len(op.results) == 1 or op.name in TWO_RESULTS):
         return head, flags
     types = tuple(value.type for value in op.results)
     shape = OpShape(op.name, tuple(op.properties.items()), tuple(op.attributes.items()), types, result)

@@ -35,3 +35,6 @@ class Program:
     declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
     size: int = 0  # ops
     encoded: int = 0  # terms; those with higher numbers come from rules
+
+    def __post_init__(self) -> None:
+        self.terms.index_width = self.callees.index_width

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.dialects.memref_views import may_override_strides
 from eqopt.frontend.ir import Op, Value
+from eqopt.frontend.layout import index_width
+from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import INDEX, MemRefType
 
@@ -31,7 +34,7 @@ class Buffer:
 class Summary:
     """What a call may do. A place is an argument's position or a global's name."""
 
-    known: bool = True  # it ends, and does no more than this
+    known: bool = True  # it ends, waits for no other thread, and does no more than this
     allocates: bool = False
     reads: set[int | str] = field(default_factory=set)
     writes: set[int | str] = field(default_factory=set)
@@ -88,9 +91,12 @@ def distinct_arguments(function: Op) -> set[Value]:
 
 
 class Callees:
-    """The functions and globals of one module, and summaries of the functions."""
+    """One module's functions and globals, and summaries of the functions. `outer_width` is of `index` around it."""
 
-    def __init__(self, module: Op) -> None:
+    def __init__(self, module: Op, outer_width: int = INDEX.width) -> None:
+        self.index_width = index_width(module, outer_width)
+        # Such a view may reach any function here, through calls, branches or memory.
+        self.overrides_strides = any(map(may_override_strides, module.walk()))
         ops = [op for block in module.regions[0].blocks for op in block.ops]
         self.functions = {symbol(op, "sym_name"): op for op in ops if op.name == "func.func"}
         self.globals = {symbol(op, "sym_name"): op for op in ops if op.name == "memref.global"}
@@ -101,7 +107,7 @@ class Callees:
         if name not in self.summaries:
             self.summaries[name] = Summary(known=False)  # what a recursive call finds
             function = self.functions.get(name)
-            if function is not None and function.regions[0].blocks:
+            if function is not None and function.regions[0].blocks and not may_be_replaced(function):
                 self.summaries[name] = self._summarize(function)
         return self.summaries[name]
 
@@ -120,7 +126,7 @@ class Callees:
                 summary.allocates |= inner.allocates
             elif op is function:
                 continue
-            elif info is None or info.effect is Effect.UNKNOWN:
+            elif info is None or info.effect is Effect.UNKNOWN or info.synchronizes:
                 return Summary(known=False)
             else:
                 reads, writes = set(info.reads), {*info.writes, *info.frees}

@@ -111,6 +111,7 @@ class Terms:
     sources: dict[Term, Op] = field(default_factory=dict)  # the first op that computed a value
     sites: dict[Term, Op] = field(default_factory=dict)  # the same for a value in its context, for remarks
     names: list[Term] = field(default_factory=list)
+    index_width: int = INDEX.width  # constants of a narrower index are kept sign-extended
     _type_numbers: dict[Type, int] = field(default_factory=dict)
     _rows: list[tuple[int, ...]] = field(default_factory=list)
     _row_numbers: dict[tuple[int, ...], int] = field(default_factory=dict)

@@ -95,6 +95,7 @@ class OpInfo:
     writes: tuple[int, ...] = ()
     frees: tuple[int, ...] = ()
     allocates: bool = False
+    synchronizes: bool = False  # it orders all of a thread's accesses, as an acq_rel atomic does
     view_of: int | None = None  # the operand whose storage the first result shares
     assumes: bool = False  # MLIR calls it pure, but lowers it to an assumption, which must stay under its test
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from eqopt.frontend.affine import Dim
 from eqopt.frontend.attributes import (
     AffineMapAttr,
     DenseAttr,
@@ -125,7 +126,8 @@ def _verify_alloc(op: Op, context: Context) -> None:
     require(sizes == shape_of(op.results[0]).count(None), "expects one size for each dynamic dimension")
     layout, expected = memref_of(op.results[0]).layout, 0
     if isinstance(layout, AffineMapAttr):
-        expected = layout.map.symbols
+        is_identity = layout.map.results == tuple(map(Dim, range(layout.map.dims)))  # which is no layout at all
+        expected = 0 if is_identity else layout.map.symbols
     elif isinstance(layout, StridedAttr):
         expected = (layout.offset, *layout.strides).count(None)
     require(symbols == expected or isinstance(layout, OpaqueAttr), "expects one operand for each symbol of the layout")
@@ -244,6 +246,7 @@ RECORDS = [
         effect=Effect.MEMORY,
         reads=(1,),
         writes=(1,),
+        synchronizes=True,
     ),
     OpInfo(
         "memref.generic_atomic_rmw",
@@ -255,6 +258,7 @@ RECORDS = [
         effect=Effect.MEMORY,
         reads=(0,),
         writes=(0,),
+        synchronizes=True,
         single_block=True,
     ),
     OpInfo(

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import DYNAMIC, AffineMapAttr, ArrayAttr, IntegerAttr, StridedAttr
+from eqopt.frontend.attributes import DYNAMIC, AffineMapAttr, ArrayAttr, IntegerAttr, StridedAttr, mixed
 from eqopt.frontend.constraints import memref_of, require_types, shape_of, types_of
-from eqopt.frontend.dialects.shared import CAST, require_mixed, spell_types
+from eqopt.frontend.dialects.shared import CAST, constant, require_mixed, spell_types
 from eqopt.frontend.errors import require
 from eqopt.frontend.formats import Draft, Element, View
 from eqopt.frontend.ir import Op, Value
@@ -26,7 +26,7 @@ from eqopt.frontend.properties import (
     power_of_two,
 )
 from eqopt.frontend.reader import Reader
-from eqopt.frontend.types import I8, I32, I64, MemRefType
+from eqopt.frontend.types import I8, I32, I64, MemRefType, Type
 
 if TYPE_CHECKING:
     from eqopt.frontend.verifier import Context
@@ -95,6 +95,34 @@ def offset_and_strides(type_: MemRefType) -> list[int | None] | None:
         strides.append(stride)
         stride = stride * size if stride and size else None
     return [0, *reversed(strides)]
+
+
+def has_implied_strides(type_: Type) -> bool:
+    """Whether the layout is the identity, with strides that follow from dynamic sizes and are read at run time."""
+    return isinstance(type_, MemRefType) and type_.layout is None and None in (type_.shape or ())[1:]
+
+
+def may_override_strides(op: Op) -> bool:
+    """Whether the op is a reinterpret_cast whose strides need not be those that its type implies.
+
+    MLIR accepts any stride where the type has a dynamic one, and the lowered code uses it.
+    """
+    if op.name != "memref.reinterpret_cast" or not has_implied_strides(op.results[0].type):
+        return False
+    dynamic = iter(op.operands[1:])
+    _, sizes, strides = (mixed(op.properties[name], dynamic) for name in _WINDOW_PROPERTIES)
+    return not all(map(_is_product, strides, strides[1:], sizes[1:]))
+
+
+def _is_product(whole: int | Value, left: int | Value, right: int | Value) -> bool:
+    whole, left, right = (each if isinstance(each, int) else constant(each) or each for each in (whole, left, right))
+    if isinstance(left, int) and isinstance(right, int):
+        return whole == left * right
+    if isinstance(whole, Value) and isinstance(op := whole.owner, Op) and op.name in ("arith.muli", "index.mul"):
+        factors = [constant(each) or each for each in op.operands]
+        if factors in ([left, right], [right, left]):
+            return True
+    return (left, right) in ((1, whole), (whole, 1))
 
 
 def _verify_cast(op: Op, context: Context) -> None:

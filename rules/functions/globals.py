@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.constants import has_constants
+from eqopt.egraph.constants import has_constants, written
 from eqopt.egraph.describe import describe
 from eqopt.egraph.heads import global_name
 from eqopt.egraph.terms import Term, signed
 from eqopt.frontend.attributes import DenseAttr
 from eqopt.frontend.ir import Op
+from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.types import MemRefType, bit_width
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
 
@@ -21,8 +22,11 @@ def _global(context: Context, memref: Term) -> Op:
 
 @function("value -> truth")
 def is_constant_global(context: Context, memref: Term) -> Truth:
-    """The global is declared `constant`."""
-    return "constant" in _global(context, memref).properties or No(lambda: f"{describe(memref)} may be written")
+    """The global is declared `constant`, and the linker cannot replace it."""
+    definition = _global(context, memref)
+    if may_be_replaced(definition):
+        return No(lambda: f"the linker may replace {describe(memref)}")
+    return "constant" in definition.properties or No(lambda: f"{describe(memref)} may be written")
 
 
 @function("value list -> value")
@@ -39,4 +43,4 @@ def initial_value(context: Context, memref: Term, subscripts: Values) -> Term:
         if number is None or size is None or not 0 <= number < size:
             raise NoAnswer(f"{describe(subscript)} is not a known subscript")
         place = place * size + number
-    return context.terms.constant((initial.bits[place],), type_.element)
+    return written(context.terms, (initial.bits[place],), type_.element)

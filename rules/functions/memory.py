@@ -27,7 +27,7 @@ def _access(statement: Term) -> Term:
 def _spares(context: Context, code: Term, access: Term, *, reads: bool, writes: bool) -> Truth:
     (cell,) = context.effects.of(_access(access)).accesses
     unknown = context.effects.of(code).unknown
-    if unknown is not None and not context.effects.is_private(cell.storage):
+    if unknown is not None and not context.effects.is_thread_local(cell.storage):
         return No(lambda: f"{describe(unknown)} has unknown effects")
 
     def matters(other: Access, _: Access) -> bool:

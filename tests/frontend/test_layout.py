@@ -1,6 +1,6 @@
 import pytest
 
-from eqopt.frontend.errors import Source
+from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.layout import index_width, modules
 from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.parser import parse
@@ -50,3 +50,10 @@ def test_a_nested_module_inherits_the_width_unless_it_sets_one():
 def test_linkage(attributes, replaced):
     module = read(f"func.func @f() attributes {{{attributes}}} {{ return }}")
     assert may_be_replaced(module.regions[0].blocks[0].ops[0]) == replaced
+
+
+def test_an_identity_map_takes_no_symbols():
+    type_ = "memref<4xf32, affine_map<(d0)[s0] -> (d0)>>"
+    read(f"%m = memref.alloc() : {type_}")
+    with pytest.raises(InputError, match="one operand for each symbol"):
+        read(f"%n = index.constant 1  %m = memref.alloca()[%n] : {type_}")

@@ -1,0 +1,49 @@
+"""Where MLIR's lowerings need not give the correctly rounded result. Folding there would change what a program does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from eqopt.frontend.attributes import ROUNDINGS
+from eqopt.frontend.floats import FLOAT_TYPES, from_float, to_exact
+from eqopt.frontend.meaning.scalars import Signature, signed
+from eqopt.frontend.types import BF16, F16, F32, FloatType
+
+_SCALE, _NIBBLE = FLOAT_TYPES["f8E8M0FNU"], FLOAT_TYPES["f4E2M1FN"]
+_CONVERSIONS = ("arith.extf", "arith.truncf", "arith.sitofp", "arith.uitofp")
+
+
+def may_differ(op: Signature, operands: Sequence[int], result: int) -> bool:
+    """Whether the lowered op may give another result than this one, which is that of its meaning."""
+    if op.name in ("arith.bitcast", "arith.select"):
+        return False
+    target = op.result_types[0]
+    # The expansion of extf moves the exponent alone, which makes zero of the least scale.
+    if any(type_ == _SCALE and bits == 0 for type_, bits in zip(op.operand_types, operands, strict=True)):
+        return True
+    if op.name in _CONVERSIONS:
+        return _may_convert_otherwise(op, _number(op, operands[0]), result)
+    if op.name in ("arith.maxnumf", "arith.minnumf") and operands[0] != operands[1]:
+        return target == _SCALE or all(to_exact(bits, target) == 0 for bits in operands)  # either zero will do
+    # A narrow float is computed in f32 and truncated. The second rounding shows in a fused op.
+    return target in (_SCALE, _NIBBLE) or (op.name == "math.fma" and op.result_width <= F16.width)
+
+
+def _may_convert_otherwise(op: Signature, number: Fraction | float, result: int) -> bool:
+    target = op.result_types[0]
+    if to_exact(result, target) == number:
+        return target == _SCALE and result == 0
+    # The expansions of truncf to these two round in ways of their own.
+    # A rounding mode becomes a promise about the processor's mode, which nothing sets.
+    if target in (_SCALE, _NIBBLE) or op.choice("roundingmode", ROUNDINGS) != ROUNDINGS[0]:
+        return True
+    if number != number or (op.result_width >= F16.width and target != BF16):
+        return False
+    return from_float(to_exact(from_float(number, F32), F32), target) != result  # it may go by way of f32
+
+
+def _number(op: Signature, bits: int) -> Fraction | float:
+    if isinstance(op.operand_types[0], FloatType):
+        return to_exact(bits, op.operand_types[0])
+    return Fraction(signed(bits, op.width) if op.name == "arith.sitofp" else bits)

@@ -1,0 +1,17 @@
+// FIRES: my-unroll-fully
+func.func @moving(%a: memref<2xi32>, %x: i32) {
+  affine.for %i = 0 to 2 {
+    affine.store %x, %a[%i] : memref<2xi32>
+  }
+  return
+}
+
+// -----
+
+// FIRES: my-unroll-partly
+func.func @marked(%n: index) -> index {
+  %last = affine.for %i = 0 to %n iter_args(%a = %n) -> (index) {
+    affine.yield {acme.last} %i : index loc("last.c":1:2)
+  }
+  return %last : index
+}

@@ -6,6 +6,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr
+from eqopt.frontend.constraints import memref_of
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import may_override_strides
 from eqopt.frontend.ir import Op, Value
@@ -26,7 +27,7 @@ class Buffer:
     escapes: bool = False  # some other name than its views may reach it
     read: bool = False
     viewed: bool = False
-    shared: bool = False  # by the iterations of a parallel loop
+    shared: bool = False  # by the iterations of a parallel loop, or by all threads that run the function
     accesses: set[Op] = field(default_factory=set)
 
 
@@ -58,7 +59,9 @@ def buffers(function: Op, understood: Container[str]) -> dict[Value, Buffer]:
     """`understood` are the ops whose regions are encoded. What the regions of any other op use escapes."""
     ops = list(function.walk())
     hidden = {each for op in ops[1:] if op.regions and op.name not in understood for each in list(op.walk())[1:]}
-    found = {op.results[0]: Buffer() for op in ops if op.name in ALLOCATIONS}
+    made = [op.results[0] for op in ops if op.name in ALLOCATIONS]
+    # In a memory space such as a GPU's workgroup memory, every thread's allocation gives the same buffer.
+    found = {value: Buffer(shared=memref_of(value).space is not None) for value in made}
     for op in ops if found else ():
         info = OPS.get(op.name)
         for position, operand in enumerate(op.operands):

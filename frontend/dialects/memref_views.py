@@ -34,6 +34,9 @@ if TYPE_CHECKING:
 _WINDOW = "offsets*:index sizes*:index strides*:index"
 _WINDOW_PROPERTIES = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), I64_ARRAY)
 _REASSOCIATION = {"reassociation": array_of(array_of(integer(I64, "an integer")))}
+_SETTING_STRIDES = frozenset(
+    f"memref.{name}" for name in ("reinterpret_cast", "subview", "transpose", "cast", "collapse_shape", "expand_shape")
+)
 _TYPES = "attr-dict : type($source) to type($result)"
 
 
@@ -103,12 +106,14 @@ def has_implied_strides(type_: Type) -> bool:
 
 
 def may_override_strides(op: Op) -> bool:
-    """Whether the op is a reinterpret_cast whose strides need not be those that its type implies.
+    """Whether the op makes a view whose strides need not be those that its type implies.
 
     MLIR accepts any stride where the type has a dynamic one, and the lowered code uses it.
     """
-    if op.name != "memref.reinterpret_cast" or not has_implied_strides(op.results[0].type):
+    if op.name not in _SETTING_STRIDES or not has_implied_strides(op.results[0].type):
         return False
+    if op.name != "memref.reinterpret_cast":
+        return op.name in ("memref.subview", "memref.transpose") or memref_of(op.operands[0]).layout is not None
     dynamic = iter(op.operands[1:])
     _, sizes, strides = (mixed(op.properties[name], dynamic) for name in _WINDOW_PROPERTIES)
     return not all(map(_is_product, strides, strides[1:], sizes[1:]))

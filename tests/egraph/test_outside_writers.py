@@ -42,6 +42,13 @@ def test_only_a_thread_s_own_buffer_is_forwarded_across_a_barrier(loop, barrier)
     assert counts(f"{loop} {{ {ALLOCATE} {STORE} {barrier} {LOAD} }}")["loads"] == 0
 
 
+def test_workgroup_memory_is_shared_without_a_parallel_loop():
+    body = f"{ALLOCATE} {STORE} {SYNCHRONIZERS[0]} %v = memref.load %m[%c0] : memref<2xi32>"
+    use = "  vector.print %v : i32"
+    assert counts(body + use)["loads"] == 0
+    assert counts(body.replace("2xi32>", "2xi32, #gpu.address_space<workgroup>>") + use)["loads"] == 1
+
+
 def test_a_store_that_another_thread_may_read_stays():
     body = f"{ALLOCATE} {PARALLEL[0]} {{ {STORE} {SYNCHRONIZERS[0]} {STORE} {SYNCHRONIZERS[0]} {LOAD} }}"
     assert counts(body)["stores"] == 3
@@ -113,3 +120,12 @@ def test_a_copy_keeps_the_cast_that_makes_it_read_the_strides(stride, casts):
       return
     }}"""
     assert census(optimized(text))["memref.cast"] == casts
+
+
+def test_a_subview_may_override_the_strides_too():
+    text = f"""func.func @test(%m: {GRID}, %n: index, %s: index, %x: i32, %y: i32) -> i32 {{
+      %w = memref.subview %m[0, 0] [%n, %n] [%s, 1] : {GRID} to {GRID}
+      %v = memref.cast %w : {GRID} to {GRID}
+      {CROSSED}
+    }}"""
+    assert census(optimized(text))["loads"] == 1

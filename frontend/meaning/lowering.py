@@ -11,17 +11,18 @@ from eqopt.frontend.meaning.scalars import Signature, signed
 from eqopt.frontend.types import BF16, F16, F32, FloatType
 
 _SCALE, _NIBBLE = FLOAT_TYPES["f8E8M0FNU"], FLOAT_TYPES["f4E2M1FN"]
+# The expansions make zero of the least scale, a NaN of their own of the greatest, and 0.0 of -0.0.
+_MISREAD = {(_SCALE, 0x00), (_SCALE, 0xFF), (_NIBBLE, 0x8)}
 _CONVERSIONS = ("arith.extf", "arith.truncf", "arith.sitofp", "arith.uitofp")
 
 
 def may_differ(op: Signature, operands: Sequence[int], result: int) -> bool:
     """Whether the lowered op may give another result than this one, which is that of its meaning."""
+    target = op.result_types[0]
+    if any(each in _MISREAD for each in zip((*op.operand_types, target), (*operands, result), strict=True)):
+        return True
     if op.name in ("arith.bitcast", "arith.select"):
         return False
-    target = op.result_types[0]
-    # The expansion of extf moves the exponent alone, which makes zero of the least scale.
-    if any(type_ == _SCALE and bits == 0 for type_, bits in zip(op.operand_types, operands, strict=True)):
-        return True
     if op.name in _CONVERSIONS:
         return _may_convert_otherwise(op, _number(op, operands[0]), result)
     if op.name in ("arith.maxnumf", "arith.minnumf") and operands[0] != operands[1]:
@@ -33,7 +34,7 @@ def may_differ(op: Signature, operands: Sequence[int], result: int) -> bool:
 def _may_convert_otherwise(op: Signature, number: Fraction | float, result: int) -> bool:
     target = op.result_types[0]
     if to_exact(result, target) == number:
-        return target == _SCALE and result == 0
+        return False
     # The expansions of truncf to these two round in ways of their own.
     # A rounding mode becomes a promise about the processor's mode, which nothing sets.
     if target in (_SCALE, _NIBBLE) or op.choice("roundingmode", ROUNDINGS) != ROUNDINGS[0]:

@@ -72,6 +72,7 @@ def test_no_trip_count_is_made_that_a_narrow_index_may_not_hold():
         ("0x00", "f8E8M0FNU", "extf %a", "f32", False),
         ("4.0", "f8E8M0FNU", "extf %a", "f32", True),
         ("0.75", "f32", "truncf %a", "f4E2M1FN", False),
+        ("-0.0", "f32", "truncf %a", "f4E2M1FN", False),
         ("1.5", "f32", "truncf %a", "f4E2M1FN", True),
         ("0.1", "f64", "truncf %a downward", "f32", False),
         ("0.5", "f64", "truncf %a downward", "f32", True),

@@ -128,6 +128,7 @@ def _isl_sample(count: int, constraints: str) -> tuple[int, ...] | None:
     try:
         variables = ", ".join(f"v{number}" for number in range(count))
         point = islpy.Set.read_from_str(context, f"{{ [{variables}] : {constraints} }}").sample_point()
+        context.set_max_operations(0)  # reading the point counts too, and fails with no error
         if point.is_void():
             return None
         return tuple(int(point.get_coordinate_val(islpy.dim_type.set, number).to_str()) for number in range(count))

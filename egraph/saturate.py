@@ -11,13 +11,13 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from eqopt.egraph.database import CONSTRUCTORS, Database
 from eqopt.egraph.engine import Engine
+from eqopt.egraph.growth import RowLimit, count_nodes
 from eqopt.egraph.program import Program
 from eqopt.egraph.snapshot import Graph, Snapshot
 from eqopt.egraph.terms import Term
 from eqopt.frontend.errors import InternalError
 
-VIEWS = "(run views 64)"
-# An iteration takes time for every node, so a large graph is not run to the end for the sake of a few matches.
+VIEW_STEPS = 64
 # Each iteration walks the whole e-graph. On a large input, a trickle of matches is not worth that.
 PATIENCE = 40_000  # the input's nodes times iterations
 SPARSE = 20  # nodes for each match
@@ -173,7 +173,10 @@ class _Run:
         self.replies = 0
         self.rationed = False
         self.retired = False
-        self.first_nodes = _nodes(database.sizes())
+        self.first_nodes = count_nodes(database.sizes())
+        self.row_limit = RowLimit(max(budget.nodes, Budget.nodes))
+        # Answers also make terms that are never loaded.
+        self.most_made = len(database.terms.all) + self.row_limit.most(database.sizes())
         self.deadline = None if budget.seconds is None else time.monotonic() + budget.seconds
 
     def run(self) -> Saturation:
@@ -182,13 +185,15 @@ class _Run:
         for number in range(self.budget.iterations):
             start = time.perf_counter()
             self.wake(number)
-            self.database.run(VIEWS)
+            if cut_short := self.update_views():
+                stop = cut_short
+                break
             report = self.database.run("(run rewrites 1)")[0].report
             matches = {int(name): count for name, count in report.num_matches_per_rule.items() if count}
             asking = time.perf_counter()
             self.answer_questions()
             answered = time.perf_counter()
-            nodes = _nodes(self.database.sizes())
+            nodes = count_nodes(self.database.sizes())
             self.back_off(number, matches, nodes / (iterations[-1].nodes if iterations else self.first_nodes) - 1)
             timed = report.search_and_apply_time_per_rule.items()
             times = {int(name): spent.total_seconds() for name, spent in timed if int(name) in self.declared}
@@ -203,7 +208,8 @@ class _Run:
             elif self.out_of_time():
                 stop = Stop.TIME
             elif (
-                (number + 1) * self.first_nodes > PATIENCE
+                self.budget.iterations <= Budget.iterations  # a user who asks for more gets them all
+                and (number + 1) * self.first_nodes > PATIENCE
                 and 0 < sum(matches.values()) * SPARSE < nodes
                 and number >= 2
             ):
@@ -211,10 +217,26 @@ class _Run:
             else:
                 continue
             break
-        self.database.run(VIEWS)
+        if stop is not Stop.SATURATED:  # the last answers are still to be applied, but nothing more is to be matched
+            self.database.run("".join(f"(delete (Active {number}))" for number in self.declared))
+        self.database.run(f"(run views {VIEW_STEPS})")
         graph = Snapshot(self.database).whole()
         self.check_constants(graph)
         return Saturation(graph, stop, iterations)
+
+    def update_views(self) -> Stop | None:
+        """In single steps, since each step of a long pattern can multiply its partial matches."""
+        for _ in range(VIEW_STEPS):
+            if not self.database.run("(run views 1)")[0].report.updated:
+                break
+            sizes = self.database.sizes()
+            if self.row_limit.is_passed(sizes):
+                return Stop.NODES
+            for number in self.row_limit.runaways(sizes, self.declared):
+                self.retire(number)
+            if self.out_of_time():
+                return Stop.TIME
+        return None
 
     def out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() > self.deadline
@@ -249,12 +271,16 @@ class _Run:
         for number, count in matches.items():
             self.present |= self.declared[number].makes
             if count * growth > self.budget.nodes:
-                self.retired = True
-                self.database.run(f"(delete (Active {number}))")
+                self.retire(number)
             elif self.budget.backoff and count > max(self.budget.backoff, self.first_nodes) << self.rests[number]:
                 self.rests[number] += 1
                 self.resting[number] = iteration + 1 + (1 << self.rests[number])
                 self.database.run(f"(delete (Active {number}))")
+
+    def retire(self, number: int) -> None:
+        self.retired = True
+        self.resting.pop(number, None)
+        self.database.run(f"(delete (Active {number}))")
 
     def answer_questions(self) -> None:
         database, sizes = self.database, self.database.sizes()
@@ -278,6 +304,9 @@ class _Run:
                     break
                 if rule.capped and self.answered[number] >= self.budget.loop_matches:
                     self.rationed = True
+                    break
+                if len(database.terms.all) > self.most_made:
+                    self.retired = True
                     break
                 if len(database.loaded) > most_terms or self.out_of_time():
                     break
@@ -306,7 +335,3 @@ class _Run:
             if class_.kind == "Const" and sum(form.kind == "Const" for form in forms) > 1:
                 names = sorted({self.declared[rule].name for made, rule in graph.equated if made is class_})
                 raise Contradiction(names)
-
-
-def _nodes(sizes: dict[str, int]) -> int:
-    return sum(sizes[kind] for kinds in CONSTRUCTORS.values() for kind in kinds)

@@ -3,6 +3,7 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eqopt.egraph import formulas
 from eqopt.egraph.formulas import ONE, _isl_sample, affine_point, at_most, forget_answers
 
 VARIABLES = range(4)
@@ -37,3 +38,19 @@ def test_answers_are_remembered_until_they_are_forgotten():
     assert _isl_sample.cache_info().misses == 1  # the four parts are alike
     forget_answers()
     assert _isl_sample.cache_info().currsize == 0
+
+
+def test_wherever_isl_runs_out_of_steps_the_answer_is_right_or_undecided(monkeypatch):
+    formula = ("and", (">=", {0: 1, 1: 3, formulas.ONE: -4}), ("=", {0: -1, 1: 1, formulas.ONE: -7}))
+    endings = set()
+    for steps in range(1, 2000):
+        monkeypatch.setattr(formulas, "ISL_OPERATIONS", steps)
+        formulas.forget_answers()
+        try:
+            point = formulas.affine_point(formula)
+        except formulas.Undecided:
+            endings.add("undecided")
+        else:
+            assert point[0] + 3 * point[1] >= 4 and point[1] - point[0] == 7
+            endings.add("solved")
+    assert endings == {"undecided", "solved"}

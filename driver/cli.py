@@ -8,7 +8,9 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
+from eqopt import streams
 from eqopt.egraph import extensions
 from eqopt.frontend.errors import InputError
 from eqopt.status import Status
@@ -31,6 +33,7 @@ def launch() -> int:
     if sys.argv[1:2] in (["opt"], ["fmt"]):
         gc.disable()
     extensions.skip_packages = True
+    streams.guard()
     status = main()
     gc.freeze()
     return status
@@ -41,17 +44,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     # What is known if the reader of the output leaves early.
     status: int = Status.UNDECIDED if words[:1] in (["verify"], ["audit"]) else Status.DONE
     try:
-        arguments, unknown = _parser(words).parse_known_args(words)
-        if unknown:
-            arguments.usage_error(f"unrecognized arguments: {' '.join(unknown)}")
-        status = int(arguments.run(arguments))
+        try:
+            arguments, unknown = _parser(words).parse_known_args(words)
+            if unknown:
+                arguments.usage_error(f"unrecognized arguments: {' '.join(unknown)}")
+            status = int(arguments.run(arguments))
+        except SystemExit:  # as after --help
+            sys.stdout.flush()
+            raise
         sys.stdout.flush()
         return status
     except InputError as error:
-        print(error, file=sys.stderr)
+        _last_words(str(error))
         return Status.BAD_INPUT
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+        _last_words("interrupted")
         return Status.INTERRUPTED
     except BrokenPipeError:  # as in `eqopt rules | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -59,9 +66,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("EQOPT_TRACEBACK"):
             raise
-        print(f"internal error: {type(error).__name__}: {error}", file=sys.stderr)
-        print("This is a fault in eqopt. EQOPT_TRACEBACK=1 shows where.", file=sys.stderr)
+        _last_words(f"internal error: {type(error).__name__}: {error}")
+        _last_words("This is a fault in eqopt. EQOPT_TRACEBACK=1 shows where.")
         return Status.FAULT
+
+
+def _last_words(text: str) -> None:
+    """If standard error cannot take them, the exit status still tells."""
+    with suppress(InputError):
+        print(text, file=sys.stderr)
 
 
 def _parser(words: list[str]) -> argparse.ArgumentParser:

@@ -17,6 +17,8 @@ def read(path: str | Path) -> Source:
     """The text of a file, or of standard input for `-`."""
     piped = str(path) == "-"
     name = "<stdin>" if piped else str(path)
+    if piped and sys.stdin is None:
+        raise InputError(f"cannot read {name}: it is closed")
     try:
         with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
             text = file.read(MOST_CHARACTERS + 1)
@@ -55,6 +57,11 @@ def write(path: str | Path | None, text: str) -> None:
             os.replace(draft, target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def is_stream(path: str | Path | None) -> bool:
+    """Whether an output is standard output, a device or a pipe."""
+    return path is None or str(path) == "-" or _is_stream(Path(path))
 
 
 def _is_stream(path: Path) -> bool:

@@ -34,6 +34,7 @@ class Case:
     name: str
     origin: str
     text: str
+    file: str | None = None  # of which it is one part
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Examiner:
 
     def examine(self, case: Case) -> Finding | Cleared:
         try:
-            module = parse(Source(case.name, case.text))
+            module = parse(Source(case.file or case.name, case.text))
         except InputError as error:
             return Cleared(Ending.UNREADABLE, str(error))
         return self._judge(case, module, case.text)

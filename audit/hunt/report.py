@@ -27,6 +27,9 @@ def as_text(report: Report) -> str:
     lines += [f"  {count} undecided: {reason}" for reason, count in report.undecided.most_common(MOST_REASONS)]
     wrong, other = len(report.miscompiles), len(report.faults) - len(report.miscompiles)
     lines.append(f"found {counted(wrong, 'kind')} of miscompile and {counted(other, 'other fault')}")
+    if report.mostly_undecided:
+        share = f"{report.cleared[Ending.UNDECIDED]} of {report.changed}"
+        lines.append(f"undecided: most changed programs ({share}) could not be compared, so faults may be missed")
     return "\n".join(lines) + "\n"
 
 
@@ -36,6 +39,7 @@ def as_data(report: Report) -> dict[str, object]:
         "programs": report.tried,
         **{ending.value: report.cleared[ending] for ending in Ending},
         "undecided_reasons": dict(report.undecided),
+        "mostly_undecided": report.mostly_undecided,
         "seconds": round(report.seconds, 1),
         "interrupted": report.interrupted,
         "faults": [_fault_data(fault) for fault in _ordered(report)],

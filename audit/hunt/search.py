@@ -48,6 +48,16 @@ class Report:
     def miscompiles(self) -> list[Fault]:
         return [fault for fault in self.faults if fault.finding.kind is Kind.MISCOMPILE]
 
+    @property
+    def changed(self) -> int:
+        """The programs that came back changed, and so were to be compared."""
+        wrong = sum(fault.count for fault in self.miscompiles)
+        return self.cleared[Ending.AGREED] + self.cleared[Ending.UNDECIDED] + wrong
+
+    @property
+    def mostly_undecided(self) -> bool:
+        return 2 * self.cleared[Ending.UNDECIDED] > self.changed
+
 
 def generated(families: Iterable[str] | None, seed: int) -> Iterator[Case]:
     labelled = generate.labelled(families, seed)

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eqopt.commands.numbers import positive, seconds
+from eqopt.commands.parts import add_split_flag
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
+from eqopt.frontend.parser import split_input
 from eqopt.status import Status
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--programs", type=positive, metavar="N", help="try at most N programs")
     add("--stop-after", type=positive, metavar="N", help="stop once N kinds of miscompile are found")
     add("--families", metavar="A,B", help="generate only these families of programs")
+    add_split_flag(group)
     add("--solver", action="store_true", help="ask Z3 as well as testing, which is slower and finds rare inputs")
     add(
         "--timeout",
@@ -95,12 +98,21 @@ def _cases(arguments: argparse.Namespace) -> tuple[Iterable[Case], int | None]:
     from eqopt.audit.hunt.search import generated
 
     if not arguments.files:
+        if arguments.split_input_file:
+            raise InputError("--split-input-file needs files; generated programs have no parts")
         families = arguments.families.split(",") if arguments.families else None
         return generated(families, arguments.seed), arguments.programs
     if arguments.families:
         raise InputError("--families chooses among generated programs, so it cannot go with files")
     paths = list(dict.fromkeys(path for name in arguments.files for path in _paths(Path(name))))[: arguments.programs]
-    return [Case(source.name, source.name, source.text) for source in map(files.read, paths)], len(paths)
+    cases = []
+    for source in map(files.read, paths):
+        parts = split_input(source) if arguments.split_input_file else [source]
+        for number, part in enumerate(parts, 1):
+            name = f"{source.name}, part {number}" if len(parts) > 1 else source.name
+            cases.append(Case(name, name, part.text, source.name))
+    cases = cases[: arguments.programs]
+    return cases, len(cases)
 
 
 def _paths(path: Path) -> list[Path]:
@@ -140,7 +152,7 @@ def _status(report: Report) -> Status:
         return Status.REFUTED
     if report.unreadable:
         return Status.BAD_INPUT
-    if report.faults or (report.undecided and not report.cleared[Ending.AGREED]):
+    if report.faults or report.mostly_undecided:
         return Status.UNDECIDED
     if not report.cleared[Ending.AGREED]:
         print("warning: the command changed no program, so there was nothing to compare", file=sys.stderr)

@@ -6,6 +6,7 @@ import argparse
 import sys
 
 from eqopt.commands.optimizer_flags import add_flags, options_from
+from eqopt.commands.parts import add_split_flag, parse_parts, write_result
 from eqopt.frontend import files
 from eqopt.status import Status
 
@@ -19,13 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("--html", metavar="OUT", help="also write a page with both programs, the costs and the e-graph")
     flag("-o", "--output", metavar="OUT", help="where to write the remarks; standard output by default")
     flag("--verify", action="store_true", help="check the result against the input first")
-    flag("--split-input-file", action="store_true", help="treat the parts between `// -----` apart")
+    add_split_flag(parser)
     flag("--print-generic", action="store_true", help="show the result in generic form on the page")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from eqopt.commands.opt import may_replace
-    from eqopt.frontend.parser import parse, split_input
     from eqopt.pipeline import Optimizer
     from eqopt.remarks.explain import explain
     from eqopt.remarks.page import page
@@ -33,7 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
     optimizer = Optimizer(options_from(arguments))
     files.keep_apart([arguments.html, arguments.output], [arguments.file, *optimizer.options.rule_files])
     source = files.read(arguments.file)
-    modules = [parse(part) for part in (split_input(source) if arguments.split_input_file else [source])]
+    parts = list(parse_parts(source, arguments.split_input_file))
+    modules = [module for module in parts if module is not None]
     names = [name.strip() for text in arguments.rule for name in text.split(",")]
     report = explain(
         optimizer, modules, source.name, rules=names, everything=arguments.all, pictures=bool(arguments.html)
@@ -42,8 +43,9 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"warning: {warning}", file=sys.stderr)
     pairs = zip(modules, report.results, strict=True)
     refuted = arguments.verify and not all(may_replace(*pair, optimizer) for pair in pairs)
+    whole = len(modules) == len(parts)
     if arguments.html:
-        files.write(arguments.html, page(report, source, arguments.print_generic))
+        write_result(arguments.html, page(report, source, arguments.print_generic), whole)
     if arguments.html != "-" or arguments.output:
-        files.write(arguments.output, report.json() if arguments.json else report.text())
-    return Status.REFUTED if refuted else Status.DONE
+        write_result(arguments.output, report.json() if arguments.json else report.text(), whole)
+    return Status.REFUTED if refuted else Status.DONE if whole else Status.BAD_INPUT

@@ -8,6 +8,7 @@ import time
 from typing import TYPE_CHECKING
 
 from eqopt.commands.optimizer_flags import add_flags, options_from
+from eqopt.commands.parts import add_split_flag, parse_parts, write_parts
 from eqopt.frontend import files
 from eqopt.frontend.ir import Op
 from eqopt.status import Status
@@ -21,13 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_flags(parser)
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
     parser.add_argument("--verify", action="store_true", help="check the result against the input before printing it")
-    parser.add_argument("--split-input-file", action="store_true", help="treat the parts between `// -----` apart")
+    add_split_flag(parser)
     parser.add_argument("--print-generic", action="store_true", help="print every op in generic form")
     parser.add_argument("--stats", metavar="FILE", help="write the figures of each round and iteration as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eqopt.frontend.parser import SPLIT_MARKER, parse, split_input
     from eqopt.frontend.printer import print_module
     from eqopt.pipeline import Optimizer
     from eqopt.stats import Stats
@@ -36,9 +36,12 @@ def run(arguments: argparse.Namespace) -> int:
     files.keep_apart([arguments.stats, arguments.output or "-"], optimizer.options.rule_files)
     files.keep_apart([arguments.stats], [arguments.file])  # the result may replace its input
     source = files.read(arguments.file)
-    texts, stats, seconds = [], Stats(), 0.0
-    for part in split_input(source) if arguments.split_input_file else [source]:
-        module = parse(part)
+    texts: list[str | None] = []
+    stats, seconds = Stats(), 0.0
+    for module in parse_parts(source, arguments.split_input_file):
+        if module is None:
+            texts.append(None)
+            continue
         start = time.perf_counter()
         outcome = _optimize(optimizer, module, stats, count_classes=arguments.stats is not None)
         seconds += time.perf_counter() - start
@@ -49,10 +52,9 @@ def run(arguments: argparse.Namespace) -> int:
         texts.append(print_module(outcome.module, generic=arguments.print_generic))
     if optimizer.options.extractor == "ilp":
         print(stats.ilp_remark(), file=sys.stderr)
-    if arguments.stats is not None:
+    if arguments.stats is not None and None not in texts:
         files.write(arguments.stats, stats.to_json(source.name, optimizer.options, seconds))
-    files.write(arguments.output, f"\n{SPLIT_MARKER}\n".join(texts))
-    return Status.DONE
+    return write_parts(arguments.output, texts)
 
 
 def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: bool) -> Outcome:

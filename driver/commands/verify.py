@@ -5,17 +5,23 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
-from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
+from eqopt.audit.semantics.scope import Scope, has_body
+from eqopt.audit.verify import Counterexample, Outcome, Verdict, VerifyOptions, runnable, verify
+from eqopt.audit.verify.wording import counted
 from eqopt.commands.numbers import positive, seconds
+from eqopt.commands.parts import add_split_flag, parse_part
 from eqopt.frontend import files
-from eqopt.frontend.errors import InputError
+from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse
+from eqopt.frontend.parser import parse, split_input
+from eqopt.frontend.printer import print_module
 from eqopt.status import Status
 
 JSON_FORMAT = 1
+NO_FUNCTION = "undecided: BEFORE has no function with a body"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--rule-file", action="append", default=[], dest="rule_files", metavar="F", help="its declared ops have meaning"
     )
+    add_split_flag(parser)
     add("--json", action="store_true", help="print the verdicts as JSON")
     add("--save", type=Path, metavar="X.mlir", help="on a difference, write X.mlir and X.after.mlir, each with a @main")
     add = parser.add_argument_group("effort, for each function").add_argument
@@ -56,9 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.before == arguments.after == "-":
         raise InputError("only one of BEFORE and AFTER can come from standard input")
     targets = _targets(arguments)
-    before, after = parse(files.read(arguments.before)), parse(files.read(arguments.after))
-    if arguments.rule_files:
-        before, after = _with_meanings(arguments.rule_files, before, after)
+    before, after = files.read(arguments.before), files.read(arguments.after)
     options = VerifyOptions(
         function=arguments.function and arguments.function.removeprefix("@"),
         assume_noalias=arguments.assume_noalias,
@@ -71,21 +76,85 @@ def run(arguments: argparse.Namespace) -> int:
         solver_seconds=arguments.timeout,
         unroll=arguments.unroll,
     )
-    verdicts = verify(before, after, options)
-    if arguments.json:
-        functions = [verdict.to_json() for verdict in verdicts]
-        report = json.dumps({"version": JSON_FORMAT, "format": JSON_FORMAT, "functions": functions}, indent=2)
+    if arguments.split_input_file:
+        pairs = _compare_parts(before, after, options, arguments.rule_files)
     else:
-        report = "\n".join(map(str, verdicts)) or "undecided: BEFORE has no function with a body"
-    files.write(None, report + "\n")
+        pairs = [_compare(parse(before), parse(after), options, arguments.rule_files)]
+    compared = [pair for pair in pairs if pair is not None]
+    files.write(None, _as_json(compared) if arguments.json else _as_text(compared))
 
-    found = next((verdict.counterexample for verdict in verdicts if verdict.counterexample), None)
-    if found is not None:
-        if targets:
-            _save(found, dict(zip(targets, (before, after), strict=True)))
-        return Status.REFUTED
-    is_decided = verdicts and all(verdict.outcome is not Outcome.UNDECIDED for verdict in verdicts)
-    return Status.DONE if is_decided else Status.UNDECIDED
+    for pair in compared:
+        if found := next((verdict.counterexample for verdict in pair.verdicts if verdict.counterexample), None):
+            if targets:
+                _save(found, dict(zip(targets, pair.modules, strict=True)))
+            return Status.REFUTED
+    if None in pairs:
+        return Status.BAD_INPUT
+    return Status.DONE if compared and all(pair.is_decided for pair in compared) else Status.UNDECIDED
+
+
+@dataclass(frozen=True)
+class _Pair:
+    modules: list[Op]  # before and after
+    verdicts: list[Verdict]
+    part: int | None
+
+    @property
+    def is_decided(self) -> bool:
+        return bool(self.verdicts) and all(verdict.outcome is not Outcome.UNDECIDED for verdict in self.verdicts)
+
+
+def _compare(before: Op, after: Op, options: VerifyOptions, rule_files: list[str], part: int | None = None) -> _Pair:
+    if rule_files:
+        before, after = _with_meanings(rule_files, before, after)
+    return _Pair([before, after], verify(before, after, options), part)
+
+
+def _compare_parts(before: Source, after: Source, options: VerifyOptions, rule_files: list[str]) -> list[_Pair | None]:
+    """Each part against the one in its place. None stands for a pair whose error has been printed."""
+    olds, news = split_input(before), split_input(after)
+    if len(olds) != len(news):
+        raise InputError(f"{before.name} has {counted(len(olds), 'part')}, but {after.name} has {len(news)}")
+    pairs: list[_Pair | None] = []
+    for number, parts in enumerate(zip(olds, news, strict=True), 1):
+        old, new = map(parse_part, parts)
+        if old is None or new is None:
+            pairs.append(None)
+        elif options.function is None or _defines(old, options.function):
+            try:
+                pair = _compare(old, new, options, rule_files, number)
+            except InputError as error:
+                print(InputError(f"part {number}: {error.message}", error.position), file=sys.stderr)
+                pairs.append(None)
+                continue
+            if pair.verdicts or print_module(old) != print_module(new):  # a file's heading is often a part of its own
+                pairs.append(pair)
+    if options.function is not None and not pairs:
+        raise InputError(f"no part of {before.name} has a function @{options.function} with a body")
+    return pairs
+
+
+def _defines(module: Op, name: str) -> bool:
+    return any(
+        scope.prefix + each == name and has_body(op)
+        for scope in Scope(module).walk()
+        for each, op in scope.symbols.items()
+    )
+
+
+def _as_text(pairs: list[_Pair]) -> str:
+    texts = [
+        (f"part {pair.part}:\n" if pair.part else "") + ("\n".join(map(str, pair.verdicts)) or NO_FUNCTION)
+        for pair in pairs
+    ]
+    return ("\n".join(texts) or NO_FUNCTION) + "\n"
+
+
+def _as_json(pairs: list[_Pair]) -> str:
+    functions = [
+        verdict.to_json() | ({"part": pair.part} if pair.part else {}) for pair in pairs for verdict in pair.verdicts
+    ]
+    return json.dumps({"version": JSON_FORMAT, "format": JSON_FORMAT, "functions": functions}, indent=2) + "\n"
 
 
 def _with_meanings(rule_files: list[str], *modules: Op) -> list[Op]:

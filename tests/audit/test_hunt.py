@@ -244,3 +244,15 @@ def test_mlir_runner_confirms_a_miscompile_of_mlir_opt(llvm, pass_, family):
     found = next(result for result in results if isinstance(result, Finding) and result.summary == "wrong result")
     before, after = found.runnable
     assert llvm.run_main(before) != llvm.run_main(after)
+
+
+@pytest.mark.parametrize(("undecided", "expected"), [(1, 0), (2, 3)])
+def test_a_hunt_says_when_most_changed_programs_were_undecided(audit, undecided, expected):
+    names = [f"sum{number}.mlir" for number in range(undecided)]
+    for name in names:
+        Path(name).write_text(SUM)
+    Path("zero.mlir").write_text(PLUS_ZERO)
+    status, output, _ = audit("sed -e s/arith.subi/their.subi/ -e 's/%x, %z/%z, %x/'", "zero.mlir", *names)
+    assert status == expected
+    assert f"1 agreed, {undecided} undecided" in output
+    assert ("most changed programs (2 of 3) could not be compared" in output) == (expected == 3)

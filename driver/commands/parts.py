@@ -1,0 +1,49 @@
+"""`--split-input-file`: the parts of a file are treated apart, and a bad one does not stop the others."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+
+from eqopt.frontend import files
+from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.ir import Op
+from eqopt.frontend.parser import SPLIT_MARKER, parse, split_input
+from eqopt.status import Status
+
+
+def add_split_flag(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--split-input-file", action="store_true", help=f"treat the parts between `{SPLIT_MARKER}` apart"
+    )
+
+
+def parse_parts(source: Source, split: bool) -> Iterator[Op | None]:
+    """None stands for a part whose error has been printed. The error of a file that is not split is raised."""
+    return map(parse_part, split_input(source)) if split else iter([parse(source)])
+
+
+def parse_part(part: Source) -> Op | None:
+    try:
+        return parse(part)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return None
+
+
+def write_parts(path: str | None, texts: Sequence[str | None]) -> Status:
+    """As with mlir-opt, a bad part is left empty."""
+    *earlier, last = texts
+    text = "".join([f"{each}\n{SPLIT_MARKER}\n" if each else f"{SPLIT_MARKER}\n" for each in earlier]) + (last or "")
+    whole = None not in texts
+    write_result(path, text, whole)
+    return Status.DONE if whole else Status.BAD_INPUT
+
+
+def write_result(path: str | None, text: str, whole: bool) -> None:
+    """A result that lacks a part replaces no file, which may be the input itself."""
+    if whole or files.is_stream(path):
+        files.write(path, text)
+    else:
+        print(f"error: {path} was not written, since not every part could be read", file=sys.stderr)

@@ -42,6 +42,14 @@ BATCH = 12_000  # ops; small functions share an e-graph, since setting one up co
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
 WORK = 8_000  # ops times rounds in one stage: a larger batch gets fewer rounds, though never none
 RANDOM_ROUNDS = 2  # random extraction never settles
+ROUND_BUDGET = "round budget"
+BUDGET_FLAGS = {
+    Stop.NODES: "--max-nodes",
+    Stop.ITERATIONS: "--max-iterations",
+    Stop.MATCHES: "--max-loop-matches",
+    Stop.TIME: "--time-limit",
+    ROUND_BUDGET: "--max-rounds",
+}
 
 
 @dataclass
@@ -68,6 +76,7 @@ class Observer:
     log: bool = False
     count_classes: bool = False
     seminaive: bool = True
+    on_start: Callable[[Op], None] = lambda module: None  # gets the copy that the rounds change
 
 
 @dataclass
@@ -96,6 +105,7 @@ class Optimizer:
         """Leaves the given module as it is."""
         with deep_terms():
             run = _Run(self, Outcome(module.clone()), observer or Observer())
+            run.observer.on_start(run.outcome.module)
             with run.blaming():
                 for scope, index_width in modules(run.outcome.module):
                     callees = Callees(scope, index_width)
@@ -176,7 +186,7 @@ class _Run:
                 self.stage(clean_up, callees, functions, None)
             stage = replace(stage, rules=[rule for rule in stage.rules if not rule.only_once])
         if not self.at_random:
-            self.stops["round budget"] = None
+            self.stops[ROUND_BUDGET] = None
 
     def round(self, stage: Stage, callees: Callees, functions: list[Op]) -> list[Op]:
         """Gives the functions that changed."""
@@ -238,7 +248,8 @@ class _Run:
         warnings += idle_options(self.optimizer.catalogue, self.options)
         warnings += [f"rule `{name}` was not applied everywhere: {why}" for name, why in self.past_limits.items()]
         if self.stops:
-            warnings.append(f"the search stopped at its {' and '.join(self.stops)}; this is the best program so far")
+            budgets, flags = " and ".join(self.stops), " and ".join(BUDGET_FLAGS[stop] for stop in self.stops)
+            warnings.append(f"the search stopped at its {budgets}; this is the best program so far; raise {flags}")
         try:
             verify(self.outcome.module)
         except InputError as error:

@@ -91,5 +91,10 @@ def summary_text(summaries: Sequence[Summary]) -> str:
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe stands before it."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

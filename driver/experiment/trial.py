@@ -10,15 +10,14 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
-from eqopt.egraph.encode import Wishes, encode
 from eqopt.egraph.formulas import forget_answers
-from eqopt.egraph.storage import Callees
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
 from eqopt.options import Options
-from eqopt.pipeline import Observer, Optimizer, deep_terms
+from eqopt.pipeline import Observer, Optimizer
+from eqopt.pricing import module_cost
 from eqopt.stats import Stats
 
 
@@ -97,8 +96,8 @@ def _measure(trial: Trial) -> Result:
         Ending.OK,
         ops_before=_ops(module),
         ops_after=_ops(outcome.module),
-        cost_before=_cost(module, judge),
-        cost_after=_cost(outcome.module, judge),
+        cost_before=module_cost(module, judge),
+        cost_after=module_cost(outcome.module, judge),
         seconds=round(seconds, 4),
         cpu_seconds=round(cpu_seconds, 4),
         solver_seconds=round(sum(iteration.solver_seconds for iteration in stats.iterations), 4),
@@ -115,16 +114,3 @@ def _measure(trial: Trial) -> Result:
 
 def _ops(module: Op) -> int:
     return sum(op.name not in ("builtin.module", "func.func") for op in module.walk())
-
-
-def _cost(module: Op, judge: Optimizer) -> float:
-    """Each function once, as the cost model prices it when it is encoded afresh."""
-    total = 0.0
-    with deep_terms():
-        for scope in (op for op in module.walk() if op.name == "builtin.module"):
-            callees = Callees(scope)
-            for function in (op for op in callees.functions.values() if op.regions[0].blocks):
-                program = judge.empty_program(callees)
-                encode(program, function, Wishes())
-                total += judge.cost_model(program).code([program.bodies[function]])
-    return round(total, 6)

@@ -6,12 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from eqopt.egraph.snapshot import Graph
-from eqopt.extract.problem import Problem
-from eqopt.extract.select import Selection
 from eqopt.frontend.errors import Position
 from eqopt.frontend.ir import Op
 from eqopt.pipeline import Observer, Optimizer, Round
+from eqopt.pricing import function_cost, function_costs, module_cost
 from eqopt.remarks.matcher import Matcher
 from eqopt.remarks.outcomes import Outcomes
 from eqopt.remarks.picture import draw
@@ -39,12 +37,17 @@ def explain(
     explanation = Explanation(file)
     asked = {rule.name for rule in optimizer.catalogue.named(rules)} if rules else None
     collector = _Collector(optimizer, explanation, asked, pictures)
-    for module in modules:
-        outcome = optimizer.run(module, Observer(on_round=collector.round, refusals=True))
+    costs = [module_cost(module, optimizer) for module in modules]
+    explanation.initial_cost = sum(costs)
+    for number, module in enumerate(modules):
+        collector.total = sum(costs)
+        observer = Observer(on_round=collector.round, on_start=collector.start, refusals=True)
+        outcome = optimizer.run(module, observer)
+        if explanation.rounds:  # a function's price can also change with its callees
+            costs[number] = module_cost(outcome.module, optimizer)
+            explanation.rounds[-1] = replace(explanation.rounds[-1], cost=sum(costs))
         explanation.results.append(outcome.module)
         explanation.warnings += [each for each in outcome.warnings if each not in explanation.warnings]
-    explanation.initial_cost = initial = sum(collector.initial.values())
-    explanation.rounds = [replace(each, cost=max(initial + each.cost, 0.0)) for each in explanation.rounds]
     remarks = _merged(collector.remarks) + collector.near_misses()
     shown = [remark for remark in remarks if everything or rules or not remark.minor]
     explanation.remarks, explanation.omitted = sorted(shown, key=_order), len(remarks) - len(shown)
@@ -52,7 +55,7 @@ def explain(
 
 
 class _Collector:
-    """Keeps no term of any round. Until the end, a round's cost is relative to the input's."""
+    """Keeps no term of any round."""
 
     def __init__(self, optimizer: Optimizer, explanation: Explanation, asked: set[str] | None, pictures: bool) -> None:
         self.optimizer = optimizer
@@ -62,8 +65,11 @@ class _Collector:
         self.own = set(optimizer.catalogue.user_rules)
         self.remarks: list[Remark] = []
         self.misses: dict[Site, tuple[float, Remark]] = {}
-        self.initial: dict[Op, float] = {}  # the cost of each function
-        self.change: dict[Op, float] = {}
+        self.costs: dict[Op, float] = {}  # of each function of the module in hand
+        self.total = 0.0  # of all modules
+
+    def start(self, module: Op) -> None:
+        self.costs = function_costs(module, self.optimizer)
 
     def round(self, round_: Round) -> None:
         explanation, saturation, survey = self.explanation, round_.saturation, Survey(round_)
@@ -75,18 +81,13 @@ class _Collector:
                 self.retrace(survey, rule, number, found)
         if self.pictures and len(explanation.pictures) < MOST_PICTURES and (picture := draw(survey)):
             explanation.pictures[number] = picture
-        self.price(round_)
+        for function in round_.program.bodies:
+            cost = function_cost(function, round_.program.callees, self.optimizer)
+            self.total += cost - self.costs[function]
+            self.costs[function] = cost
         nodes = saturation.iterations[-1].nodes if saturation.iterations else round_.program.encoded
         figures = (len(saturation.iterations), nodes, str(saturation.stop), len(round_.decisions))
-        explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, sum(self.change.values())))
-
-    def price(self, round_: Round) -> None:
-        problem = round_.selection.problem
-        untouched = Selection(Problem(round_.program, Graph(), problem.prices, set(), problem.random), {}, set(), False)
-        for function, body in round_.program.bodies.items():
-            if function not in self.initial:
-                self.initial[function] = problem.prices.code([untouched.plain(body)])
-            self.change[function] = problem.prices.code([round_.selection.plain(body)]) - self.initial[function]
+        explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, max(self.total, 0.0)))
 
     def retrace(self, survey: Survey, rule: Compiled, number: int, told: list[Remark]) -> None:
         matcher, kind = Matcher(survey), "Cons" if rule.rule.on_statements else "Op"

@@ -1,0 +1,31 @@
+"""The cost of a program, as `explain` and `experiment` report it."""
+
+from __future__ import annotations
+
+from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.storage import Callees
+from eqopt.frontend.ir import Op
+from eqopt.pipeline import Optimizer, deep_terms
+
+DIGITS = 6
+
+
+def function_cost(function: Op, callees: Callees, optimizer: Optimizer) -> float:
+    """Encoded afresh: an extractor's figure is for a term that elaboration has yet to clean up."""
+    with deep_terms():
+        program = optimizer.empty_program(callees)
+        encode(program, function, Wishes())
+        return optimizer.cost_model(program).code([program.bodies[function]])
+
+
+def function_costs(module: Op, optimizer: Optimizer) -> dict[Op, float]:
+    costs = {}
+    for callees in (Callees(op) for op in module.walk() if op.name == "builtin.module"):
+        for function in (op for op in callees.functions.values() if op.regions[0].blocks):
+            costs[function] = function_cost(function, callees, optimizer)
+    return costs
+
+
+def module_cost(module: Op, optimizer: Optimizer) -> float:
+    """Each function counts once."""
+    return round(sum(function_costs(module, optimizer).values()), DIGITS)

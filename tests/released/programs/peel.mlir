@@ -1,7 +1,7 @@
 // FIRES: my-peel-first
-func.func @marked(%n: index) -> index {
+func.func @last(%n: index) -> index {
   %last = affine.for %i = 0 to %n iter_args(%a = %n) -> (index) {
-    affine.yield {acme.last} %i : index loc("last.c":1:2)
+    affine.yield %i : index
   }
   return %last : index
 }
@@ -9,9 +9,9 @@ func.func @marked(%n: index) -> index {
 // -----
 
 // OFFERED: my-peel-first
-func.func @marked(%n: index) -> index {
+func.func @last(%n: index) -> index {
   %last = affine.for %i = 0 to %n iter_args(%a = %n) -> (index) {
-    affine.yield {acme.last} %i : index loc("last.c":1:2)
+    affine.yield %i : index
   }
   return %last : index
 }
@@ -19,9 +19,9 @@ func.func @marked(%n: index) -> index {
 // -----
 
 // FIRES: my-peel-last
-func.func @marked(%n: index) -> index {
+func.func @last(%n: index) -> index {
   %last = affine.for %i = 0 to %n iter_args(%a = %n) -> (index) {
-    affine.yield {acme.last} %i : index loc("last.c":1:2)
+    affine.yield %i : index
   }
   return %last : index
 }

@@ -9,9 +9,9 @@ func.func @moving(%a: memref<2xi32>, %x: i32) {
 // -----
 
 // FIRES: my-unroll-partly
-func.func @marked(%n: index) -> index {
+func.func @last(%n: index) -> index {
   %last = affine.for %i = 0 to %n iter_args(%a = %n) -> (index) {
-    affine.yield {acme.last} %i : index loc("last.c":1:2)
+    affine.yield %i : index
   }
   return %last : index
 }

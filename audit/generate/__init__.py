@@ -11,7 +11,19 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import TYPE_CHECKING
 
-from eqopt.audit.generate import arithmetic, cfg, control, fusion, loops, memory, reductions, solvers, tiles, views
+from eqopt.audit.generate import (
+    arithmetic,
+    blends,
+    cfg,
+    control,
+    fusion,
+    loops,
+    memory,
+    reductions,
+    solvers,
+    tiles,
+    views,
+)
 from eqopt.audit.generate.builder import Builder
 from eqopt.frontend.errors import InputError
 
@@ -37,6 +49,7 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "cfg": cfg.graphs,
     "arithmetic": arithmetic.expressions,
     "mixed": control.mixed,
+    "blends": blends.blends,
 }
 
 

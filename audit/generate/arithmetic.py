@@ -15,12 +15,24 @@ FLOAT_EDGES = ("0.0", "-0.0", "1.0", "-1.0", "2.0", "0.1", "0x7F800000", "0xFF80
 def expressions(b: Builder) -> None:
     """Chains of arith and affine ops that reuse operands, with flags, casts, shifts and divisions."""
     for _ in range(b.between(2, 7)):
-        step = b.pick(_binary, _binary, _binary, _select, *([] if is_float(b.element) else [_risky, _cast, _affine]))
         value = step(b)
         if b.chance(20):
             b.returned.append(value)
     if value not in b.returned:
         b.returned.append(value)
+
+
+def step(b: Builder) -> Value:
+    return b.pick(_binary, _binary, _binary, _select, *([] if is_float(b.element) else [_risky, _cast, _affine]))(b)
+
+
+def flags(b: Builder, op: str) -> str:
+    """None, but for a slip."""
+    if op in WRAPPING and b.slip():
+        return f" overflow<{b.pick('nsw', 'nuw')}>"
+    if op in FLOAT_OPS and b.slip():
+        return f" fastmath<{b.pick('nsz', 'nnan', 'ninf')}>"
+    return ""
 
 
 def _operand(b: Builder, constant: int) -> Value:
@@ -33,12 +45,9 @@ def _operand(b: Builder, constant: int) -> Value:
 
 
 def _binary(b: Builder) -> Value:
-    op, flags = b.pick(*(FLOAT_OPS if is_float(b.element) else INTEGER_OPS)), ""
-    if op in WRAPPING and b.slip():
-        flags = f" overflow<{b.pick('nsw', 'nuw')}>"
-    elif op in FLOAT_OPS and b.slip():
-        flags = f" fastmath<{b.pick('nsz', 'nnan', 'ninf')}>"
-    return b.binary(op, _operand(b, 10), _operand(b, 45), flags)
+    op = b.pick(*(FLOAT_OPS if is_float(b.element) else INTEGER_OPS))
+    written = flags(b, op)
+    return b.binary(op, _operand(b, 10), _operand(b, 45), written)
 
 
 def _select(b: Builder) -> Value:

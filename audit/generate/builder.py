@@ -107,6 +107,9 @@ class Builder:
         """Whether a value defined now is still in scope at the return."""
         return not self._scopes
 
+    def sees(self, value: Value) -> bool:
+        return value in self.scope or value in self._arguments or value in self._prologue.values()
+
     def results(self, result_types: Sequence[str]) -> tuple[list[Value], str]:
         """Names for the results of an op with regions, and the text that defines them."""
         values = [Value(self.name("r"), type_) for type_ in result_types]

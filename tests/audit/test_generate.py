@@ -3,6 +3,7 @@ from itertools import islice
 import pytest
 from hypothesis import find, given, settings
 
+import eqopt
 from eqopt.audit.generate import FAMILIES, program, programs, strategy
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
 from eqopt.frontend import verifier
@@ -68,8 +69,15 @@ def test_programs_are_defined(family):
         ("calls", ["@opaque", "@emit", "@poke", "@peek", "@pure"]),
         ("branches", ["scf.if", "affine.if", "scf.while", "scf.index_switch", "arith.divsi"]),
         ("cfg", ["cf.switch", "cf.cond_br"]),
+        ("blends", ["affine.load", "memref.store", "iter_args", "scf.if", "nsw", "nuw", "arith.mulf"]),
     ],
 )
 def test_a_few_hundred_programs_cover_the_theme(family, marks):
     text = "".join(islice(programs([family]), 300))
     assert [mark for mark in marks if mark not in text] == []
+
+
+def test_blends_make_value_memory_and_loop_rules_meet():
+    wanted = {"share-regrouped", "forward-store", "unchanged-carried-value"}
+    options = eqopt.Options(rules=tuple(wanted), max_rounds=1)
+    assert any(wanted <= set(eqopt.optimize(text, options).applied) for text in islice(programs(["blends"]), 100))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eqopt.egraph.program import Program
 from eqopt.egraph.snapshot import Graph
-from eqopt.egraph.terms import KINDS, UNIT, Term
+from eqopt.egraph.terms import UNIT, Term
 from eqopt.extract.costs.prices import Prices
 
 CONTEXT = -1  # in place of a rule's number, on the edge from a value in its context to the value alone
@@ -50,14 +50,13 @@ class Problem:
         roots = set()
         while pending:
             term = pending.pop()
-            sort, binders = KINDS[term.kind]
-            if sort == "Val" and term.kind != "Shape":
+            if term.sort == "Val" and term.kind != "Shape":
                 roots.add(term)
                 onward = [kid for kid in term.kids[:1] if term.head == "goto" and kid.kind == "Shape"]
             elif term.kind == "Pin":
                 continue
             else:
-                onward = [kid for position, kid in enumerate(term.kids) if position not in binders]
+                onward = list(term.uses)
                 onward += [target for target, _ in edges.get(term, ())]
             for kid in onward:
                 kid = find(kid)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eqopt.egraph import linear
 from eqopt.egraph.snapshot import Edge
-from eqopt.egraph.terms import KINDS, Term, statements
+from eqopt.egraph.terms import Term, statements
 from eqopt.extract.problem import CONTEXT, Choice, Problem
 
 COMPARED_WHOLE = 32  # statements; past these, two forms are compared by the sum of their statements' prices
@@ -104,9 +104,9 @@ class Selection:
         return rest.forced if rest else 0
 
     def _own(self, term: Term) -> Form | None:
-        kids, forced, binders = [], 0, KINDS[term.kind][1]
+        kids, forced, binders = [], 0, term.binders
         for position, kid in enumerate(term.kids):
-            sort = KINDS[kid.kind][0]
+            sort = kid.sort
             if position in binders:
                 kids.append(kid)
             elif sort == "Val":
@@ -176,7 +176,7 @@ class Selection:
                 yield from (Decision(rule, term) for rule in sorted(self._equated.get(class_, ())))
             if term is not class_ and class_ not in self._equated:
                 form = term  # it is in that class only through its children
-            onward = [kid for position, kid in enumerate(form.kids) if position not in KINDS[form.kind][1]]
+            onward = list(form.uses)
             if edge:
                 yield Decision(edge[1], class_)
                 onward = [edge[0]]

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from eqopt.egraph.terms import KINDS, Term
+from eqopt.egraph.terms import Term
 from eqopt.extract.labels import label
 from eqopt.extract.problem import CONTEXT, Option
 from eqopt.pipeline import Round
@@ -48,7 +48,7 @@ def _nodes(round_: Round, class_: Term, rules: dict[int, str]) -> list[Node]:
         # No extractor is offered a form that needs its own class, as x * 1 does, but it is in the e-graph.
         forms = [problem.node(form) for form in sorted(graph.forms.get(class_, ()), key=lambda form: form.id)]
         return [_value_node(option, rules) for option in (*problem.options(class_), *forms)]
-    parts = [kid for position, kid in enumerate(class_.kids) if position not in KINDS[class_.kind][1]]
+    parts = class_.uses
     items = [graph.find(item) for part in parts for item in (part.kids if part.kind == "List" else (part,))]
     # A pin computes nothing: it only says where a value may be computed.
     children = () if class_.kind == "Pin" else tuple([item for item in items if item.kind != "Nil"])

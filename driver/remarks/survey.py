@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import KINDS, Term, source_of
+from eqopt.egraph.terms import In, Term, source_of
 from eqopt.extract.problem import CONTEXT
 from eqopt.frontend.errors import Position
 from eqopt.pipeline import Round
@@ -15,8 +15,7 @@ from eqopt.pipeline import Round
 
 def operands(term: Term) -> list[Term]:
     """Its parts, less the names that it binds and the facts that hold around it."""
-    skipped = (0,) if term.kind == "In" else KINDS[term.kind][1]
-    return [kid for position, kid in enumerate(term.kids) if position not in skipped]
+    return [term.value] if isinstance(term, In) else list(term.uses)
 
 
 class Survey:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqopt.egraph import linear
 from eqopt.egraph.encode import SUBSCRIPTED
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import KINDS, UNIT, Term, bound_by, source_of, statements
+from eqopt.egraph.terms import UNIT, Term, bound_by, source_of, statements
 
 Use = tuple[Term, bool]  # a value, and whether it stands in an affine map, where affine arithmetic needs no op
 
@@ -132,7 +132,7 @@ def varies_with(names: Set[Term]) -> Callable[[Term], bool]:
         if value.newest < oldest:
             return False
         if value not in known:
-            known[value] = any([varies(kid) for kid in value.kids if KINDS[kid.kind][0] == "Val"])  # noqa: C419
+            known[value] = any([varies(kid) for kid in value.kids if kid.sort == "Val"])  # noqa: C419
         return known[value]
 
     return varies

@@ -1,91 +1,18 @@
-"""Terms: the Python side of the e-graph's nodes. schema.egg says what each kind means.
-
-Terms are interned, so equal terms are one object. A class of the e-graph is known here by its oldest term.
-"""
+"""The table that interns terms, and walks over them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.types import INDEX, OpaqueType, Type
+from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Cons, In, Origin, Term
+from eqopt.frontend.ir import Op
+from eqopt.frontend.types import INDEX, Type
 
-UNIT = OpaqueType("none")  # the type of tags, labels and all that is no value
 WEIGHTED = ("affine.sum", "affine.holds")
 VARIADIC = frozenset([*WEIGHTED, "affine.min", "affine.max", "goto"])
-
-# For each kind: its sort, and which of its children bind names.
-KINDS: dict[str, tuple[str, tuple[int, ...]]] = {
-    "Name": ("Val", ()),
-    "Const": ("Val", ()),
-    "Op": ("Val", ()),  # operands
-    "In": ("Val", ()),  # facts, value
-    "Shape": ("Val", (0,)),  # parameters, body
-    "List": ("Vals", ()),  # items
-    "Do": ("Stmt", (0, 3)),  # tag, operands, regions, results
-    "For": ("Stmt", (0, 2, 6)),  # counter, range, carried, inits, body, yields, results
-    "If": ("Stmt", (0, 6)),  # tag, condition, then, its yields, else, its yields, results
-    "Let": ("Stmt", (0,)),  # names, values
-    "Pin": ("Stmt", ()),  # value
-    "Block": ("Stmt", (0, 1)),  # label, parameters, body
-    "Region": ("Stmt", ()),  # blocks
-    "Nil": ("Seq", ()),
-    "Cons": ("Seq", ()),  # statement, rest
-    "Then": ("Seq", ()),  # sequence, rest
-}
-
-
-@dataclass(slots=True)
-class Origin:
-    """What is known of a name, and passes to its copies."""
-
-    op: Op | None = None  # the statement that the name tags, counts for or comes from
-    value: Value | None = None
-    label: str | None = None
-    interval: tuple[int, int] | None = None  # of a loop counter, both ends included
-    made_by: frozenset[str] = frozenset()  # rules and groups that made this loop
-    is_argument: bool = False  # of the function
-
-
-class Term:
-    """`head` and `flags` are the node's plain columns: for a Name, `flags` is its number."""
-
-    __slots__ = ("bits", "flags", "head", "id", "kids", "kind", "newest", "origin", "traps", "type", "weight")
-
-    bits: tuple[int, ...]  # a Const's unsigned patterns, one per element or one for all; or see `Terms.weighted`
-    origin: Origin  # of a Name
-
-    def __init__(self, id_: int, kind: str, head: str, flags: int, type_: Type, kids: tuple[Term, ...]) -> None:
-        self.id = id_
-        self.kind = kind
-        self.head = head
-        self.flags = flags
-        self.type = type_
-        self.kids = kids
-        newest, weight, traps = -1, 1.0, False
-        for kid in kids[-1:] if kind == "In" else kids:
-            if kid.newest > newest:
-                newest = kid.newest
-            if kid.weight > weight:
-                weight = kid.weight
-            traps = traps or kid.traps
-        self.newest: int = max(newest, kids[0].newest) if kind == "In" else newest  # the highest name number inside
-        self.weight: float = weight  # about how often it is computed
-        self.traps: bool = traps  # whether computing it may be undefined behaviour
-
-    @property
-    def sort(self) -> str:
-        return KINDS[self.kind][0]
-
-    @property
-    def plain(self) -> Term:
-        """The value without the facts that hold where it stands."""
-        return self.kids[1].plain if self.kind == "In" else self
-
-    def __repr__(self) -> str:
-        return f"<{self.kind} {self.head or self.flags} #{self.id}>"
+_Kind = TypeVar("_Kind", bound=Term)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,13 +62,26 @@ class Terms:
         key = (kind, head, flags, number, kids)
         term = self._table.get(key)
         if term is None:
-            term = self._table[key] = Term(len(self.all), kind, head, flags, self.types[number], kids)
+            class_ = FORMS.get((kind, head)) or KINDS[kind]
+            term = self._table[key] = class_(len(self.all), head, flags, self.types[number], kids)
             self.all.append(term)
             if kind == "Op":
                 term.traps = term.traps or may_trap(term)
                 if head in WEIGHTED:
                     term.bits = self._rows[flags]
         return term
+
+    def new(self, kind: type[_Kind], head: str = "", flags: int = 0, **given: Term | Iterable[Term]) -> _Kind:
+        """A term from all its fields."""
+        return cast(_Kind, self.make(kind.kind, tuple([self._child(given[name]) for name in kind.fields]), head, flags))
+
+    def replace(self, term: _Kind, **changed: Term | Iterable[Term]) -> _Kind:
+        """The term with some fields changed."""
+        kids = dict(zip(term.fields, term.kids, strict=True)) | {key: self._child(new) for key, new in changed.items()}
+        return cast(_Kind, self.like(term, tuple(kids.values())))
+
+    def _child(self, given: Term | Iterable[Term]) -> Term:
+        return given if isinstance(given, Term) else self.list(given)
 
     def like(self, term: Term, kids: tuple[Term, ...]) -> Term:
         return term if kids == term.kids else self.make(term.kind, kids, term.head, term.flags, term.type)
@@ -201,9 +141,9 @@ def statements(sequence: Term) -> Iterator[Term]:
     pending = [sequence]
     while pending:
         cell = pending.pop()
-        while cell.kind == "Cons":
-            yield cell.kids[0]
-            cell = cell.kids[1]
+        while isinstance(cell, Cons):
+            first, cell = cell.kids
+            yield first
         pending.extend(reversed(cell.kids))
 
 
@@ -214,12 +154,12 @@ def nested(term: Term) -> Iterator[Term]:
         term = pending.pop()
         if term.sort == "Stmt":
             yield term
-        pending.extend([kid for kid in reversed(term.kids) if KINDS[kid.kind][0] in ("Stmt", "Seq")])
+        pending.extend([kid for kid in reversed(term.kids) if kid.sort in ("Stmt", "Seq")])
 
 
 def bound_by(statement: Term) -> list[Term]:
     """The names that a statement itself binds. Its tag is none of them, so copies share it."""
-    binders = [statement.kids[position] for position in KINDS[statement.kind][1]]
+    binders = [statement.kids[position] for position in sorted(statement.binders)]
     names = [name for binder in binders for name in (binder.kids if binder.kind == "List" else (binder,))]
     return [name for name in names if name.type is not UNIT or statement.kind == "Block"]
 
@@ -241,7 +181,7 @@ def mentioned(term: Term, names: Iterable[Term]) -> Term | None:
             return term
         if term.newest >= oldest and term not in seen:
             seen.add(term)
-            pending.extend(term.kids[1:] if term.kind == "In" else term.kids)
+            pending.extend((term.value,) if isinstance(term, In) else term.kids)
     return None
 
 

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import inspect
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from eqopt.rules.functions import FUNCTIONS
-from eqopt.rules.functions.registry import Function
-from eqopt.rules.syntax import Rule
+from eqopt.rules.functions.fields import FIELDS
+from eqopt.rules.functions.registry import Function, Primitive
+from eqopt.rules.syntax import Definition, Rule
 
 _PREFACE = """# Rules and functions
 
 `eqopt rules --markdown > docs/rules.md` writes this page from the rule files and the functions' docstrings.
-`eqopt rules NAME` shows a rule in full, and [the rule language](language.md) says how to read it.
+`eqopt rules NAME` shows a rule or definition in full, and [the rule language](language.md) says how to read it.
 
 Each heading is a group, as is each name under "also in". A guard in italics is a `limit`: it bounds cost or size.
-"""
-_KINDS = """
-A `count` is a whole number with no type, `code` is one statement or several, and a `condition` is a formula that a
-solver is asked about. `same` is a constant of the operand's type. `*` marks a parameter that repeats, and `?` one that
-may be left out.
 """
 
 
@@ -36,22 +31,28 @@ def rule_list(rules: Sequence[Rule]) -> str:
     return "".join(f"{a:{widths[0]}}  {b:{widths[1]}}  {c}".rstrip() + "\n" for a, b, c in rows)
 
 
-def function_list() -> str:
-    return "".join(f"{_signature(function)}\n    {_manual(function)}\n" for function in FUNCTIONS.values())
+def sources(items: Iterable[Rule | Definition]) -> str:
+    return "\n".join(textwrap.indent(f"{each.comment}\n".lstrip(), "// ") + f"{each.text}\n" for each in items)
 
 
-def markdown(rules: Sequence[Rule]) -> str:
+def function_list(functions: Iterable[Function]) -> str:
+    return "".join(f"{_signature(each)}\n    {_manual(each)}\n" for each in functions if each.name.isidentifier())
+
+
+def markdown(rules: Sequence[Rule], functions: Iterable[Function]) -> str:
     by_file: dict[str, list[tuple[str, ...]]] = defaultdict(list)
     for rule in rules:
         guards = (f"*{guard.name}*" if guard.keyword == "limit" else guard.name for guard in rule.guards)
         row = (f"`{rule.name}`", _plain(rule.comment), rule.verb, ", ".join(guards), ", ".join(rule.groups[1:]))
         by_file[rule.groups[0]].append(row)
-    by_module: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-    for function in FUNCTIONS.values():
-        topic = (inspect.getdoc(inspect.getmodule(function.run)) or "").partition(".")[0]
-        by_module[topic].append((f"`{_signature(function)}`", _plain(_manual(function))))
+    by_topic: dict[bool, dict[str, list[tuple[str, ...]]]] = {True: defaultdict(list), False: defaultdict(list)}
+    for each in sorted((each for each in functions if each.name.isidentifier()), key=lambda each: each.topic):
+        by_topic[isinstance(each, Primitive)][each.topic].append((f"`{_signature(each)}`", _plain(_manual(each))))
+    fields: list[tuple[str, ...]] = [(f"`{name}`", field.kind, _plain(field.meaning)) for name, field in FIELDS.items()]
     lines = [_PREFACE, "## Rules", *_tables(by_file, ("rule", "says", "verb", "guards", "also in"))]
-    lines += ["", "## Functions", _KINDS.rstrip(), *_tables(dict(sorted(by_module.items())), ("function", "gives"))]
+    lines += ["", "## Primitives", *_tables(by_topic[True], ("function", "gives"))]
+    lines += _tables({"Fields": fields}, ("field", "kind", "meaning"))
+    lines += ["", "## Definitions", *_tables(by_topic[False], ("function", "gives"))]
     return "\n".join(lines) + "\n"
 
 
@@ -62,14 +63,13 @@ def _tables(sections: dict[str, list[tuple[str, ...]]], heads: tuple[str, ...]) 
 
 
 def _signature(function: Function) -> str:
-    names = list(inspect.signature(function.run).parameters)[1:]
-    pairs = zip(names, function.parameters, strict=False)
-    parameters = (kind if name.rstrip("_") == kind.rstrip("*?") else f"{name}: {kind}" for name, kind in pairs)
+    pairs = zip(function.names, function.parameters, strict=True)
+    parameters = (kind if name == kind.rstrip("*?") else f"{name}: {kind}" for name, kind in pairs)
     return f"{function.name}({', '.join(parameters)}) -> {function.result}"
 
 
 def _manual(function: Function) -> str:
-    return " ".join((function.run.__doc__ or "").split())
+    return " ".join(function.comment.split())
 
 
 def _plain(text: str) -> str:

@@ -10,7 +10,7 @@ from eqopt.frontend.errors import InputError
 from eqopt.options import Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile import Compiled, Settings
-from eqopt.rules.syntax import Kind, Rule
+from eqopt.rules.syntax import Rule
 
 MOST_FACTOR = 1024
 
@@ -52,8 +52,7 @@ def idle_options(catalogue: Catalogue, options: Options) -> list[str]:
         found.append("the group `user` is empty; --rule-file fills it")
     for text in options.force:
         name, given, _ = text.partition("=")
-        nodes = (node for rule in catalogue.named([name]) for part in rule.expressions() for node in part.walk())
-        if given and not any((node.kind, node.text) == (Kind.CALL, "factors") for node in nodes):
+        if given and not any("factors" in rule.calls for rule in catalogue.named([name])):
             found.append(f"`{name}` takes no factor, so that of `--force {text}` has no effect")
     return found
 

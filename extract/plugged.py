@@ -49,8 +49,8 @@ def _priced_op(term: Term) -> plugins.PricedOp:
     if term.kind == "Op":
         operands, results = kids, (term,)
     else:
-        by_kind = {"For": lambda: (*kids[1].kids, *kids[3].kids), "If": lambda: kids[1:2], "Do": lambda: kids[1].kids}
-        operands, results = by_kind[term.kind](), kids[-1].kids
+        operands = kids[1:2] if term.kind == "If" else kids[1].kids + (kids[3].kids if term.kind == "For" else ())
+        results = kids[-1].kids
     operands = tuple([operand.plain for operand in operands if operand.type is not UNIT])
     return plugins.PricedOp(
         name=op_name(term),

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from eqopt.egraph.describe import describe
 from eqopt.egraph.effects import Effects
 from eqopt.egraph.formulas import Undecided
 from eqopt.egraph.program import Program
@@ -19,7 +18,7 @@ from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.compile import Compiled, Plan
 from eqopt.rules.evaluate import Mismatch
 from eqopt.rules.functions import Context, No, NoAnswer, Result
-from eqopt.rules.functions.registry import PastLimit
+from eqopt.rules.functions.registry import PastLimit, Unmet, flat
 from eqopt.rules.inference import TypeVariable
 from eqopt.rules.replacements import Replacements
 from eqopt.rules.signatures import admits, related
@@ -59,7 +58,9 @@ class Answers:
         if plan.rule in self.exhausted:
             self._refuse(plan.rule, root, None, No(partial(self.exhausted.__getitem__, plan.rule)), True)
             return iter(())
-        context.graph, context.facts = graph, found[plan.facts].kids if plan.facts else ()
+        if graph is not context.graph:
+            context.graph, context.calls = graph, {}
+        context.facts, context.skipped = found[plan.facts].kids if plan.facts else (), compiled.settings.skipped_guards
         context.forced, context.factor = compiled.settings.forced, compiled.settings.factor
         builder = Builder(context, compiled.vocabulary, types, affine=plan.rule.on_statements)
         for name, variable in query.names.items():
@@ -69,6 +70,7 @@ class Answers:
             builder.names[name] = tuple(map(graph.find, term.kids)) if term.kind == "List" else term
         for name, (start, end) in query.gaps.items():
             builder.names[name] = self._gap(found[start], found[end], graph)
+        builder.kept = frozenset(flat(builder.names[name] for name in plan.exported - {"_"}))
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
         if "user" in plan.rule.groups:  # the built-in rules bound their own work
             builder.allowance = Allowance(context.terms)
@@ -111,7 +113,7 @@ class Answers:
         try:
             for position, clause in enumerate(rule.clauses[start:], start):
                 guard = clause.name if clause.is_guard else None
-                builder.given = dict(builder.names)
+                builder.given = builder.matched = dict(builder.names)
                 if clause.keyword == "let":
                     builder.names[clause.name] = builder.value(clause.value)
                 elif not clause.is_guard:
@@ -120,12 +122,12 @@ class Answers:
                 elif clause.name in plan.guards:
                     verdict = builder.truth(clause.value)
                     if not verdict:
-                        why = verdict if isinstance(verdict, No) else No(partial(_inputs, clause.value, builder.names))
-                        self._refuse(rule, root, guard, why, False)
+                        self._refuse(rule, root, guard, builder.refusal(clause.value, verdict), False)
                         yield Reply(held, guard, None)
                         return
                     held = [*held, clause.name]
-            guard, builder.given = None, dict(builder.names)
+            guard = None
+            builder.given = builder.matched = dict(builder.names)
             for target, new in rule.changes:
                 old = None if target is None else builder.value(target)
                 if new.kind is not Kind.BLOCK:
@@ -147,6 +149,7 @@ class Answers:
             message = f"rule `{rule.name}` gives a function or statement something that it cannot take ({error})"
             raise InputError(message, rule.position) from error
         except (NoAnswer, Undecided) as failure:
+            guard = failure.guard if isinstance(failure, Unmet) else guard
             if isinstance(failure, PastLimit):
                 self.past_limits.setdefault(rule.name, str(failure))
             self._refuse(rule, root, guard, No(failure.__str__), isinstance(failure, Undecided))
@@ -178,13 +181,6 @@ class Answers:
         if not isinstance(result, Term) or result.sort != sort:
             raise InputError("this is not the kind of term that is needed here", node.position)
         return result
-
-
-def _inputs(guard: Node, names: dict[str, Result]) -> str:
-    """The evidence of a guard that gives none: the values that it was asked about."""
-    used = {node.text: names.get(node.text) for node in guard.walk() if node.kind is Kind.VARIABLE}
-    values = {name: term for name, term in used.items() if isinstance(term, Term) and term.sort == "Val"}
-    return ", ".join(f"{name} is {describe(term)}" for name, term in values.items())
 
 
 def _types(plan: Plan, found: dict[str, Term]) -> dict[Node, Type] | None:

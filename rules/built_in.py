@@ -9,9 +9,11 @@ import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from eqopt.frontend.errors import Source
-from eqopt.rules.syntax import Rule
+from eqopt.rules.link import link
+from eqopt.rules.syntax import RuleFile
 
 _HERE = Path(__file__).parent
 LIBRARY = _HERE / "library"
@@ -20,21 +22,23 @@ _CACHE = _HERE / "__pycache__" / f"library.{sys.implementation.cache_tag}.trees"
 
 
 @cache
-def built_in() -> tuple[Rule, ...]:
+def library() -> RuleFile:
     """Each file's name is a group."""
-    files = sorted(LIBRARY.glob("*.rules"))
-    inputs = [*files, _HERE / "grammar.lark", _HERE / "parser.py", _HERE / "syntax.py"]
+    files = sorted(LIBRARY.rglob("*.rules"), key=lambda path: path.name)
+    inputs = [*files, *(_HERE / name for name in ("grammar.lark", "parser.py", "syntax.py", "link.py"))]
     stamp = zlib.crc32(b"".join(path.name.encode() + path.read_bytes() for path in inputs)).to_bytes(4)
     with suppress(OSError):
         if (saved := _CACHE.read_bytes()).startswith(stamp):
-            return tuple(pickle.loads(saved[len(stamp) :]))
+            return cast(RuleFile, pickle.loads(saved[len(stamp) :]))
     from eqopt.rules.parser import parse_rules
 
-    sources = [(Source(path.name, path.read_text(encoding="utf-8")), path.stem) for path in files]
-    rules = tuple(rule for source, group in sources for rule in parse_rules(source, group).rules)
+    parsed = [parse_rules(Source(path.name, path.read_text(encoding="utf-8")), path.stem) for path in files]
+    whole = RuleFile(tuple(rule for file in parsed for rule in file.rules), (), tuple(link(parsed, {}).values()))
+    for rule in whole.rules:  # these are cached with it
+        _ = rule.calls, rule.inherited, rule.builds_loops
     with suppress(OSError):  # a read-only installation parses them on each run
         draft = _CACHE.with_suffix(f".{os.getpid()}")
         draft.parent.mkdir(exist_ok=True)
-        draft.write_bytes(stamp + pickle.dumps(rules))
+        draft.write_bytes(stamp + pickle.dumps(whole))
         draft.replace(_CACHE)
-    return rules
+    return whole

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
-from eqopt.rules.built_in import built_in
-from eqopt.rules.check import check_declaration, check_user_rule
+from eqopt.rules.built_in import library
+from eqopt.rules.check import check_declaration, check_definition, check_user_rule
+from eqopt.rules.link import link
 from eqopt.rules.parser import parse_rules
 from eqopt.rules.syntax import Rule, RuleFile
 from eqopt.rules.vocabulary import Vocabulary, suggestion
@@ -18,7 +19,13 @@ class Catalogue:
 
     def __init__(self, sources: Sequence[Source] = ()) -> None:
         files = [_user_file(source) for source in sources]
-        self.vocabulary = Vocabulary(declaration for file in files for declaration in file.declarations)
+        built_in = {each.name: each for each in library().definitions}
+        own = link(files, built_in)
+        self.definitions = built_in | own
+        declarations = [declaration for file in files for declaration in file.declarations]
+        self.vocabulary = Vocabulary(declarations, self.definitions.values())
+        for definition in own.values():
+            check_definition(definition, self.vocabulary)
         self.user_rules = [rule for file in files for rule in file.rules]
         for declaration in self.vocabulary.declarations.values():
             check_declaration(declaration, self.vocabulary)
@@ -35,7 +42,7 @@ class Catalogue:
     def rules(self) -> list[Rule]:
         """A user's rule takes the place of a built-in one of its name, so that new releases break no rule file."""
         taken = {rule.name for rule in self.user_rules}
-        return [rule for rule in built_in() if rule.name not in taken] + self.user_rules
+        return [rule for rule in library().rules if rule.name not in taken] + self.user_rules
 
     def named(self, names: Iterable[str]) -> list[Rule]:
         """The rules that have one of these names or groups."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from eqopt.egraph.terms import VARIADIC
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError
-from eqopt.rules.functions import FUNCTIONS
+from eqopt.rules.functions.fields import FIELDS
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC, Typing, infer, infer_meaning
-from eqopt.rules.kinds import check_kinds, check_meaning
-from eqopt.rules.slips import check_slips, check_spellings
-from eqopt.rules.syntax import Declaration, Kind, Node, Rule
+from eqopt.rules.kinds import check_definition_kinds, check_kinds, check_meaning
+from eqopt.rules.slips import check_shapes, check_slips, check_spellings
+from eqopt.rules.syntax import Clause, Declaration, Definition, Kind, Node, Rule
 from eqopt.rules.vocabulary import PSEUDO_OPS, VIEWS, Vocabulary, suggestion
 
 _OPERATORS = (*ARITHMETIC, *COMPARISONS, *LOGIC)
@@ -34,14 +36,7 @@ def check_rule(rule: Rule, vocabulary: Vocabulary) -> tuple[dict[str, str], Typi
         raise InputError("a match starts with a statement", root.position)
     if root.kind in (Kind.VARIABLE, Kind.LITERAL) and not asks_context(rule):
         raise InputError("a match starts with an op", root.position)
-    known = set(checker.sorts)
-    guards: set[str] = set()
-    for clause in rule.clauses:
-        checker.expression(clause.value, set(known))
-        names = guards if clause.is_guard else known
-        if clause.name in names:
-            raise InputError(f"the name `{clause.name}` is already taken in this rule", clause.value.position)
-        names.add(clause.name)
+    known = checker.clauses(rule.clauses, set(checker.sorts))
     for target, new in rule.changes:
         on_statements = rule.on_statements
         if target is not None:
@@ -63,10 +58,20 @@ def check_user_rule(rule: Rule, vocabulary: Vocabulary) -> None:
     """All that can be known without a program. The built-in rules pass this in the tests, not on each run."""
     for name in {rule.name, *rule.groups[2:]} & {"all", "none"}:
         raise InputError(f"the name `{name}` is reserved", rule.position)
-    check_spellings(rule)
+    check_spellings([*rule.patterns, *rule.expressions()])
     check_rule(rule, vocabulary)
     check_kinds(rule)
     check_slips(rule, vocabulary)
+
+
+def check_definition(definition: Definition, vocabulary: Vocabulary) -> None:
+    if definition.name in (*_OPERATORS, *PSEUDO_OPS, *VIEWS, "load", "store"):
+        raise InputError(f"the name `{definition.name}` is reserved", definition.position)
+    checker = _Checker(vocabulary)
+    check_spellings(definition.expressions())
+    checker.expression(definition.value, checker.clauses(definition.clauses, set(definition.names)))
+    check_definition_kinds(definition)
+    check_shapes(definition.expressions(), vocabulary)
 
 
 def check_declaration(declaration: Declaration, vocabulary: Vocabulary) -> None:
@@ -81,14 +86,24 @@ def check_declaration(declaration: Declaration, vocabulary: Vocabulary) -> None:
 
 def asks_context(rule: Rule) -> bool:
     """Whether a value rule leans on the loops and branches around its match."""
-    calls = (node.text for each in rule.expressions() for node in each.walk() if node.kind is Kind.CALL)
-    return not rule.on_statements and "always" in calls
+    return not rule.on_statements and "always" in rule.calls
 
 
 class _Checker:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.sorts: dict[str, str] = {}
+
+    def clauses(self, clauses: Iterable[Clause], known: set[str]) -> set[str]:
+        """Gives the names that are known after them."""
+        guards: set[str] = set()
+        for clause in clauses:
+            self.expression(clause.value, set(known))
+            names = guards if clause.is_guard else known
+            if clause.name in names:
+                raise InputError(f"the name `{clause.name}` is already taken in this rule", clause.value.position)
+            names.add(clause.name)
+        return known
 
     def bind(self, node: Node, sort: str) -> None:
         if node.text.endswith("'"):
@@ -122,7 +137,7 @@ class _Checker:
             self.statement_name(node)
             for part, inner in zip(parts, PART_SORTS[kind], strict=True):
                 self.pattern(part, inner)
-        elif kind is Kind.CALL and node.text not in (*FUNCTIONS, *_OPERATORS):
+        elif kind is Kind.CALL and node.text not in (*self.vocabulary.functions, *_OPERATORS):
             raise InputError(f"unknown op `{node.text}`{self.vocabulary.nearest(node.text)}", node.position)
         elif kind is Kind.CALL and node.text in ARITHMETIC:
             raise InputError(
@@ -165,14 +180,18 @@ class _Checker:
         if kind is Kind.OP:
             self.vocabulary.head(node)
         elif kind is Kind.CALL and name not in (*_OPERATORS, *PSEUDO_OPS):
-            if name not in FUNCTIONS:
+            if (function := node.function) is None:
                 op = self.vocabulary.nearest(name)
-                hint = op if op.endswith(f".{name}`?") else suggestion(name, FUNCTIONS) or op
+                hint = op if op.endswith(f".{name}`?") else suggestion(name, self.vocabulary.functions) or op
                 raise InputError(
                     f"unknown function `{name}`{hint or '; `eqopt rules --functions` lists them'}", node.position
                 )
-            if not FUNCTIONS[name].takes(len(parts)):
-                raise InputError(f"`{name}` takes ({', '.join(FUNCTIONS[name].parameters)})", node.position)
+            if not function.takes(len(parts)):
+                raise InputError(f"`{name}` takes ({', '.join(function.parameters)})", node.position)
+        elif kind is Kind.FIELD and name[1:] not in FIELDS:
+            is_op = parts[0].text + name in self.vocabulary.signatures
+            hint = "; an op's operands stand in parentheses" if is_op else suggestion(name[1:], FIELDS)
+            raise InputError(f"there is no field `{name[1:]}`{hint}", node.position)
         self.statement_name(node)
         if kind in (Kind.FOR, Kind.REPEAT, Kind.LOCKSTEP):
             counter, range_, carried, inits, body, yields, results = parts
@@ -180,6 +199,10 @@ class _Checker:
             self.expression(inits, known)
             self.body(body, yields, known | _binders(counter) | _binders(carried))
             known |= _binders(results)
+        elif kind is Kind.COMPREHENSION:
+            self.expression(parts[0], known)
+            for part in parts[1:]:
+                self.expression(part, known | {name})
         elif kind is Kind.IF:
             self.expression(parts[0], known)
             self.body(parts[1], parts[2], set(known))

@@ -121,7 +121,9 @@ class Plan:
         self.exported = _exported(rule.patterns[0].bare)
         one_way = compiled.in_context or compiled.settings.forced or rule.verb == "refine" or self._drops_an_operand()
         actions = " ".join([self._action(target, new, one_way) for target, new in rule.changes])
-        self.guards = [guard.name for guard in rule.guards if guard.name not in compiled.settings.skipped_guards]
+        self.guards = [
+            each.name for each in rule.clauses if each.is_guard and each.name not in compiled.settings.skipped_guards
+        ]
         target = rule.changes[0][0]
         self.replaced = query.names[target.text] if target and rule.result.kind is Kind.BLOCK else None  # a statement
         self.columns: list[str] = []
@@ -129,8 +131,8 @@ class Plan:
 
     def _narrow_to_input(self, skipped: frozenset[str]) -> None:
         """Adds each guard `in_input(x)` to the query as well, since the matches that it stops would be most of them."""
-        for test in (guard.value for guard in self.rule.guards if guard.name not in skipped):
-            if (test.kind, test.text) == (Kind.CALL, "in_input") and self.sorts.get(test.parts[0].text) == "Val":
+        for test in (guard.value for guard in self.rule.clauses if guard.is_guard and guard.name not in skipped):
+            if test.calls("in_input") and self.sorts.get(test.parts[0].text) == "Val":
                 self.query.in_input(self.query.names[test.parts[0].text])
 
     def _narrow_types(self) -> bool:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from typing import Self
 
 from eqopt.egraph import constants, heads, linear
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import UNIT, Term, signed
+from eqopt.egraph.terms import UNIT, Const, Range, Seq, Stmt, Term, Val, signed
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.floats import to_float
 from eqopt.frontend.types import I1, INDEX, FloatType, Type, element_of, with_element
 from eqopt.rules.allowance import Allowance
-from eqopt.rules.functions import FUNCTIONS, Context, No, NoAnswer, Result
-from eqopt.rules.functions.registry import PastLimit
+from eqopt.rules.functions import PRIMITIVES, Context, No, NoAnswer, Result, fields
+from eqopt.rules.functions.code import top_level
+from eqopt.rules.functions.lists import check_length
+from eqopt.rules.functions.registry import PastLimit, Primitive, Truth, Unmet, shown
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC
 from eqopt.rules.signatures import INTEGER, family_of
-from eqopt.rules.syntax import Kind, Node
+from eqopt.rules.syntax import Definition, Kind, Node
 from eqopt.rules.vocabulary import PSEUDO_OPS, Vocabulary
 
 # On values, an operator is the op of arith for integers, or that for floats.
@@ -32,6 +35,7 @@ ON_NUMBERS: dict[str, Callable[..., Result]] = {
     "~": operator.invert, "negate": operator.neg, "==": operator.eq, "!=": operator.ne,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
+MOST_CALLS = 1_000  # of definitions, one inside another
 MOST_SHIFT = 1 << 16
 MOST_BITS = 14_000  # of a count; Python does not spell out much longer numbers
 
@@ -50,45 +54,81 @@ class Evaluator:
         self.types = types
         self.affine = affine  # whether arithmetic on indices is affine, and so never overflows
         self.names: dict[str, Result] = {}
+        self.given = self.names  # those that were bound outside the statements being built
         self.seen: dict[Node, Result] = {}
         self.symbolic = False  # whether comparisons are formulas for a solver
         self.allowance: Allowance | None = None
+        self.depth = 0  # of calls of definitions
 
     def value(self, node: Node) -> Result:
-        result = self._value(node)
-        if not isinstance(result, Term) and node in self.types:
+        kind = node.kind
+        if kind is Kind.VARIABLE and node.text in self.names:
+            result = self.names[node.text]
+        else:
+            result = (_CALLS.get(node.text, Evaluator.call) if kind is Kind.CALL else _KINDS[kind])(self, node)
+        if self.types and not isinstance(result, Term) and node in self.types:
             result = self.as_term(node, result, self.types[node])
         if self.allowance:
             self.allowance.spend(1 + len(result) if isinstance(result, tuple) else 1)
         self.seen[node] = result
         return result
 
-    def _value(self, node: Node) -> Result:
-        kind, name = node.kind, node.text
-        if kind is Kind.VARIABLE:
-            if name[-1] == "'":
-                counter = self.term(node, self.names[name[:-1]])
-                return self.terms.op("primed", counter.type, counter)
-            return self.names[name]
-        if kind is Kind.LITERAL:
-            return int(name) if name.lstrip("-").isdigit() else name
-        if kind is Kind.LIST:
-            return self.items(node.parts)
-        if kind is Kind.TYPED:
-            return self.value(node.parts[0])
-        if kind is Kind.OP or name in PSEUDO_OPS:
-            return self.op(node, *self.vocabulary.head(node), self.items(node.parts))
-        if kind is not Kind.CALL:
-            return self.code(node)
-        if name in LOGIC and not self.symbolic:
-            first = self.truth(node.parts[0])
-            if name == "not":
-                return not first
-            return self.truth(node.parts[1]) if bool(first) == (name == "and") else first
-        if name in (*ARITHMETIC, *COMPARISONS, *LOGIC):
-            operands = [self.value(part) for part in node.parts]
-            return self.compare(node, *operands) if name in COMPARISONS else self.compute(node, operands)
-        return self.call(node)
+    def primed(self, node: Node) -> Term:
+        induction = self.term(node, self.names[node.text[:-1]])
+        return self.terms.op("primed", induction.type, induction)
+
+    def operation(self, node: Node) -> Term:
+        return self.op(node, *self.vocabulary.head(node), self.items(node.parts))
+
+    def logic(self, node: Node) -> Result:
+        if self.symbolic:
+            return self.arithmetic(node)
+        first = self.truth(node.parts[0])
+        if node.text == "not":
+            return not first
+        return self.truth(node.parts[1]) if bool(first) == (node.text == "and") else first
+
+    def arithmetic(self, node: Node) -> Result:
+        return self.compute(node, [self.value(part) for part in node.parts])
+
+    def test(self, node: Node) -> Truth:
+        """A condition that is decided now, even inside a formula."""
+        outer, self.symbolic = self.symbolic, False
+        try:
+            return self.truth(node)
+        finally:
+            self.symbolic = outer
+
+    def conditional(self, node: Node) -> Result:
+        condition, then, otherwise = node.parts
+        return self.value(then if self.test(condition) else otherwise)
+
+    def comprehension(self, node: Node, until: bool | None = None) -> tuple[Result, ...]:
+        """With `until` the items are conditions, and the first with that truth is the last."""
+        source, condition, item = node.parts
+        found: list[Result] = []
+        choices, outer = self.listed(source), (self.names, self.given)
+        self.names, self.given = names, given = dict(self.names), dict(self.given)
+        try:
+            for names[node.text] in choices:
+                given[node.text] = names[node.text]
+                if condition.text != "true" and not self.test(condition):
+                    continue
+                if item.kind is not Kind.SPREAD:
+                    found.append(self.value(item) if until is None else self.truth(item))
+                else:
+                    found += self.listed(item.parts[0]) if until is None else self.conditions(item.parts[0], until)
+                    check_length(len(found))
+                if until is not None and found and bool(found[-1]) == until:
+                    break
+        finally:
+            self.names, self.given = outer
+        return tuple(found)
+
+    def conditions(self, node: Node, until: bool) -> tuple[Result, ...]:
+        if node.kind is Kind.COMPREHENSION:
+            return self.comprehension(node, until)
+        return tuple([self.as_truth(node, each) for each in self.listed(node)])
 
     def code(self, node: Node) -> Term:
         raise InputError("statements cannot stand here", node.position)
@@ -97,6 +137,7 @@ class Evaluator:
         found: list[Result] = []
         for part in parts:
             found += self.listed(part.parts[0]) if part.kind is Kind.SPREAD else [self.value(part)]
+        check_length(len(found))
         return tuple(found)
 
     def listed(self, node: Node) -> tuple[Result, ...]:
@@ -105,15 +146,17 @@ class Evaluator:
             raise InputError("a list is needed here", node.position)
         return result
 
-    def truth(self, node: Node) -> bool | No:
-        result = self.value(node)
-        if isinstance(result, Term) and result.kind == "Const" and element_of(result.type) == I1:
+    def truth(self, node: Node) -> Truth:
+        return self.as_truth(node, self.value(node))
+
+    def as_truth(self, node: Node, result: Result) -> Truth:
+        if isinstance(result, (bool, No)):
+            return result
+        if isinstance(result, Const) and element_of(result.type) == I1:
             return result.bits == (1,)
-        if result in ("true", "false"):
-            return bool(result == "true")
-        if not isinstance(result, bool | No):
+        if result not in ("true", "false"):
             raise InputError("this is no condition on constants; to ask of other values, use `always`", node.position)
-        return result
+        return bool(result == "true")
 
     def term(self, node: Node, result: Result) -> Term:
         if not isinstance(result, Term) or result.sort != "Val":
@@ -188,7 +231,7 @@ class Evaluator:
 
     def compare(self, node: Node, left: Result, right: Result) -> Result:
         name = node.text
-        type_ = next((each.type for each in (left, right) if isinstance(each, Term) and each.sort == "Val"), None)
+        type_ = left.type if isinstance(left, Val) else right.type if isinstance(right, Val) else None
         if type_ is not None and (self.symbolic or name in ("==", "!=")):
             left, right = self.as_term(node, left, type_), self.as_term(node, right, type_)
             if self.symbolic:
@@ -199,12 +242,16 @@ class Evaluator:
             holds = (self.classes(left) == self.classes(right)) == (name == "==")
         else:
             holds = ON_NUMBERS[name](self.number(node, left), self.number(node, right))
-        return holds or No(lambda: f"the left side is {_shown(left)}, and the right side {_shown(right)}")
+        if holds or self.depth:  # inside a definition the two sides would tell its caller nothing
+            return holds
+        return No(lambda: f"the left side is {shown(left)}, and the right side {shown(right)}")
 
     def classes(self, result: Result) -> Result:
         if isinstance(result, tuple):
             return [self.classes(each) for each in result]
-        return self.context.graph.find(result.plain) if isinstance(result, Term) else result
+        if isinstance(result, Term):
+            return self.context.graph.find(result.plain)
+        return str(result) if isinstance(result, Type) else bool(result) if isinstance(result, No) else result
 
     def number(self, node: Node, result: Result) -> float:
         if isinstance(result, Term) and result.kind == "Const":
@@ -215,38 +262,98 @@ class Evaluator:
         return result
 
     def call(self, node: Node) -> Result:
-        function = FUNCTIONS[node.text]
-        arguments = []
-        for position, part in enumerate(node.parts):
-            kind, outer = function.kind(position), self.symbolic
-            self.symbolic = outer or kind == "condition"
-            try:
-                arguments.append(self.argument(part, kind))
-            finally:
-                self.symbolic = outer
-        return function.run(self.context, *arguments)
-
-    def argument(self, node: Node, kind: str) -> Result:
-        result = self.value(node)
-        term = result if isinstance(result, Term) else None
-        if kind == "count" and term is not None:
-            result = signed(term)
-        if kind == "condition":
-            return self.as_term(node, result, I1)
-        fits = {
-            "count": isinstance(result, int),
-            "list": isinstance(result, tuple),
-            "range": term is not None and term.head == "range",
-            "code": term is not None and term.sort in ("Stmt", "Seq"),
-            "constant": term is not None and term.kind == "Const",
-            "any": True,
-        }.get(kind, term is not None and term.sort == "Val")
-        if not fits:
-            raise InputError(f"{'an' if kind[0] in 'ai' else 'a'} {kind} is needed here", node.position)
+        function = node.function
+        assert function is not None
+        if node.text in ("any", "all") and node.definition is None:
+            return PRIMITIVES[node.text].run(self.context, self.conditions(node.parts[0], node.text == "any"))
+        arguments = [self.argument(part, function.kind(position)) for position, part in enumerate(node.parts)]
+        if isinstance(function, Primitive):
+            return function.run(self.context, *arguments)
+        assert isinstance(function, Definition)
+        calls, key = self.context.calls if function.is_pure else {}, (function, self.context.skipped, *arguments)
+        try:
+            if (result := calls.get(key)) is None:
+                result = calls[key] = self.applied_to(function, arguments)
+        except InputError as error:
+            if self.allowance and function.is_built_in:  # the fault is in what a user's rule gave it
+                raise TypeError(f"in `{function.name}`, {error.message}") from None
+            raise
         return result
 
+    def inside(self, definition: Definition) -> Self:
+        """An evaluator for the body of a definition."""
+        inner = object.__new__(type(self))
+        inner.__dict__.update(self.__dict__)
+        inner.types, inner.seen, inner.symbolic, inner.affine = {}, {}, False, not definition.is_scalar
+        inner.depth += 1
+        if definition.is_built_in:  # these bound their own work
+            inner.allowance = None
+        if inner.depth > MOST_CALLS:
+            raise PastLimit(f"calls of `{definition.name}` nest deeper than the limit of {MOST_CALLS:,}")
+        return inner
 
-def _shown(result: Result) -> str:
-    if isinstance(result, tuple):
-        return f"[{', '.join(map(_shown, result))}]"
-    return describe(result) if isinstance(result, Term) else str(result)
+    def applied_to(self, definition: Definition, arguments: list[Result]) -> Result:
+        inner, last = self.inside(definition), len(definition.names) - 1
+        if last >= 0 and definition.parameters[last].endswith("*"):
+            arguments = [*arguments[:last], tuple(arguments[last:])]
+        inner.names = inner.given = dict(zip(definition.names, [*arguments, ()], strict=False))
+        for clause in definition.clauses:
+            if clause.keyword == "let":
+                inner.names[clause.name] = inner.value(clause.value)
+            elif clause.name not in self.context.skipped and not (verdict := inner.truth(clause.value)):
+                raise Unmet(clause.name, inner.refusal(clause.value, verdict))
+        return inner.argument(definition.value, definition.result)
+
+    def refusal(self, guard: Node, verdict: Truth) -> No:
+        """The evidence of a guard that gives none is the values that it was asked about."""
+        names = self.names
+
+        def inputs() -> str:
+            used = {node.text: names.get(node.text) for node in guard.walk() if node.kind is Kind.VARIABLE}
+            return ", ".join(f"{name} is {describe(term)}" for name, term in used.items() if isinstance(term, Val))
+
+        return verdict if isinstance(verdict, No) else No(inputs)
+
+    def argument(self, node: Node, kind: str) -> Result:
+        """The node where something of this kind is needed."""
+        if kind == "condition":
+            outer, self.symbolic = self.symbolic, True
+            try:
+                return self.as_term(node, self.value(node), I1)
+            finally:
+                self.symbolic = outer
+        result = self.value(node)
+        if isinstance(result, _CLASSES.get(kind, Val)):
+            return result
+        if kind == "truth":
+            return self.as_truth(node, result)
+        if kind == "count" and isinstance(result, Term) and (number := signed(result)) is not None:
+            return number
+        if kind == "code" and isinstance(result, tuple) and all(isinstance(each, Stmt | Seq) for each in result):
+            self.seen[node] = code = self.terms.sequence([each for item in result for each in top_level(item)])
+            return code
+        raise InputError(f"{'an' if kind[0] in 'ai' else 'a'} {kind} is needed here", node.position)
+
+
+_CLASSES: dict[str, type | tuple[type, ...]] = {
+    "count": int, "list": tuple, "range": Range, "code": (Stmt, Seq), "constant": Const, "same": Const, "text": str,
+    "truth": (bool, No), "any": object,
+}  # fmt: skip
+_CALLS: dict[str, Callable[[Evaluator, Node], Result]] = {
+    **dict.fromkeys(LOGIC, Evaluator.logic),
+    **dict.fromkeys(ARITHMETIC, Evaluator.arithmetic),
+    **dict.fromkeys(COMPARISONS, lambda self, node: self.compare(node, *[self.value(part) for part in node.parts])),
+    **dict.fromkeys(PSEUDO_OPS, Evaluator.operation),
+}
+_KINDS: dict[Kind, Callable[[Evaluator, Node], Result]] = {
+    **dict.fromkeys(Kind, lambda self, node: self.code(node)),
+    Kind.VARIABLE: Evaluator.primed,
+    Kind.LITERAL: lambda self, node: int(node.text) if node.text.lstrip("-").isdigit() else node.text,
+    Kind.TEXT: lambda self, node: node.text.strip('"'),
+    Kind.LIST: lambda self, node: self.items(node.parts),
+    Kind.TYPED: lambda self, node: self.value(node.parts[0]),
+    Kind.FIELD: lambda self, node: fields.read(self.context, self.value(node.parts[0]), node.text[1:]),
+    Kind.OP: Evaluator.operation,
+    Kind.CONDITIONAL: Evaluator.conditional,
+    Kind.COMPREHENSION: Evaluator.comprehension,
+}

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.types import I1, INDEX, Type
-from eqopt.rules.functions import FUNCTIONS
 from eqopt.rules.signatures import ANY, FLOAT, INTEGER, NUMBER, Family, family_of
 from eqopt.rules.syntax import Declaration, Kind, Node, Rule
 from eqopt.rules.vocabulary import VIEWS, Vocabulary, type_word, unknown_type
@@ -125,7 +124,7 @@ class _Inference:
     def item(self, items: Node) -> Sort:
         """What `each` or `first` takes from a list."""
         whole = items.kind is Kind.LIST and all(self.sort(part) == "count" for part in items.parts)
-        return "count" if whole or (items.kind is Kind.CALL and items.text in ("factors", "positions")) else "other"
+        return "count" if whole or any(map(items.calls, ("factors", "positions", "counts"))) else "other"
 
     def truth(self, node: Node, sort: Sort) -> None:
         if sort == "count":
@@ -160,11 +159,25 @@ class _Inference:
             return self.op(node)
         if node.kind is Kind.CALL:
             return self.call(node)
+        if node.kind is Kind.COMPREHENSION:  # its items are typed as they are computed
+            return "other"
+        if node.kind is Kind.CONDITIONAL:
+            return self.conditional(*node.parts)
         for inner in node.parts:
             if node.kind is Kind.SPREAD and inner.kind is Kind.VARIABLE:
                 self.names.setdefault(inner.text, "other")
             self.sort(inner)
         return "other"
+
+    def conditional(self, condition: Node, *arms: Node) -> Sort:
+        self.truth(condition, self.sort(condition))
+        sorts = [self.sort(arm) for arm in arms]
+        if "other" in sorts or all(isinstance(sort, str) for sort in sorts):
+            return sorts[0] if sorts[0] == sorts[1] else "other"
+        shared = TypeVariable()
+        for arm, sort in zip(arms, sorts, strict=True):
+            self.value(arm, shared, sort)
+        return shared
 
     def op(self, node: Node) -> Sort:
         signature = self.vocabulary.signature(self.vocabulary.head(node)[0])
@@ -204,7 +217,7 @@ class _Inference:
             return "truth" if name in COMPARISONS else result
         if name in VIEWS:
             return TypeVariable()
-        function = FUNCTIONS.get(name)
+        function = node.function
         if function is None:
             return "other"
         shared = TypeVariable(INTEGER)
@@ -213,10 +226,6 @@ class _Inference:
                 self.value(part, shared, sort)
             elif kind == "float":
                 shared = self.value(part, TypeVariable(FLOAT), sort)
-        return (
-            shared
-            if function.result == "same"
-            else function.result
-            if function.result in ("count", "truth")
-            else "other"
-        )
+        if function.result in ("same", "integer", "float"):
+            return shared
+        return function.result if function.result in ("count", "truth") else "other"

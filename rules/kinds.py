@@ -5,27 +5,31 @@ Evaluation would find the same slips, but only on a program that the rule matche
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from eqopt.frontend.errors import InputError
-from eqopt.rules.functions import FUNCTIONS
+from eqopt.rules.functions.fields import FIELDS
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC
-from eqopt.rules.syntax import Declaration, Kind, Node, Rule
+from eqopt.rules.syntax import Clause, Declaration, Definition, Kind, Node, Rule, reached
 from eqopt.rules.vocabulary import VIEWS
 
 # The kinds that an expression may turn out to have. A "value" is one that is not known to be constant.
 Kinds = frozenset[str]
-VALUE, CONSTANT, COUNT, TRUTH, RANGE, LIST, CODE = (
-    frozenset([word]) for word in ("value", "constant", "count", "truth", "range", "list", "code")
+VALUE, CONSTANT, COUNT, TRUTH, RANGE, LIST, CODE, TEXT = (
+    frozenset([word]) for word in ("value", "constant", "count", "truth", "range", "list", "code", "text")
 )
 TERM = VALUE | CONSTANT
 OPERAND = TERM | COUNT | TRUTH
-ANY = OPERAND | RANGE | LIST | CODE
+ANY = OPERAND | RANGE | LIST | CODE | TEXT
 _BY_WORD = {
     "value": TERM, "integer": TERM, "float": TERM, "constant": CONSTANT, "same": CONSTANT, "count": COUNT,
-    "truth": TRUTH, "condition": OPERAND, "range": RANGE, "list": LIST, "code": CODE, "any": ANY,
+    "truth": TRUTH, "condition": OPERAND, "range": RANGE, "list": LIST, "code": CODE, "text": TEXT,
+    "any": ANY,
 }  # fmt: skip
 _WORDS = {
     VALUE: "a value", CONSTANT: "a constant", COUNT: "a number with no type",
     TRUTH: "a condition", RANGE: "a range", LIST: "a list", CODE: "code", TERM: "a value", OPERAND: "a value",
+    TEXT: "a text",
 }  # fmt: skip
 _CURES = {
     (VALUE, CONSTANT): "only an upper-case name is known to be constant, and `always` asks of other values",
@@ -47,21 +51,27 @@ def check_kinds(rule: Rule) -> None:
     checker = _Kinds(typed=not (rule.on_statements or rule.in_place))
     for pattern in rule.patterns:
         checker.pattern(pattern, CODE if pattern.bare.kind is Kind.BLOCK else VALUE)
-    checker.primes = any(node.text == "commute" for clause in rule.clauses for node in clause.value.walk())
-    for clause in rule.clauses:
-        if clause.is_guard:
-            checker.truth(clause.value)
-        elif clause.keyword == "let":
-            checker.names[clause.name] = checker.of(clause.value)
-        else:
-            checker.need(clause.value, LIST)
-            checker.names[clause.name] = ANY - LIST
+    checker.primes = any(node.calls("commute") for node in reached(clause.value for clause in rule.clauses))
+    checker.clauses(rule.clauses)
     checker.primes = False
     for target, new in rule.changes:
         if target is not None:
             checker.need(target, TERM | CODE, "a value or a statement")
         is_range = target is None and rule.patterns[0].bare.text == "range"
         checker.need(new, CODE if new.kind is Kind.BLOCK else RANGE if is_range else OPERAND)
+
+
+def check_definition_kinds(definition: Definition) -> None:
+    checker = _Kinds(typed=False)
+    for name, kind, parameter in zip(definition.names, definition.kinds, definition.parameters, strict=True):
+        checker.names[name] = (
+            LIST if parameter.endswith("*") else _BY_WORD[kind] | (LIST if "?" in parameter else set())
+        )
+    checker.primes = definition.result == "condition" or any(
+        n.calls("commute") for n in reached(definition.expressions())
+    )
+    checker.clauses(definition.clauses)
+    checker.argument(definition.value, definition.result, definition.name)
 
 
 def check_meaning(declaration: Declaration, meaning: Node) -> None:
@@ -78,6 +88,16 @@ class _Kinds:
         self.primes = False  # whether a primed name has a meaning
         self.names: dict[str, Kinds] = {}
         self.within: str | None = None  # the function whose condition this is
+
+    def clauses(self, clauses: Iterable[Clause]) -> None:
+        for clause in clauses:
+            if clause.is_guard:
+                self.truth(clause.value)
+            elif clause.keyword == "let":
+                self.names[clause.name] = self.of(clause.value)
+            else:
+                self.need(clause.value, LIST)
+                self.names[clause.name] = ANY
 
     def pattern(self, node: Node, kinds: Kinds) -> None:
         if node.kind is Kind.TYPED:
@@ -116,6 +136,11 @@ class _Kinds:
     def truth(self, node: Node) -> None:
         self.need(node, TRUTH | (TERM if self.within else CONSTANT), "a condition on constants")
 
+    def test(self, node: Node) -> None:
+        outer, self.within = self.within, None
+        self.truth(node)
+        self.within = outer
+
     def items(self, parts: tuple[Node, ...], wanted: Kinds) -> list[Kinds]:
         spreads = [self.need(part.parts[0], LIST) for part in parts if part.kind is Kind.SPREAD]
         return [self.need(part, wanted) for part in parts if part.kind is not Kind.SPREAD] + [TERM] * len(spreads)
@@ -132,7 +157,26 @@ class _Kinds:
             self.annotation(node)
             return _computed([self.need(node.parts[0], OPERAND)])
         if kind is Kind.LIST:
-            self.items(node.parts, ANY - LIST)
+            self.items(node.parts, ANY)
+            return LIST
+        if kind is Kind.TEXT:
+            return TEXT
+        if kind is Kind.FIELD:
+            self.need(
+                node.parts[0],
+                TERM | RANGE | CODE | (LIST if name == ".names" else CODE),
+                "a value, a range or a statement",
+            )
+            return _BY_WORD[FIELDS[name[1:]].kind]
+        if kind is Kind.CONDITIONAL:
+            self.test(node.parts[0])
+            return self.of(node.parts[1]) | self.of(node.parts[2])
+        if kind is Kind.COMPREHENSION:
+            self.need(node.parts[0], LIST)
+            outer, self.names = self.names, {**self.names, name: ANY}
+            self.test(node.parts[1])
+            self.items(node.parts[2:], ANY)
+            self.names = outer
             return LIST
         if kind is Kind.SPREAD:
             raise InputError(
@@ -167,21 +211,25 @@ class _Kinds:
         return TRUTH
 
     def call(self, node: Node) -> Kinds:
-        function = FUNCTIONS[node.text]
-        for position, part in enumerate(node.parts):
-            word, outer = function.kind(position), self.within
-            wanted = _BY_WORD[word]
-            words = "a whole number" if word == "count" else _WORDS.get(wanted, "")
-            if word == "count" or (self.typed and word in ("integer", "float", "constant")):
-                wanted |= COUNT | CONSTANT
-            self.within = node.text if word == "condition" else outer
-            self.need(part, wanted, words)
-            self.within = outer
-        if node.text == "without":  # it gives what it takes
+        function = node.function
+        assert function is not None
+        if node.calls("without"):  # it gives what it takes
             whole = self.need(node.parts[0], LIST | CODE, "a list or code")
-            self.need(node.parts[1], CODE if whole == CODE else ANY - LIST, "one of its items or statements")
+            self.need(node.parts[1], CODE | LIST if whole == CODE else ANY, "one of its items or statements")
             return whole
+        for position, part in enumerate(node.parts):
+            self.argument(part, function.kind(position), node.text)
         return _BY_WORD[function.result]
+
+    def argument(self, node: Node, word: str, function: str) -> None:
+        wanted, outer = _BY_WORD[word], self.within
+        words = "a whole number" if word == "count" else _WORDS.get(wanted, "")
+        if word == "count" or (self.typed and word in ("integer", "float", "constant")):
+            wanted |= COUNT | CONSTANT
+        wanted |= {"truth": CONSTANT, "code": LIST, "value": RANGE}.get(word, wanted)
+        self.within = function if word == "condition" else outer
+        self.need(node, wanted, words)
+        self.within = outer
 
     def bind(self, binder: Node, kinds: Kinds) -> None:
         """A name that the match or a clause bound keeps its kind."""
@@ -205,7 +253,7 @@ class _Kinds:
         if kind is Kind.BLOCK:
             self.body(node)
         elif kind is Kind.SPREAD:
-            self.need(parts[0], CODE)
+            self.argument(parts[0], "code", "")
         elif kind is Kind.LET:
             found = self.of(parts[1])
             if parts[0].text in self.names:

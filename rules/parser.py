@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,14 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from eqopt.frontend.errors import InputError, Position, Source
 from eqopt.rules.complaints import complaint
-from eqopt.rules.syntax import Clause, Declaration, Example, Kind, Node, Rule, RuleFile
+from eqopt.rules.functions.registry import KINDS
+from eqopt.rules.syntax import Clause, Declaration, Definition, Example, Kind, Node, Rule, RuleFile
 
 MOST_DEPTH = 64
 MOST_NODES = 1000
 MOST_DIGITS = 1000
 MOST_CASES = 256
+MOST_LOOPS = 4
 WORD_LITERALS = ("true", "false", "inf", "nan")
 Parsed = Tree[Token]
 _BRACKETS = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
@@ -31,7 +33,7 @@ def _lark() -> Lark:
 
 
 def parse_rules(source: Source, *groups: str) -> RuleFile:
-    """Every rule of the file is in the given groups."""
+    """Every rule of the file is in the given groups. Its calls are not linked yet."""
     source = Source(source.name, source.text.removeprefix("\ufeff"))  # text from Python may still have its mark
     try:
         tree = _parse(source)
@@ -40,7 +42,9 @@ def parse_rules(source: Source, *groups: str) -> RuleFile:
     reader = _Reader(source, groups)
     items: list[Any] = tree.children
     rules = [rule for item in items if item.data == "rule" for rule in reader.rules(item)]
-    return RuleFile(tuple(rules), tuple(reader.declaration(item) for item in items if item.data == "declaration"))
+    declarations = [reader.declaration(item) for item in items if item.data == "declaration"]
+    definitions = [reader.definition(item) for item in items if item.data == "definition"]
+    return RuleFile(tuple(rules), tuple(declarations), tuple(definitions))
 
 
 def _parse(source: Source) -> Parsed:
@@ -120,7 +124,7 @@ class _Reader:
     def clause(self, tree: Any) -> Clause:
         name, value = tree.children
         keyword = "let" if tree.data == "define" else str(tree.data)
-        text = self.written(tree).split(":" if keyword in ("where", "limit") else str(name), 1)[1]
+        text = re.sub(r"//.*", "", self.written(tree)).split(":" if keyword in ("where", "limit") else str(name), 1)[1]
         return Clause(keyword, str(name), self.node(value), " ".join(text.split()))
 
     def example(self, verb: Token, text: Token) -> Example:
@@ -151,6 +155,34 @@ class _Reader:
             position=self.at(name),
         )
 
+    def definition(self, tree: Any) -> Definition:
+        name, formals, result, clauses, value = tree.children
+        self.case, self.nodes = {}, 0
+        names, kinds, marks = ([each.children[column] for each in formals.children] for column in range(3))
+        _once_each(names, self.at)
+        for kind in (*kinds, result):
+            if kind not in KINDS:
+                raise InputError(f"unknown kind `{kind}`; there are {', '.join(KINDS)}", self.at(kind))
+        for mark in filter(None, marks[:-1]):
+            raise InputError(f"only the last parameter may have a `{mark}`", self.at(mark))
+        for clause in (each for each in clauses.children if each.data in ("each", "first")):
+            raise InputError(
+                "a definition has one value; to go through a list, write `[... for x in ...]`", self.at(clause)
+            )
+        return Definition(
+            name=str(name),
+            names=tuple(map(str, names)),
+            parameters=tuple(kind + (mark or "") for kind, mark in zip(kinds, marks, strict=True)),
+            result=str(result),
+            comment=self.comment_above(tree.meta.line),
+            topic=Path(self.source.name).stem,
+            clauses=tuple(self.clause(clause) for clause in clauses.children),
+            value=self.node(value),
+            position=self.at(name),
+            text=self.written(tree),
+            is_built_in="user" not in self.groups,
+        )
+
     def node(self, tree: Any) -> Node:
         position = self.at(tree)
         self.depth += 1
@@ -169,6 +201,35 @@ class _Reader:
         if "." in text:
             raise InputError(f"`{name}` stands for the op `{text}`, so it needs operands", at)
         return Node(Kind.LITERAL if text in WORD_LITERALS else Kind.VARIABLE, text, (), at)
+
+    def read_text(self, at: Position, text: Token) -> Node:
+        return Node(Kind.TEXT, str(text), (), at)
+
+    def read_path(self, at: Position, path: Token) -> Node:
+        """`loop.body` looks like the name of an op to the lexer."""
+        name, *fields = path.split(".")
+        return reduce(lambda node, field: Node(Kind.FIELD, f".{field}", (node,), at), fields, self.word(name, at))
+
+    def word(self, name: str, at: Position) -> Node:
+        return self.read_variable(at, Token("NAME", name))
+
+    def read_field(self, at: Position, term: Parsed, field: Token) -> Node:
+        return Node(Kind.FIELD, f".{field}", (self.node(term),), self.at(field))
+
+    def read_conditional(self, at: Position, then: Parsed, condition: Parsed, otherwise: Parsed) -> Node:
+        return Node(Kind.CONDITIONAL, "", (self.node(condition), self.node(then), self.node(otherwise)), at)
+
+    def read_comprehension(self, at: Position, item: Parsed, loops: Any) -> Node:
+        """Each further `for` is an inner comprehension, spread into the outer."""
+        if len(loops.children) > MOST_LOOPS:
+            raise InputError(f"a list may have {MOST_LOOPS} `for`s at most", at)
+        node = self.node(item)
+        for generator in reversed(loops.children):
+            name, items, test = generator.children
+            condition = self.node(test) if test else Node(Kind.LITERAL, "true", (), at)
+            found = Node(Kind.COMPREHENSION, str(name), (self.node(items), condition, node), self.at(name))
+            node = Node(Kind.SPREAD, "", (found,), at)
+        return found
 
     def read_number(self, at: Position, digits: Token) -> Node:
         return self.read_literal(at, None, digits)
@@ -189,7 +250,7 @@ class _Reader:
         return Node(Kind.CALL, str(operator), (self.node(left), self.node(right)), self.at(operator))
 
     def read_subscript(self, at: Position, items: Parsed, index: Parsed) -> Node:
-        return Node(Kind.CALL, "item", (self.node(items), self.node(index)), at)
+        return Node(Kind.CALL, "[]", (self.node(items), self.node(index)), at)
 
     def read_named(self, at: Position, name: Token, inner: Parsed) -> Node:
         return Node(Kind.NAMED, str(name), (self.node(inner),), at)
@@ -200,10 +261,8 @@ class _Reader:
     def read_list(self, at: Position, arguments: Any) -> Node:
         return Node(Kind.LIST, "", tuple([self.node(item) for item in arguments.children]), at)
 
-    def read_spread(self, at: Position, inner: Any) -> Node:
-        return Node(Kind.SPREAD, "", (self.name(inner, at) if isinstance(inner, Token) else self.node(inner),), at)
-
-    read_splice = read_spread
+    def read_spread(self, at: Position, inner: Parsed) -> Node:
+        return Node(Kind.SPREAD, "", (self.node(inner),), at)
 
     def read_call(self, at: Position, head: Any, arguments: Parsed) -> Node:
         name, modifiers = self.head(head)

@@ -21,16 +21,24 @@ _SPELLINGS = {
 _LOOPS = (Kind.FOR, Kind.REPEAT, Kind.LOCKSTEP)
 
 
-def check_spellings(rule: Rule) -> None:
-    for node in _walk([*rule.patterns, *rule.expressions()]):
+def check_spellings(nodes: Iterable[Node]) -> None:
+    for node in _walk(nodes):
         if node.kind in (Kind.OP, Kind.DO) and node.text in _SPELLINGS:
             raise InputError(f"rules do not name `{node.text}`; {_SPELLINGS[node.text]}", node.position)
 
 
+def check_shapes(expressions: Iterable[Node], vocabulary: Vocabulary) -> None:
+    for node in _walk(expressions):
+        _check_shape(node, vocabulary)
+        if node.kind is Kind.DO:
+            _check_new_statement(node)
+
+
 def check_slips(rule: Rule, vocabulary: Vocabulary) -> None:
     """For a rule whose names and kinds are right."""
-    for node in _walk([*rule.patterns, *rule.expressions()]):
+    for node in _walk(rule.patterns):
         _check_shape(node, vocabulary)
+    check_shapes(rule.expressions(), vocabulary)
     known = _names(rule.patterns[:1])
     for position, pattern in enumerate(rule.patterns):
         if pattern.kind is Kind.NAMED and pattern.bare.kind is Kind.BLOCK:
@@ -40,11 +48,8 @@ def check_slips(rule: Rule, vocabulary: Vocabulary) -> None:
                 "a further pattern tells more of a name above, as in `x @ arith.addi(a, b)`", pattern.position
             )
         known |= _names([pattern])
-    for node in _walk(rule.expressions()):
-        if node.kind is Kind.DO:
-            _check_new_statement(node)
     for target, new in rule.changes:
-        if target is not None and target.kind is not Kind.VARIABLE and target.text != "item":
+        if target is not None and target.kind is not Kind.VARIABLE and target.text not in ("[]", "item"):
             raise InputError("left of `->` stands a name from the match, or an item of a list", target.position)
         if new.kind is Kind.BLOCK:
             replaced = [part for part in rule.patterns[0].parts if target is None or part.text == target.text]

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from functools import cached_property
 
 from eqopt.frontend.errors import Position
+from eqopt.rules.functions import PRIMITIVES
+from eqopt.rules.functions.registry import Function
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """What a node is; the comment gives its `text` and its `parts`."""
 
     VARIABLE = auto()  # name
     LITERAL = auto()  # 1, -0.0, true, inf
+    TEXT = auto()  # the text with its quotes
+    FIELD = auto()  # a dot and the field's name; the term
+    CONDITIONAL = auto()  # condition, the value if it holds, the other
+    COMPREHENSION = auto()  # name; the list that it runs through, the filter, the item
     OP = auto()  # op name; operands
     CALL = auto()  # function name or operator; arguments
     LIST = auto()  # items
@@ -31,13 +37,22 @@ class Kind(Enum):
     LOCKSTEP = auto()  # as REPEAT
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Node:
     kind: Kind
     text: str
     parts: tuple[Node, ...]
     position: Position
     modifiers: tuple[str, ...] = ()  # an op's predicate and flags
+    definition: Definition | None = field(default=None, repr=False)  # of the function that it calls, once linked
+
+    @property
+    def function(self) -> Function | None:
+        return self.definition or PRIMITIVES.get(self.text) if self.kind is Kind.CALL else None
+
+    def calls(self, name: str) -> bool:
+        """Whether this is a call of the built-in function, and not of a user's that has its name."""
+        return self.kind is Kind.CALL and self.text == name and (self.definition is None or self.definition.is_built_in)
 
     def walk(self) -> Iterator[Node]:
         yield self
@@ -69,6 +84,44 @@ class Clause:
 
 
 @dataclass(frozen=True, eq=False)
+class Definition(Function):
+    """A function written in a rule file. Its guards are preconditions, which each rule that calls it inherits."""
+
+    clauses: tuple[Clause, ...]
+    value: Node
+    position: Position
+    text: str
+    is_built_in: bool
+
+    def expressions(self) -> list[Node]:
+        return [*(clause.value for clause in self.clauses), self.value]
+
+    @cached_property
+    def is_scalar(self) -> bool:
+        """Whether its operators wrap on an index, as those of a value rule do. Else they are affine."""
+        return any(kind.rstrip("*?") in ("integer", "float", "constant") for kind in self.parameters)
+
+    @cached_property
+    def is_pure(self) -> bool:
+        """Whether equal arguments give the same result at every match."""
+        return not any(
+            node.kind in (Kind.DO, Kind.LET, Kind.FOR, Kind.IF, Kind.REPEAT, Kind.LOCKSTEP)
+            or node.text in ("new_name", "always", "forced", "factors")
+            for node in reached(self.expressions())
+        )
+
+
+def reached(expressions: Iterable[Node]) -> list[Node]:
+    """The nodes of the expressions, and of the definitions that they call."""
+    nodes, seen = [node for each in expressions for node in each.walk()], set()
+    for node in nodes:  # grows
+        if node.definition is not None and node.definition not in seen:
+            seen.add(node.definition)
+            nodes += [inner for each in node.definition.expressions() for inner in each.walk()]
+    return nodes
+
+
+@dataclass(frozen=True, eq=False)
 class Example:
     fires: bool
     text: str
@@ -94,7 +147,20 @@ class Rule:
 
     @property
     def guards(self) -> list[Clause]:
-        return [clause for clause in self.clauses if clause.is_guard]
+        """Its own, then those that it inherits. A name stands for all the guards that have it."""
+        own = {clause.name: clause for clause in self.clauses if clause.is_guard}
+        return list(({guard.name: own.get(guard.name, guard) for guard in (*own.values(), *self.inherited)}).values())
+
+    @cached_property
+    def inherited(self) -> dict[Clause, Definition]:
+        """The preconditions of the functions that it calls."""
+        called = dict.fromkeys(node.definition for node in reached(self.expressions()) if node.definition)
+        return {clause: each for each in called for clause in each.clauses if clause.is_guard}
+
+    @cached_property
+    def calls(self) -> frozenset[str]:
+        """The built-in functions that it calls, directly or through a definition."""
+        return frozenset(node.text for node in reached(self.expressions()) if node.calls(node.text))
 
     @property
     def result(self) -> Node:
@@ -111,7 +177,7 @@ class Rule:
 
     @cached_property
     def builds_loops(self) -> bool:
-        return any(node.kind is Kind.FOR for _, new in self.changes for node in new.walk())
+        return any(node.kind is Kind.FOR for node in reached(new for _, new in self.changes))
 
     def answers_to(self, name: str) -> bool:
         return name == self.name or name in self.groups
@@ -141,3 +207,4 @@ class Declaration:
 class RuleFile:
     rules: tuple[Rule, ...]
     declarations: tuple[Declaration, ...]
+    definitions: tuple[Definition, ...]

@@ -5,38 +5,46 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Self
 
 from eqopt.egraph import loops
 from eqopt.egraph.encode import BRANCHES
 from eqopt.egraph.substitute import Substitution, with_counter
-from eqopt.egraph.terms import UNIT, Origin, Term, defined, nested, source_of, statements
-from eqopt.frontend.errors import InputError
+from eqopt.egraph.terms import UNIT, For, Origin, Term, defined, nested, source_of, statements
+from eqopt.frontend.errors import InputError, shorten
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import I1, MemRefType
 from eqopt.rules.evaluate import Evaluator, Mismatch
 from eqopt.rules.functions import NoAnswer, Result
 from eqopt.rules.functions.code import top_level
-from eqopt.rules.functions.lists import check_copies
-from eqopt.rules.syntax import Kind, Node
+from eqopt.rules.functions.registry import PastLimit
+from eqopt.rules.syntax import Definition, Kind, Node
 
+MOST_COPIES = 1024
 Built = tuple[list[Term], tuple[Term, ...]]  # statements, and the values that they yield
 
 
 class Builder(Evaluator):
     """A binder that the match or a clause bound keeps its name; any other gets a fresh one."""
 
-    given: dict[str, Result]  # what the match and the clauses bound
-    exported: frozenset[str]
+    matched: dict[str, Result]  # what the match and the clauses bound, even inside a definition
+    exported: frozenset[str]  # the rule's names for results that later code may use
+    kept: frozenset[Term]  # those results
     marks: frozenset[str]  # for the loops that the rule makes
     facts: tuple[Term, ...] = ()
     replaced: Term | None = None  # the statement that is being changed in place
     copies = 1  # that the `repeat`s and `lockstep`s around this statement make of it
 
+    def inside(self, definition: Definition) -> Self:
+        inner = super().inside(definition)
+        inner.exported, inner.replaced = frozenset(), None
+        return inner
+
     def code(self, node: Node) -> Term:
         return self.body(node, None)[0]
 
     def body(self, block: Node, yields: Node | None) -> tuple[Term, Term]:
-        outer = dict(self.names)
+        outer, self.names = self.names, dict(self.names)
         found, values = self.statements(block.parts, yields)
         self.names = outer
         self.seen[block] = sequence = self.terms.sequence(found)
@@ -102,8 +110,7 @@ class Builder(Evaluator):
         sequence = self.terms.sequence(built[0])
         if self.allowance:
             self.allowance.spend_on(sequence)
-        kept = {name for text in self.exported if text != "_" for name in _names(self.given[text])}
-        renamed = defined(sequence) - (set() if copy else kept)
+        renamed = defined(sequence) - (set() if copy else self.kept)
         substitution = Substitution(self.terms, values, renamed, self.facts)
         if not copy and "copying" not in self.marks:
             self.terms.open_counters.update([substitution.done[name] for name in renamed & self.terms.open_counters])
@@ -131,16 +138,27 @@ class Builder(Evaluator):
             return terms.make("Block", (label, parameters, self.code(node.parts[2])))
         if node.kind is Kind.IF:
             condition = self.as_term(node, self.value(node.parts[0]), I1)
-            arms = (*self.body(*node.parts[1:3]), *self.body(*node.parts[3:5]))
+            then, then_yields = self.body(*node.parts[1:3])
+            if any(part.kind is Kind.FOR for part in node.parts[1].parts):
+                then = terms.sequence([self.tested(each, condition) for each in statements(then)])
+            arms = (then, then_yields, *self.body(*node.parts[3:5]))
             results = self.binder(node.parts[5], arms[1].kids)
             _same_types([condition], [terms.constant((0,), I1)])
             _same_types(arms[1].kids, arms[3].kids, results)
-            named = (each for each in self.given.values() if isinstance(each, Term) and each.kind == "If")
+            named = (each for each in self.matched.values() if isinstance(each, Term) and each.kind == "If")
             tag = next((each.kids[0] for each in named), terms.untagged)  # leads to its attributes and location
             return terms.make("If", (tag, condition, *arms, terms.list(results)))
-        return self.operation(node)
+        return self.effect(node)
 
-    def operation(self, node: Node) -> Term:
+    def tested(self, statement: Term, condition: Term) -> Term:
+        """A loop directly under a test of its upper bound keeps that fact, from which rules learn that it runs."""
+        if not isinstance(statement, For) or statement.range.upper not in condition.kids:
+            return statement
+        terms, range_ = self.terms, statement.range
+        upper = terms.within(terms.list([terms.op("fact.true", UNIT, condition)]), range_.upper)
+        return terms.replace(statement, range=terms.replace(range_, upper=upper))
+
+    def effect(self, node: Node) -> Term:
         terms, operands = self.terms, self.values(node.parts[0])
         results: tuple[Term, ...] = ()
         source = None
@@ -150,7 +168,7 @@ class Builder(Evaluator):
             rank = len(operands) - first - 1
             if not isinstance(type_, MemRefType) or type_.shape is None or len(type_.shape) != rank:
                 raise Mismatch
-            model = self.matched(("load", "store"))
+            model = self.first_matched(("load", "store"))
             source = Op(f"{model.name.partition('.')[0] if model else 'memref'}.{node.text}")
             source.position = model.position if model else None
             for binder in node.parts[1].parts:
@@ -173,19 +191,20 @@ class Builder(Evaluator):
                 return statement
         return self.terms.like(statement, (old.kids[0], *statement.kids[1:]))
 
-    def matched(self, heads: Sequence[str]) -> Op | None:
+    def first_matched(self, heads: Sequence[str]) -> Op | None:
         """The first op of this kind in the match. New statements take their dialect from it."""
-        code = (each for each in self.given.values() if isinstance(each, Term) and each.sort in ("Stmt", "Seq"))
+        code = (each for each in self.matched.values() if isinstance(each, Term) and each.sort in ("Stmt", "Seq"))
         return next((source_of(found) for each in code for found in nested(each) if found.head in heads), None)
 
     def loop(self, node: Node) -> Term:
         terms, (counter_node, range_node, carried_node, inits_node, body, yields, results_node) = self.terms, node.parts
         range_, inits = self.argument(range_node, "range"), self.values(inits_node)
-        outer, facts = dict(self.names), self.facts
+        outer, facts = self.names, self.facts
+        self.names = dict(outer)
         if counter_node.text in self.given:
             (counter,) = self.binder(counter_node, None)
         else:
-            old = [each for each in self.given.values() if isinstance(each, Term) and each in terms.open_counters]
+            old = [each for each in self.matched.values() if isinstance(each, Term) and each in terms.open_counters]
             origin = old[0].origin if old else Origin()
             origin = replace(origin, interval=loops.counter_interval(range_), made_by=origin.made_by | self.marks)
             counter = terms.name(range_.kids[0].type, origin, max([each.weight for each in old], default=1.0))
@@ -202,8 +221,8 @@ class Builder(Evaluator):
         )
 
     def copy(self, node: Node, number: int, carried: tuple[Term, ...]) -> Built:
-        outer, pending = dict(self.names), dict[Term, Term]()
-        self.names[node.parts[0].text] = number
+        outer, pending = self.names, dict[Term, Term]()
+        self.names = {**outer, node.parts[0].text: number}
         self.bind(node.parts[2], carried, pending)
         built = self.substituted(self.statements(node.parts[4].parts, node.parts[5]), pending, copy=True)
         self.names = outer
@@ -215,8 +234,8 @@ class Builder(Evaluator):
         outer, count = self.copies, self.argument(node.parts[1], "count")
         if count < 0:
             raise NoAnswer(f"there cannot be {count} copies")
-        check_copies(count)
-        check_copies(outer * count)
+        if (total := max(count, outer * count)) > MOST_COPIES:
+            raise PastLimit(f"{shorten(total)} copies are too many; the limit is {MOST_COPIES:,}")
         self.copies *= count
         try:
             yield range(count)

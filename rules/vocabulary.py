@@ -1,4 +1,4 @@
-"""The ops that a rule may name: the built-in ones, and those that the user declares."""
+"""The ops and functions that a rule may name: the built-in ones, and those of the user."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import Type
+from eqopt.rules.functions import PRIMITIVES
+from eqopt.rules.functions.registry import Function
 from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, FLOAT, SIGNATURES, Family, Signature, named_type
 from eqopt.rules.syntax import Declaration, Kind, Node
 
@@ -55,7 +57,8 @@ def type_word(word: str) -> Family | Type | None:
 
 
 class Vocabulary:
-    def __init__(self, declarations: Iterable[Declaration] = ()) -> None:
+    def __init__(self, declarations: Iterable[Declaration] = (), functions: Iterable[Function] = ()) -> None:
+        self.functions = {each.name: each for each in (*PRIMITIVES.values(), *functions) if each.is_public}
         self.declarations: dict[str, Declaration] = {}
         self.signatures = dict(SIGNATURES)
         for declaration in declarations:

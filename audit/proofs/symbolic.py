@@ -17,7 +17,6 @@ from eqopt.egraph.heads import FLAGS
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.types import I1, FloatType, Type, bit_width
 from eqopt.rules.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
-from eqopt.rules.functions import FUNCTIONS
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC, TypeVariable, Typing, infer_meaning
 from eqopt.rules.signatures import admits
 from eqopt.rules.syntax import Declaration, Kind, Node
@@ -217,7 +216,7 @@ class Evaluator:
             raise Unmodelled(f"Z3 has no model of `{node.text}`")
         arguments = []
         for position, part in enumerate(node.parts):
-            kind, outer = FUNCTIONS[node.text].kind(position), self.in_formula
+            kind, outer = node.function.kind(position), self.in_formula
             self.in_formula = outer or kind == "condition"
             try:
                 arguments.append(self.argument(part, kind))

@@ -31,6 +31,7 @@ from eqopt.egraph.terms.schema import (
     Store,
     Term,
     Then,
+    Val,
     Values,
 )
 from eqopt.egraph.terms.table import (
@@ -89,6 +90,7 @@ __all__ = [
     "Term",
     "Terms",
     "Then",
+    "Val",
     "Values",
     "bound_by",
     "defined",

@@ -1,23 +1,6 @@
-"""The functions that guards and results may call. Each answers a question or computes one small term."""
+"""The primitives of the rule language: what is written in Python, and so is trusted. Rule files define the rest."""
 
-from eqopt.rules.functions import (  # noqa: F401
-    analysis,
-    blocks,
-    code,
-    control,
-    facts,
-    globals,
-    indexing,
-    integers,
-    lists,
-    memory,
-    nests,
-    ranges,
-    recompute,
-    reductions,
-    shapes,
-    views,
-)
-from eqopt.rules.functions.registry import FUNCTIONS, Context, No, NoAnswer, Result
+from eqopt.rules.functions import analysis, blocks, code, facts, integers, lists, memory, ops, settings  # noqa: F401
+from eqopt.rules.functions.registry import PRIMITIVES, Context, No, NoAnswer, Result
 
-__all__ = ["FUNCTIONS", "Context", "No", "NoAnswer", "Result"]
+__all__ = ["PRIMITIVES", "Context", "No", "NoAnswer", "Result"]

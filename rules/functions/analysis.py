@@ -1,13 +1,14 @@
-"""What the analyses know of an integer value. Each answer holds unless the value is poison."""
+"""What the analyses know of integers and ranges. A fact about a value holds unless the value is poison."""
 
 from __future__ import annotations
 
-from eqopt.egraph.analysis import Analysis, Known
+from eqopt.egraph import loops
+from eqopt.egraph.analysis import TRANSFERS, Analysis, Known
 from eqopt.egraph.constants import has_constants
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import Term
+from eqopt.egraph.terms import Const, Name, Range, Term
 from eqopt.frontend.types import bit_width
-from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, function
+from eqopt.rules.functions.registry import Context, No, NoAnswer, Result, Truth, flat, primitive
 from eqopt.rules.signatures import INTEGER, family_of
 
 
@@ -31,45 +32,77 @@ def _only_range(value: Term, known: Known) -> No:
     return No(lambda: f"{describe(value)} is only known to lie between {known.least} and {known.greatest}")
 
 
-@function("integer -> truth")
+@primitive("integer -> truth")
 def nonneg(context: Context, value: Term) -> Truth:
     """The value is poison or its sign bit is clear."""
     known = _known(context, value)
     return known.least >= 0 or _only_range(value, known)
 
 
-@function("integer -> truth")
-def nonzero(context: Context, value: Term) -> Truth:
-    """The value is poison or not zero."""
-    known = _known(context, value)
-    return known.unsigned[0] > 0 or known.ones != 0 or _only_range(value, known)
-
-
-@function("integer -> same")
+@primitive("integer -> same")
 def least(context: Context, value: Term) -> Term:
     """A constant that the value is never below, as a signed number."""
     return _like(context, _known(context, value).least, value)
 
 
-@function("integer -> same")
+@primitive("integer -> same")
 def greatest(context: Context, value: Term) -> Term:
     """A constant that the value is never above, as a signed number."""
     return _like(context, _known(context, value).greatest, value)
 
 
-@function("integer -> same")
+@primitive("integer -> same")
 def known_zeros(context: Context, value: Term) -> Term:
     """A mask of bits that are clear in the value."""
     return _like(context, _known(context, value).zeros, value)
 
 
-@function("integer -> same")
+@primitive("integer -> same")
 def known_ones(context: Context, value: Term) -> Term:
     """A mask of bits that are set in the value."""
     return _like(context, _known(context, value).ones, value)
 
 
-@function("value -> truth")
-def in_input(context: Context, value: Term) -> Truth:
-    """The value was there when the round began. As a limit, it keeps a rule from feeding on its own results."""
-    return context.graph.find(value).id < context.program.encoded or No(lambda: f"a rule made {describe(value)}")
+@primitive("value -> list")
+def interval(context: Context, value: Term) -> tuple[int, ...]:
+    """The least and greatest value of an affine expression in constants and induction variables, or else []."""
+    return loops.interval(value) or ()
+
+
+@primitive("range -> truth")
+def is_steady(context: Context, range_: Range) -> Truth:
+    """The induction variable rises from the lower bound, as a signed number, and does not wrap."""
+    return loops.is_steady(range_) or No(lambda: f"an induction variable from {describe(range_)} may wrap")
+
+
+@primitive("range -> list")
+def known_trips(context: Context, range_: Range) -> tuple[int, ...]:
+    """[the trip count] if that is a known number, or else []."""
+    return () if (count := loops.constant_trips(range_)) is None else (count,)
+
+
+@primitive("range -> count")
+def likely_trips(context: Context, range_: Range) -> int:
+    """An estimate of the trip count, for limits."""
+    return int(loops.likely_trips(context.terms, range_))
+
+
+@primitive("any* -> truth")
+def never_poison(context: Context, *values: Result) -> Truth:
+    """The values are not poison, given that induction variables, sizes and the function's arguments are not."""
+    pending, seen = flat(values), set()
+    while pending:
+        term = pending.pop().plain
+        if term in seen or isinstance(term, Const) or term.head == "memref.dim":
+            continue
+        seen.add(term)
+        if isinstance(term, Name):
+            is_safe = term in context.program.arguments or term in context.terms.open_counters
+        else:
+            is_safe = term.head == "affine.sum" or (
+                not term.flags and term.head in TRANSFERS and ".sh" not in term.head
+            )
+        if not is_safe:
+            return No(lambda: f"{describe(term)} may be poison")  # noqa: B023
+        pending += term.kids
+    return True

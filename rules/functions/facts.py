@@ -5,11 +5,11 @@ from __future__ import annotations
 from eqopt.egraph.describe import describe
 from eqopt.egraph.formulas import negation
 from eqopt.egraph.solver import MOST_DEPTH, Instance, System, value_at
-from eqopt.egraph.terms import Term
-from eqopt.rules.functions.registry import Context, No, Truth, Values, function
+from eqopt.egraph.terms import InRange, Term
+from eqopt.rules.functions.registry import Context, No, Truth, Values, primitive
 
 
-@function("condition -> truth")
+@primitive("condition -> truth")
 def always(context: Context, condition: Term) -> Truth:
     """The condition follows from the loops and branches around the value, and those can run."""
     facts = _bearing_on(condition, context.facts)
@@ -17,12 +17,18 @@ def always(context: Context, condition: Term) -> Truth:
     return _follows(condition, facts, wrapping=False) and _follows(condition, facts, wrapping=True)
 
 
+@primitive("list condition -> truth")
+def implied(context: Context, facts: Values, condition: Term) -> Truth:
+    """The condition follows from these facts, which are taken from some `.facts`."""
+    return _follows(condition, facts, wrapping=True)
+
+
 def _follows(condition: Term, facts: Values, wrapping: bool) -> Truth:
     system = System(index_wraps=wrapping)
     here = Instance(system)
     here.assume(facts)
     claim = here.truth(condition)
-    counters = [(fact.kids[0], here.number(fact.kids[0])) for fact in facts if fact.head == "fact.in"]
+    counters = [(fact.induction, here.number(fact.induction)) for fact in facts if isinstance(fact, InRange)]
     sides = [(side, here.number(side)) for side in condition.kids if condition.head.startswith("arith.cmpi")]
     point = system.solve(negation(claim))
     if point is not None:

@@ -1,127 +1,76 @@
-"""Cells and buffers."""
+"""What code does to memory, and whether its order matters."""
 
 from __future__ import annotations
 
 from eqopt.egraph import loops
-from eqopt.egraph.dependence import Side, conflict
+from eqopt.egraph.dependence import Conflict, Iteration, Side, conflict
 from eqopt.egraph.describe import describe
-from eqopt.egraph.effects import Access
-from eqopt.egraph.formulas import at_most
-from eqopt.egraph.solver import Instance, System
-from eqopt.egraph.terms import Term, statements
-from eqopt.rules.functions.code import refusal, side, top_level
-from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, Values, function
+from eqopt.egraph.formulas import Undecided
+from eqopt.egraph.terms import For, MemoryAccess, Term, defined, mentioned, nested
+from eqopt.frontend.types import I1
+from eqopt.rules.functions.registry import Context, No, NoAnswer, Truth, primitive
 
 
-def cell_of(access: Term) -> Values:
-    """The memref and subscripts of a load or store."""
-    return access.kids[1].kids[access.head == "store" :]
+def _side(context: Context, code: Term) -> Side:
+    accesses = context.effects.of(code).accesses
+    return Side(accesses, defined(code) if accesses else frozenset())
 
 
-def _access(statement: Term) -> Term:
-    if statement.head not in ("load", "store"):
-        raise NoAnswer(f"{describe(statement)} is neither a load nor a store")
-    return statement
+def _refusal(found: Conflict | None) -> Truth:
+    def at(iteration: Iteration) -> str:
+        return f" ({', '.join(f'{describe(name)} = {value}' for name, value in iteration)})" if iteration else ""
+
+    def evidence() -> str:
+        assert found is not None
+        first, second = describe(found.first.statement), describe(found.second.statement)
+        verb = "touch the same element" if found.exact else "may touch the same memory"
+        return f"{first}{at(found.first_at)} and {second}{at(found.second_at)} {verb}"
+
+    return found is None or No(evidence)
 
 
-def _spares(context: Context, code: Term, access: Term, *, reads: bool, writes: bool) -> Truth:
-    (cell,) = context.effects.of(_access(access)).accesses
+@primitive("code* -> truth")
+def known_effects(context: Context, *code: Term) -> Truth:
+    """The code does nothing but compute, read and write known buffers, waits for no other thread, and ends."""
+    unknown = next((found for each in code if (found := context.effects.of(each).unknown)), None)
+    return unknown is None or No(lambda: f"{describe(unknown)} has unknown effects or may not end")
+
+
+@primitive("code code condition? -> truth")
+def commute(context: Context, first: Term, second: Term, when: Term | None = None) -> Truth:
+    """No known access of one touches a location that the other writes, in iterations that meet the condition."""
+    if when is not None:
+        for loop in (*nested(first), *nested(second)):
+            if isinstance(loop, For) and not loops.is_steady(loop.range) and mentioned(when, [loop.induction]):
+                raise Undecided(f"the induction variable of {describe(loop)} may wrap")
+    return _refusal(conflict(context.effects, _side(context, first), _side(context, second), when))
+
+
+@primitive("-> value")
+def earlier_in_body(context: Context) -> Term:
+    """In a condition of `commute` on two loops: within the loop's body, the second access comes before the first."""
+    return context.terms.op("earlier_in_body", I1)
+
+
+def _spares(context: Context, code: Term, access: Term, writes: bool) -> Truth:
+    if not isinstance(access, MemoryAccess):
+        raise NoAnswer(f"{describe(access)} is neither a load nor a store")
+    (location,) = context.effects.of(access).accesses
     unknown = context.effects.of(code).unknown
-    if unknown is not None and not context.effects.is_thread_local(cell.storage):
+    if unknown is not None and not context.effects.is_thread_local(location.storage):
         return No(lambda: f"{describe(unknown)} has unknown effects")
-
-    def matters(other: Access, _: Access) -> bool:
-        return writes if other.writes else reads
-
-    # Within a loop the cell's own subscripts vary too.
-    theirs = side(context, code)
-    return refusal(conflict(context.effects, theirs, Side([cell], theirs.local), None, matters))
+    theirs = _side(context, code)
+    ours = Side([location], theirs.local)  # within a loop its own subscripts vary too
+    return _refusal(conflict(context.effects, theirs, ours, None, lambda other, _: other.writes == writes))
 
 
-@function("code code -> truth")
+@primitive("code code -> truth")
 def never_writes(context: Context, code: Term, access: Term) -> Truth:
-    """The code cannot write the cell of this load or store."""
-    return _spares(context, code, access, reads=False, writes=True)
+    """The code cannot write the location of this load or store."""
+    return _spares(context, code, access, writes=True)
 
 
-@function("code code -> truth")
+@primitive("code code -> truth")
 def never_reads(context: Context, code: Term, access: Term) -> Truth:
-    """The code cannot read the cell of this load or store."""
-    return _spares(context, code, access, reads=True, writes=False)
-
-
-@function("code code -> truth")
-def never_touches(context: Context, code: Term, access: Term) -> Truth:
-    """The code can neither read nor write the cell of this load or store."""
-    return _spares(context, code, access, reads=True, writes=True)
-
-
-@function("value -> truth")
-def is_dead(context: Context, memref: Term) -> Truth:
-    """The function allocates this buffer, never reads it, and lets nothing else reach it."""
-    buffer = context.effects.buffer(context.effects.storage(memref))
-    if buffer is None:
-        return No(lambda: f"{describe(memref)} is not allocated here")
-    return not (buffer.read or buffer.escapes) or No(lambda: f"{describe(memref)} is read, or passed on")
-
-
-@function("code -> list")
-def loads(context: Context, code: Term) -> Values:
-    """The loads among the statements; not those in inner loops or branches."""
-    return tuple(statement for statement in top_level(code) if statement.head == "load")
-
-
-@function("code -> list")
-def stores(context: Context, code: Term) -> Values:
-    """The stores among the statements; not those in inner loops or branches."""
-    return tuple(statement for statement in top_level(code) if statement.head == "store")
-
-
-@function("code -> list")
-def cell(context: Context, access: Term) -> Values:
-    """The memref of a load or store, then its subscripts."""
-    return cell_of(_access(access))
-
-
-@function("code -> value")
-def stored(context: Context, access: Term) -> Term:
-    """The value that a store writes or a load gives."""
-    return _access(access).kids[1 if access.head == "store" else 3].kids[0]
-
-
-@function("code code -> code")
-def same_cell(context: Context, code: Term, access: Term) -> Term:
-    """The loads and stores among the statements that spell their cell as this one does."""
-    wanted = cell_of(_access(access))
-    return context.terms.sequence([s for s in top_level(code) if s.head in ("load", "store") and cell_of(s) == wanted])
-
-
-@function("code code value -> code")
-def in_register(context: Context, code: Term, accesses: Term, start: Term) -> Term:
-    """The code with these loads and stores of one cell gone: each load gives `start`, or the last value stored."""
-    terms, chosen, result = context.terms, set(top_level(accesses)), []
-    for statement in top_level(code):
-        if statement not in chosen:
-            result.append(statement)
-        elif _access(statement).head == "store":
-            start = stored(context, statement)
-        else:
-            result.append(terms.make("Let", (statement.kids[3], terms.list([start]))))
-    return terms.sequence(result)
-
-
-@function("code code -> truth")
-def reaches(context: Context, loop: Term, statement: Term) -> Truth:
-    """Whenever the loop is entered, this statement of its body runs."""
-    if loop.kind != "For" or not loops.is_steady(loop.kids[1]):
-        return No(lambda: "the loop's counter may wrap")
-    for earlier in statements(loop.kids[4]):
-        if earlier is statement:
-            break
-        if unknown := context.effects.of(earlier).unknown:
-            return No(lambda: f"{describe(unknown)} comes first, and may not return")
-    here = Instance(System(index_wraps=True))
-    if (end := loop.kids[1].kids[1]).kind == "In":
-        here.assume([fact for fact in end.kids[0].kids if fact.head == "fact.true"])
-    lower, upper = (here.number(bound) for bound in loop.kids[1].kids[:2])
-    return here.system.solve(at_most(upper, lower)) is None or No(lambda: "the loop may run no iteration")
+    """The code cannot read the location of this load or store."""
+    return _spares(context, code, access, writes=False)

@@ -14,7 +14,7 @@ from eqopt.audit.proofs.values import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.evaluate import ON_NUMBERS
-from eqopt.rules.functions import FUNCTIONS
+from eqopt.rules.functions import PRIMITIVES
 
 REGROUP = "arith.addf{0}(arith.addf{0}(x, y), z)", "arith.addf{0}(x, arith.addf{0}(y, z))"
 
@@ -96,7 +96,7 @@ def test_a_model_of_a_library_function_is_no_counterexample():
 
 
 def test_every_twin_is_of_a_function():
-    assert TWINS.keys() <= FUNCTIONS.keys()
+    assert TWINS.keys() <= PRIMITIVES.keys()
 
 
 @pytest.mark.parametrize("name", ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"])

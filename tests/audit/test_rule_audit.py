@@ -12,7 +12,8 @@ from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.frontend.parser import parse, split_input
 from eqopt.frontend.printer import print_module
-from eqopt.rules.catalogue import Catalogue, built_in
+from eqopt.rules.built_in import library
+from eqopt.rules.catalogue import Catalogue
 
 DIVIDE = """
 rule divide {
@@ -201,7 +202,7 @@ def test_bad_usage(capsys):
 
 
 def test_stored_seeds_are_valid_and_name_real_guards():
-    guards = {rule.name: {guard.name for guard in rule.guards} for rule in built_in()}
+    guards = {rule.name: {guard.name for guard in rule.guards} for rule in library().rules}
     for path in SEEDS.glob("*.mlir"):
         for part in split_input(Source(path.name, path.read_text())):
             parse(part)

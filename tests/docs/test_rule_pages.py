@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from eqopt.cli import main
-from eqopt.rules.functions import FUNCTIONS
+from eqopt.rules.catalogue import Catalogue
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -56,7 +56,7 @@ def test_the_catalogue_is_current(capfd):
 def test_every_function_is_described(capfd):
     assert main(["rules", "--functions"]) == 0
     described = re.findall(r"^(\w+)\(.*\) -> \w+\n    \S", capfd.readouterr().out, re.M)
-    assert described == list(FUNCTIONS)
+    assert described == [name for name in Catalogue().vocabulary.functions if name != "[]"]
 
 
 def test_a_comment_stays_text_in_its_table(tmp_path, capfd):

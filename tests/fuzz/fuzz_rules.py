@@ -10,11 +10,11 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["eqopt.rules"], enable_loader_override=False):
-    from eqopt.rules.built_in import built_in
+    from eqopt.rules.built_in import library
     from support.rule_text import check_any_rules
 
 PIECE = re.compile(rb"\w+(?:\.\w+)?\s*|\.\.\.\s*|\S\s*")
-SEEDS = sorted({rule.text.encode() for rule in built_in()})
+SEEDS = sorted({rule.text.encode() for rule in library().rules})
 
 
 def mutate(data, most, seed):

@@ -7,7 +7,7 @@ import pytest
 
 from eqopt.cli import main
 from eqopt.frontend.errors import InputError, Source
-from eqopt.rules.built_in import built_in
+from eqopt.rules.built_in import library
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.check import check_user_rule
 from eqopt.rules.vocabulary import Vocabulary
@@ -39,7 +39,7 @@ IN_A_RULE = [
     (f"{ADD} rewrite (x : $flaot)", "did you mean `float`?"),
     (f"{ADD} rewrite arith.trunci($arith.extui(x))", "give one, as in `(... : i32)`"),
     (f"{ADD} rewrite $[x]", "a list, where a value is needed"),
-    (f"{ADD} let k = [x, $[x]] rewrite x", "where one item is needed; spread it"),
+    (f"{ADD} rewrite arith.addi(x, $[x])", "where a value is needed; spread it"),
     (f"{ADD} rewrite $x'", "in the condition of `commute`"),
     (f"{ADD} $rewrit x", "did you mean `rewrite`?"),
     (f"{ADD} rewrite x $where p: C == 0", "in that order"),
@@ -155,11 +155,11 @@ def test_a_file_as_editors_save_it(tmp_path, capfd):
 
 
 def test_the_built_in_rules_pass_what_users_must():
-    for rule in built_in():
+    for rule in library().rules:
         check_user_rule(rule, Vocabulary())
 
 
-TEXTS = sorted({rule.text for rule in built_in()}, key=lambda text: (-len(text), text))
+TEXTS = sorted({rule.text for rule in library().rules}, key=lambda text: (-len(text), text))
 PIECES = [re.findall(r"\w+(?:\.\w+)?\s*|\.\.\.\s*|\S\s*", text) for text in TEXTS]
 
 

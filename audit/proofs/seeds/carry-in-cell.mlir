@@ -62,3 +62,18 @@ func.func @test(%out: memref<4xindex>, %init: index) -> index {
   affine.store %sums#0, %out[0] : memref<4xindex>
   return %sums#1 : index
 }
+
+// -----
+// without: same-type
+func.func @f(%in: memref<8xi32>, %x: i32) -> i8 {
+  %out = memref.alloca() : memref<1xi8>
+  %sum = affine.for %k = 0 to 8 iter_args(%a = %x) -> i32 {
+    %v = affine.load %in[%k] : memref<8xi32>
+    %b = arith.addi %a, %v : i32
+    affine.yield %b : i32
+  }
+  %low = arith.trunci %sum : i32 to i8
+  affine.store %low, %out[0] : memref<1xi8>
+  %r = affine.load %out[0] : memref<1xi8>
+  return %r : i8
+}

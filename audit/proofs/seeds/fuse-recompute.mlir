@@ -77,3 +77,18 @@ func.func @test(%out: memref<2xindex> {llvm.noalias}, %last: memref<index> {llvm
   }
   return
 }
+
+// -----
+// without: nothing-carried
+func.func @f(%x: i32) -> i32 {
+  %t = memref.alloca() : memref<2x2xi32>
+  affine.for %i = 0 to 2 {
+    %r = affine.for %j = 0 to 2 iter_args(%a = %x) -> i32 {
+      %b = arith.addi %a, %x : i32
+      affine.store %b, %t[%i, %j] : memref<2x2xi32>
+      affine.yield %b : i32
+    }
+  }
+  %v = affine.load %t[1, 1] : memref<2x2xi32>
+  return %v : i32
+}

@@ -51,3 +51,25 @@ func.func @test(%m: memref<8x8xindex>, %n: index) {
   }
   return
 }
+
+// -----
+// without: unit-step
+func.func @f(%m: memref<4x8xi32>, %x: i32) {
+  affine.for %i = 0 to 4 {
+    affine.for %j = affine_map<(d0) -> (d0)>(%i) to 8 step 2 {
+      affine.store %x, %m[%i, %j] : memref<4x8xi32>
+    }
+  }
+  return
+}
+
+// -----
+// without: unit-slope
+func.func @f(%m: memref<4x8xi32>, %x: i32) {
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to affine_map<(d0) -> (d0 * 2)>(%i) {
+      affine.store %x, %m[%i, %j] : memref<4x8xi32>
+    }
+  }
+  return
+}

@@ -1,5 +1,6 @@
 """Terms: the Python side of the e-graph's nodes."""
 
+from eqopt.egraph.terms.constructors import CONSTRUCTORS, Constructor
 from eqopt.egraph.terms.schema import (
     KINDS,
     SORTS,
@@ -54,6 +55,7 @@ from eqopt.egraph.terms.table import (
 
 __all__ = [
     "AFFINE_DIVISIONS",
+    "CONSTRUCTORS",
     "KINDS",
     "SIGNED_DIVISIONS",
     "SORTS",
@@ -66,6 +68,7 @@ __all__ = [
     "Branched",
     "Cons",
     "Const",
+    "Constructor",
     "Do",
     "For",
     "Goto",

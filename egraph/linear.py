@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from eqopt.egraph.affine_form import AffineForm, combine
 from eqopt.egraph.terms import AFFINE_DIVISIONS, Term, Terms, signed
 from eqopt.frontend.affine import Dim, Expr, Symbol
 from eqopt.frontend.types import INDEX
 
-Linear = tuple[dict[Term, int], int]  # a coefficient for each atom, and a constant
+Linear = AffineForm[Term, int]
 AFFINE = frozenset(["affine.sum", "affine.mul", *AFFINE_DIVISIONS])
 EXTREMES = ("affine.min", "affine.max")
 MOST_ATOMS = 16  # a longer sum stays whole inside its users, or a chain of them would grow with its square
@@ -23,9 +24,9 @@ def parts(term: Term) -> Linear:
         coefficients: dict[Term, int] = {}
         for atom, coefficient in zip(term.kids, term.bits, strict=False):
             coefficients[atom] = coefficients.get(atom, 0) + coefficient
-        return coefficients, term.bits[-1]
+        return AffineForm(coefficients, term.bits[-1])
     value = signed(term)
-    return ({term: 1}, 0) if value is None else ({}, value)
+    return AffineForm({term: 1}, 0) if value is None else AffineForm({}, value)
 
 
 def subscript_parts(term: Term, depth: int = 12) -> Linear:
@@ -43,20 +44,11 @@ def subscript_parts(term: Term, depth: int = 12) -> Linear:
         scaled = [(other, signed(factor) or 0)]
     else:
         return parts(term)
-    return _gather([(subscript_parts(kid, depth - 1), factor) for kid, factor in scaled], constant)
-
-
-def _gather(scaled: Iterable[tuple[Linear, int]], constant: int) -> Linear:
-    coefficients: dict[Term, int] = {}
-    for (atoms, offset), factor in scaled:
-        constant += offset * factor
-        for atom, coefficient in atoms.items():
-            coefficients[atom] = coefficients.get(atom, 0) + coefficient * factor
-    return {atom: coefficient for atom, coefficient in coefficients.items() if coefficient}, constant
+    return combine(*[(subscript_parts(kid, depth - 1), factor) for kid, factor in scaled], constant=constant)
 
 
 def total(terms: Terms, scaled: Iterable[tuple[Term, int]], constant: int = 0) -> Term:
-    coefficients, constant = _gather([(parts(term), factor) for term, factor in scaled], constant)
+    coefficients, constant = combine(*[(parts(term), factor) for term, factor in scaled], constant=constant)
     atoms = sorted(coefficients, key=lambda atom: atom.id)
     if not atoms:
         return terms.index(constant)

@@ -7,34 +7,60 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import cached_property
 
+from eqopt.egraph.terms.schema import BasicBlock, Do, Field, For, If, Let, Stmt
 from eqopt.frontend.errors import Position
 from eqopt.rules.functions import PRIMITIVES
 from eqopt.rules.functions.registry import Function
 
 
 class Kind(IntEnum):
-    """What a node is; the comment gives its `text` and its `parts`."""
+    """What a node is. The comment gives its `text`, and its `parts` unless `PARTS` names them."""
 
     VARIABLE = auto()  # name
     LITERAL = auto()  # 1, -0.0, true, inf
     TEXT = auto()  # the text with its quotes
-    FIELD = auto()  # a dot and the field's name; the term
-    CONDITIONAL = auto()  # condition, the value if it holds, the other
-    COMPREHENSION = auto()  # name; the list that it runs through, the filter, the item
+    FIELD = auto()  # a dot and the field's name
+    CONDITIONAL = auto()
+    COMPREHENSION = auto()  # name
     OP = auto()  # op name; operands
     CALL = auto()  # function name or operator; arguments
     LIST = auto()  # items
-    SPREAD = auto()  # `xs...` in a list or a block; the list or the statements
-    NAMED = auto()  # name; the pattern that it names
-    TYPED = auto()  # type word; the value
+    SPREAD = auto()  # `xs...` in a list or a block
+    NAMED = auto()  # name
+    TYPED = auto()  # type word
     BLOCK = auto()  # statements
-    DO = auto()  # op name; operands, results
-    LET = auto()  # names, values
-    FOR = auto()  # counter, range, carried, inits, body, yields, results
-    IF = auto()  # condition, then, its yields, else, its yields, results
-    BASIC_BLOCK = auto()  # label, parameters, body
-    REPEAT = auto()  # as FOR, with a count for the range
-    LOCKSTEP = auto()  # as REPEAT
+    DO = auto()  # op name
+    LET = auto()
+    FOR = auto()
+    IF = auto()
+    BASIC_BLOCK = auto()
+    REPEAT = auto()  # its range is a count
+    LOCKSTEP = auto()  # likewise
+
+
+LOOPS = (Kind.FOR, Kind.REPEAT, Kind.LOCKSTEP)
+# A statement has the fields of its term, less those that a rule cannot write.
+STATEMENTS: dict[Kind, type[Stmt]] = {
+    Kind.DO: Do, Kind.LET: Let, Kind.IF: If, Kind.BASIC_BLOCK: BasicBlock, **dict.fromkeys(LOOPS, For),
+}  # fmt: skip
+PARTS: dict[Kind, tuple[str, ...]] = {
+    **{
+        kind: tuple(name for name in term.fields if name not in ("tag", "regions")) for kind, term in STATEMENTS.items()
+    },
+    **dict.fromkeys([Kind.FIELD, Kind.SPREAD, Kind.NAMED, Kind.TYPED], ("inner",)),
+    Kind.CONDITIONAL: ("condition", "then", "otherwise"),
+    Kind.COMPREHENSION: ("source", "condition", "item"),
+}
+
+
+class _Part:
+    """Reads a part by its name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.positions = {kind: names.index(name) for kind, names in PARTS.items() if name in names}
+
+    def __get__(self, node: Node, owner: type) -> Node:
+        return node.parts[self.positions[node.kind]]
 
 
 @dataclass(eq=False)
@@ -45,6 +71,16 @@ class Node:
     position: Position
     modifiers: tuple[str, ...] = ()  # an op's predicate and flags
     definition: Definition | None = field(default=None, repr=False)  # of the function that it calls, once linked
+
+    inner, source, item, operands, values, results, label, parameters = (_Part() for _ in range(8))
+    induction, range, carried, inits, body, yields = (_Part() for _ in range(6))
+    condition, then, then_yields, otherwise, else_yields = _Part(), _Part(), _Part(), _Part(), _Part()
+
+    @property
+    def fields(self) -> list[tuple[str, Node, Field]]:
+        """Of a statement: each part with its name and what the term schema says of it."""
+        schema = STATEMENTS[self.kind].fields
+        return [(name, part, schema[name]) for name, part in zip(PARTS[self.kind], self.parts, strict=True)]
 
     @property
     def function(self) -> Function | None:
@@ -66,7 +102,7 @@ class Node:
     @property
     def bare(self) -> Node:
         """The node under any `name @` and `: type`."""
-        return self.parts[0].bare if self.kind in (Kind.NAMED, Kind.TYPED) else self
+        return self.inner.bare if self.kind in (Kind.NAMED, Kind.TYPED) else self
 
 
 @dataclass(frozen=True, eq=False)

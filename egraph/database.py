@@ -4,25 +4,34 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 
 from eqopt.egraph.constants import literal_bits
-from eqopt.egraph.engine import Engine, sections
-from eqopt.egraph.terms import UNIT, VARIADIC, Term, Terms
+from eqopt.egraph.engine import RELATIONS, Engine
+from eqopt.egraph.terms import CONSTRUCTORS, SORTS, UNIT, Const, Pure, Term, Terms
+from eqopt.egraph.terms.constructors import to_node
 from eqopt.frontend.types import element_of
 
 Row = Sequence[int | str]
-CONSTRUCTORS = {
-    "Val": ("Name", "Const", "Op1", "Op2", "Op3", "OpN", "In", "Shape"),
-    "Vals": ("None", "Item"),
-    "Stmt": ("Do", "For", "If", "Let", "Pin", "Block", "Region"),
-    "Seq": ("Nil", "Cons", "Then"),
-}
-# The section of views.egg that declares each relation with rows from outside.
-_VIEW_OF = {
-    "Literal": "values", "Element": "values", "Commutative": "values", "Open": "statements",
-    "Closed": "Closed", "Skip": "Skip", "Passed": "Passed", "Twin": "Twin",
-    "Bare": "Bare", "View": "View", "Indexing": "Indexing", "Global": "Global",
-}  # fmt: skip
+
+
+@cache
+def _loader(table: str) -> str | None:
+    """For a table with terms in it: a relation with their numbers in their place, and a rule that looks them up.
+
+    Rows of numbers arrive far quicker than commands.
+    """
+    constructor = CONSTRUCTORS.get(table)
+    sorts = [constructor.kind.sort, *constructor.columns.values()] if constructor else RELATIONS.get(table, ("", []))[1]
+    if not any(sort in SORTS for sort in sorts):
+        return None
+    names = [f"c{k}" for k in range(len(sorts))]
+    found = [f"({sort}At {name})" if sort in SORTS else name for name, sort in zip(names, sorts, strict=True)]
+    action = f"(union {found[0]} ({table} {' '.join(found[1:])}))" if constructor else f"({table} {' '.join(found)})"
+    return (
+        f"(relation {table}Row ({' '.join('i64' if sort in SORTS else sort for sort in sorts)}))\n"
+        f"(rule (({table}Row {' '.join(names)})) ({action}) :ruleset load)"
+    )
 
 
 class Database:
@@ -41,8 +50,8 @@ class Database:
         return dict(self.engine.ask("(print-size)")[0].sizes)
 
     def insert(self, relation: str, row: Row) -> None:
-        """Queues a row of numbers and strings. The strings are the rules' own, never the program's."""
-        if _VIEW_OF.get(relation.removesuffix("Row"), "equal") in self.engine.views:
+        """Queues a row, with terms by number. Its strings are the rules' own, never the program's."""
+        if relation not in RELATIONS or RELATIONS[relation][0] in self.engine.views:
             self._rows[relation].append(row)
 
     def add(self, roots: Iterable[Term]) -> None:
@@ -53,34 +62,21 @@ class Database:
             if term in loaded:
                 continue
             loaded.add(term)
-            kind, kids = term.kind, term.kids
-            columns: Row = ()
-            if kind == "Op":
-                columns = (term.head, term.flags, terms.type_number(term.type))
-                kind = f"Op{len(kids)}"
-                if term.head in VARIADIC or not 1 <= len(kids) <= 3:
-                    kind, kids = "OpN", (terms.list(kids),)
-                if term.newest < 0 and term.type is not UNIT:
-                    self.insert("ClosedRow", (term.id,))
-            elif kind == "List":
-                kind, kids = "Item", (kids[0], terms.list(kids[1:]))
-            elif kind == "Name":
-                columns = (term.flags, terms.type_number(term.type))
-                if term in terms.open_counters:
-                    self.insert("OpenRow", (term.id,))
-            elif kind == "Const":
-                columns = (terms.type_number(term.type),)
+            constructor, plain, kids = to_node(terms, term)
+            if isinstance(term, Const):
                 self._spell(term)
-            elif kind in ("Do", "Shape"):
-                columns = (term.head if kind == "Do" else term.flags,)
-            rows[kind + "Row"].append((term.id, *columns, *[kid.id for kid in kids]))
+            elif term.newest < 0 and term.type is not UNIT and isinstance(term, Pure):
+                self.insert("Closed", (term.id, term.id))
+            elif term in terms.open_counters:
+                self.insert("Open", (term.id,))
+            rows[constructor].append((term.id, *plain, *[kid.id for kid in kids]))
             pending.extend(kids)
 
     def _spell(self, constant: Term) -> None:
         element = element_of(constant.type)
         for text in self.literals if len(constant.bits) == 1 else ():
             if literal_bits(text, element) == constant.bits[0]:
-                self.insert("LiteralRow", (constant.id, text))
+                self.insert("Literal", (constant.id, text))
 
     def flush(self) -> None:
         """Sends what is queued."""
@@ -88,9 +84,11 @@ class Database:
             if hasattr(element := element_of(self.terms.types[number]), "width"):
                 self.insert("Element", (number, str(element)))
         self._types_told = len(self.terms.types)
-        for relation, rows in self._rows.items():
-            if relation.endswith("Row"):
-                self.engine.declare(sections("load.egg")[relation.removesuffix("Row")])
+        for table, rows in self._rows.items():
+            relation = table
+            if loader := _loader(table):
+                self.engine.declare(loader)
+                relation += "Row"
             self.engine.read(relation, "".join(["\t".join(map(str, row)) + "\n" for row in rows]))
             if self.engine.log is not None:
                 self.engine.log.extend(f"({relation} {' '.join(map(_spelled, row))})" for row in rows)
@@ -98,5 +96,5 @@ class Database:
         self.run("(run load 1)")
 
 
-def _spelled(cell: int | str) -> str:
-    return f'"{cell}"' if isinstance(cell, str) else str(cell)
+def _spelled(column: int | str) -> str:
+    return f'"{column}"' if isinstance(column, str) else str(column)

@@ -7,32 +7,34 @@ import re
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from eqopt.egraph.extensions import extension
+from eqopt.egraph.terms.constructors import declarations
 
-
-@cache
-def sections(file: str) -> dict[str, str]:
-    """The parts of an .egg file, by the name in the `;; name` line over each. The start has the empty name."""
-    start, *pieces = re.split(r"^;; (\w+)\n", (Path(__file__).parent / file).read_text(), flags=re.M)
-    return {"": start, **dict(zip(pieces[::2], pieces[1::2], strict=True))}
+_start, *_pieces = re.split(r"^;; (\w+)\n", Path(__file__).with_name("views.egg").read_text(), flags=re.M)
+VIEWS = {"": _start, **dict(zip(_pieces[::2], _pieces[1::2], strict=True))}  # the nameless one is always declared
+# The view that declares each relation, and the sorts of its columns.
+RELATIONS: dict[str, tuple[str, list[str]]] = {
+    name: (view, sorts.split())
+    for view, text in VIEWS.items()
+    for name, sorts in re.findall(r"^\(relation (\w+) \((.*)\)\)", text, flags=re.M)
+}
 
 
 class Engine:
-    """`log`, if given, receives a program that plain egglog replays to the same e-graph."""
+    """`log`, if given, receives a program that plain egglog replays to the same e-graph. One thread uses it."""
 
     def __init__(self, views: Collection[str], log: list[str] | None = None, seminaive: bool = True) -> None:
-        self.views = {"equal", *views}
+        self.views = {"", *views}
         self.log = log
         self.egraph = extension("egglog.bindings").EGraph(seminaive=seminaive)
         self._declared: set[str] = set()
         self._undone: list[str] = []  # declared during a round, and so forgotten with it
         self._in_round = False
-        self.run(sections("schema.egg")[""])
-        self.run("".join(text for name, text in sections("views.egg").items() if name in self.views))
+        self.run(declarations())
+        self.run("".join(text for name, text in VIEWS.items() if name in self.views))
 
     def run(self, text: str) -> list[Any]:
         if self.log is not None:
@@ -52,7 +54,7 @@ class Engine:
                 self._undone.append(text)
 
     def read(self, relation: str, rows: str) -> None:
-        """Fills a relation from lines of tab-separated cells, which egglog takes only from a file."""
+        """Fills a relation from lines of tab-separated columns, which egglog takes only from a file."""
         (command,) = self.egraph.parse_program(f'(input {relation} "")')
         handle, path = tempfile.mkstemp(prefix="eqopt-")
         try:

@@ -19,4 +19,4 @@ def extension(name: str) -> ModuleType:
         if spec is not None and spec.loader is not None:
             sys.modules[name] = module = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(module)
-    return sys.modules.get(name) or importlib.import_module(name)
+    return importlib.import_module(name)  # which waits if another thread is still importing it

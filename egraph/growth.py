@@ -9,17 +9,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from itertools import count, takewhile
 
-from eqopt.egraph.database import CONSTRUCTORS
+from eqopt.egraph.terms import CONSTRUCTORS
 
 ROWS_PER_BUDGETED_NODE = 5
 ROWS_PER_NODE = 20
-LEEWAY = 4  # times the limit, for a figure that is only extrapolated
+SAFETY_FACTOR = 4  # times the limit, for a figure that is only extrapolated
 
 Sizes = Mapping[str, int]  # rows by table
 
 
 def count_nodes(sizes: Sizes) -> int:
-    return sum(sizes[kind] for kinds in CONSTRUCTORS.values() for kind in kinds)
+    return sum(sizes[name] for name in CONSTRUCTORS)
 
 
 class RowLimit:
@@ -34,7 +34,7 @@ class RowLimit:
 
     def runaways(self, sizes: Sizes, rules: Iterable[int]) -> list[int]:
         """Rules with long patterns, whose partial matches multiply so fast that one more step would be too much."""
-        most, found = LEEWAY * self.most(sizes), []
+        most, found = SAFETY_FACTOR * self.most(sizes), []
         for rule in (rule for rule in rules if f"Step{rule}_1" in sizes):
             steps = [sizes[name] for name in takewhile(sizes.__contains__, (f"Step{rule}_{n}" for n in count()))]
             *_, before, last = [1, count_nodes(sizes), *filter(None, steps)]

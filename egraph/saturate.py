@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol, TypeVar
 
-from eqopt.egraph.database import CONSTRUCTORS, Database
+from eqopt.egraph.database import Database
 from eqopt.egraph.engine import Engine
 from eqopt.egraph.growth import RowLimit, count_nodes
 from eqopt.egraph.program import Program
 from eqopt.egraph.snapshot import Graph, Snapshot
-from eqopt.egraph.terms import Term
+from eqopt.egraph.terms import Const, For, In, Term
 from eqopt.frontend.errors import InternalError
 
 VIEW_STEPS = 64
@@ -120,7 +120,7 @@ def saturate(
     engines: dict[frozenset[str], Engine],
 ) -> Saturation:
     """`engines` belongs to one numbering of rules, and keeps what can serve the next round."""
-    present = {term.head if term.kind in ("Op", "Do") else term.kind for term in program.terms.all}
+    present = {_symbol(term) for term in program.terms.all}
     present.update(relation for relation, _ in program.seeds)
     if not any(rule.needs <= present for rule in rules) and watch.log is None:
         return Saturation(Graph(), Stop.SATURATED)
@@ -139,12 +139,17 @@ def saturate(
         for relation, terms in program.seeds:
             if relation in views:
                 database.add(terms)
-                database.insert(relation + "Row", [term.id for term in terms])
+                database.insert(relation, [term.id for term in terms])
         database.insert("Encoded", (program.encoded,))
         for head in commutative:
             database.insert("Commutative", (head,))
         database.flush()
         return _Run(database, rules, answer, budget, watch, present).run()
+
+
+def _symbol(term: Term) -> str:
+    """As in a rule's `needs`."""
+    return term.head if "head" in term.columns else term.kind
 
 
 class _Run:
@@ -163,7 +168,7 @@ class _Run:
         self.watch = watch
         self.present = present
         self.waiting = list(rules)
-        self.copies_loops = any("For" in rule.makes for rule in rules)
+        self.copies_loops = any(For.kind in rule.makes for rule in rules)
         self.declared: dict[int, CompiledRule] = {}
         self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: dict[int, int] = {}
@@ -249,8 +254,7 @@ class _Run:
         return named
 
     def classes(self) -> int:
-        tables = Snapshot(self.database).tables
-        return len({row.output for kinds in CONSTRUCTORS.values() for kind in kinds for row in tables[kind].rows})
+        return len({row.output for _, row in Snapshot(self.database).nodes()})
 
     def wake(self, iteration: int) -> None:
         """Declares the rules that could now match; declaring one costs more than running it on a small program."""
@@ -300,7 +304,7 @@ class _Run:
                 variables = tuple([snapshot.term(class_) for class_ in classes])
                 if (number, variables) in self.asked:
                     continue
-                if "In" in rule.needs and self.copies_loops and self.answered[number] >= LOOK_AHEAD:
+                if In.kind in rule.needs and self.copies_loops and self.answered[number] >= LOOK_AHEAD:
                     break
                 if rule.capped and self.answered[number] >= self.budget.loop_matches:
                     self.rationed = True
@@ -328,10 +332,10 @@ class _Run:
             terms = (*variables, *reply.holes)
             database.add(terms)
             database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms]))
-            self.present.update(hole.head if hole.kind == "Op" else hole.kind for hole in reply.holes)
+            self.present.update(map(_symbol, reply.holes))
 
     def check_constants(self, graph: Graph) -> None:
         for class_, forms in graph.forms.items():
-            if class_.kind == "Const" and sum(form.kind == "Const" for form in forms) > 1:
+            if isinstance(class_, Const) and sum(isinstance(form, Const) for form in forms) > 1:
                 names = sorted({self.declared[rule].name for made, rule in graph.equated if made is class_})
                 raise Contradiction(names)

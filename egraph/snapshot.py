@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from eqopt.egraph.database import CONSTRUCTORS, Database
-from eqopt.egraph.terms import Term
+from eqopt.egraph.database import Database
+from eqopt.egraph.terms import CONSTRUCTORS, SORTS, Const, Constructor, List, Term
+from eqopt.egraph.terms.constructors import from_node
 
 Edge = tuple[Term, int]  # where it leads, and the number of its rule
-_PLAIN_COLUMNS = {"Op1": 3, "Op2": 3, "Op3": 3, "OpN": 3, "Do": 1, "Shape": 1}
 
 
 @dataclass
@@ -35,12 +35,14 @@ class Snapshot:
         self.known: dict[Any, Term] = {}
         self.graph = Graph()
         number, every, known, others = self.egraph.value_to_i64, self.terms.all, self.known, []
-        for sort in CONSTRUCTORS:
+        for sort in SORTS:
             for row in self.tables[sort + "At"].rows:
                 term, class_ = every[number(row.inputs[0])], row.output
                 rival = known.setdefault(class_, term)
                 if rival is not term:
-                    known[class_], loser = sorted((rival, term), key=lambda each: (each.kind != "Const", each.id))
+                    known[class_], loser = sorted(
+                        (rival, term), key=lambda each: (not isinstance(each, Const), each.id)
+                    )
                     others.append((loser, class_))
         self.graph.classes = {term: known[class_] for term, class_ in others}
 
@@ -52,50 +54,41 @@ class Snapshot:
     def rows(self, relation: str) -> Iterator[list[Any]]:
         return (row.inputs for row in self.tables[relation].rows)
 
+    def nodes(self, sorts: Container[str] = SORTS) -> Iterator[tuple[Constructor, Any]]:
+        wanted = [each for each in CONSTRUCTORS.values() if each.kind.sort in sorts]
+        return ((constructor, row) for constructor in wanted for row in self.tables[constructor.name].rows)
+
     def _name_new_classes(self) -> None:
         """Gives a term to each class that egglog's rules made."""
         known = self.known
-        waiting: dict[Any, list[tuple[str, Any]]] = defaultdict(list)
-        kinds = [kind for kinds in CONSTRUCTORS.values() for kind in kinds]
-        pending = [(kind, row) for kind in kinds for row in self.tables[kind].rows if row.output not in known]
-        for kind, row in pending:  # grows as classes get their terms
+        waiting: dict[Any, list[tuple[Constructor, Any]]] = defaultdict(list)
+        pending = [(constructor, row) for constructor, row in self.nodes() if row.output not in known]
+        for constructor, row in pending:  # grows as classes get their terms
             class_ = row.output
             if class_ in known:
                 continue
-            missing = next((kid for kid in row.inputs[_PLAIN_COLUMNS.get(kind, 0) :] if kid not in known), None)
+            missing = next((kid for kid in row.inputs[len(constructor.kind.columns) :] if kid not in known), None)
             if missing is not None:
-                waiting[missing].append((kind, row))
+                waiting[missing].append((constructor, row))
             else:
-                known[class_] = self._node(kind, row.inputs)
+                known[class_] = self._node(constructor, row.inputs)
                 pending.extend(waiting.pop(class_, ()))
 
-    def _node(self, kind: str, columns: list[Any]) -> Term:
-        egraph, terms = self.egraph, self.terms
-        if kind in ("Name", "Const"):
-            number: int = egraph.value_to_i64(columns[0])
-            return (terms.names if kind == "Name" else terms.all)[number]
-        kids = tuple([self.term(column) for column in columns[_PLAIN_COLUMNS.get(kind, 0) :]])
-        if kind.startswith("Op"):
-            head, flags = egraph.value_to_string(columns[0]), egraph.value_to_i64(columns[1])
-            type_ = terms.types[egraph.value_to_i64(columns[2])]
-            return terms.make("Op", kids[0].kids if kind == "OpN" else kids, head, flags, type_)
-        if kind == "Item":
-            return terms.list((kids[0], *kids[1].kids))
-        if kind == "In":
-            return terms.within(*kids)
-        if kind == "Shape":
-            return terms.make(kind, kids, "", egraph.value_to_i64(columns[0]))
-        # A list of binders may share its class with an older list of values that equal them.
-        kids = tuple([terms.list(map(self.graph.find, kid.kids)) if kid.kind == "List" else kid for kid in kids])
-        return terms.make(kind, kids, egraph.value_to_string(columns[0]) if kind == "Do" else "")
+    def _node(self, constructor: Constructor, row: list[Any]) -> Term:
+        egraph, terms, columns = self.egraph, self.terms, zip(constructor.kind.columns, row, strict=False)
+        plain = {key: egraph.value_to_string(v) if key == "head" else egraph.value_to_i64(v) for key, v in columns}
+        kids = [self.term(column) for column in row[len(plain) :]]
+        if constructor.kind.sort == "Stmt":  # a list of binders may share its class with an older list of equal values
+            kids = [terms.list(map(self.graph.find, kid.items)) if isinstance(kid, List) else kid for kid in kids]
+        return from_node(terms, constructor, plain, tuple(kids))
 
     def whole(self) -> Graph:
         graph, number = self.graph, self.egraph.value_to_i64
-        rows = [(kind, row.output, row) for kind in CONSTRUCTORS["Val"] for row in self.tables[kind].rows]
-        counts = Counter(class_ for _, class_, _ in rows)
-        for kind, class_, row in rows:
+        values = [(constructor, row.output, row) for constructor, row in self.nodes(["Val"])]
+        counts = Counter(class_ for _, class_, _ in values)
+        for constructor, class_, row in values:
             if counts[class_] > 1:
-                graph.forms.setdefault(self.term(class_), []).append(self._node(kind, row.inputs))
+                graph.forms.setdefault(self.term(class_), []).append(self._node(constructor, row.inputs))
         for relation in ("Refines", "Becomes"):
             for source, target, rule, *_ in self.rows(relation):
                 if source != target:

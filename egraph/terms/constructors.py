@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from eqopt.egraph.terms.schema import KINDS, SORTS, List, Pure, Term
+from eqopt.egraph.terms.schema import KINDS, SORTS, Const, In, List, Name, Pure, Term, Values
+from eqopt.egraph.terms.table import VARIADIC, Terms
 
 PLAIN_SORTS = {"head": "String", "flags": "i64", "type": "i64", "id": "i64"}  # a type is known by its number
 MOST_OPERANDS = 3  # that have columns of their own
@@ -42,3 +44,28 @@ def declarations() -> str:
     """Python knows terms by number, and `(ValAt n)` is the class of the value with that number."""
     sorts = [f"(sort {sort})\n(constructor {sort}At (i64) {sort})" for sort in SORTS]
     return "\n".join([*sorts, *map(str, CONSTRUCTORS.values()), ""])
+
+
+def to_node(terms: Terms, term: Term) -> tuple[str, list[int | str], Values]:
+    """The name of a term's constructor, its plain columns and its children. Not for the empty list."""
+    name, kids = term.kind, term.kids
+    if name == Pure.kind:
+        name = f"Op{len(kids)}"
+        if term.head in VARIADIC or name not in CONSTRUCTORS:
+            name, kids = "OpN", (terms.list(kids),)
+    elif name == List.kind:
+        name, kids = "Item", (kids[0], terms.list(kids[1:]))
+    return name, [terms.type_number(term.type) if key == "type" else getattr(term, key) for key in term.columns], kids
+
+
+def from_node(terms: Terms, constructor: Constructor, plain: Mapping[str, Any], kids: Values) -> Term:
+    kind = constructor.kind
+    if kind is Name:
+        return terms.names[int(plain["flags"])]
+    if kind is Const:
+        return terms.all[int(plain["id"])]
+    if kind is In:
+        return terms.within(*kids)
+    if constructor.name in ("OpN", "Item"):
+        kids = (*kids[:-1], *kids[-1].kids)
+    return terms.make(kind.kind, kids, plain.get("head", ""), plain.get("flags", 0), terms.types[plain.get("type", 0)])

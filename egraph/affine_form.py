@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 Variable = TypeVar("Variable")
@@ -14,9 +13,6 @@ class AffineForm(NamedTuple, Generic[Variable, Number]):
 
     coefficients: dict[Variable, Number]
     constant: Number
-
-    def at(self, point: Mapping[Variable, Number]) -> Number:
-        return self.constant + sum(factor * point[variable] for variable, factor in self.coefficients.items())
 
 
 def combine(*scaled: tuple[AffineForm[Variable, Number], Number], constant: Number = 0) -> AffineForm[Variable, Number]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
+from eqopt.audit.interpreter.behaviour import Ending, Stop
 from eqopt.audit.semantics.layout import OutOfModel
 from eqopt.frontend.affine import AffineMap, Binary, Dim, Expr, Symbol
 from eqopt.frontend.meaning import POISON
@@ -49,7 +50,7 @@ def compile_map(map_: AffineMap, slots: Sequence[int]) -> Callable[[Frame], list
             bits = frame[slot]
             if bits is POISON:
                 if may_trap:
-                    raise OutOfModel("an affine division meets poison")
+                    raise Stop(Ending.UNSPECIFIED, "an affine division meets poison")
                 return [POISON] * len(results)
             operands.append((bits ^ _SIGN) - _SIGN)
         return [result(operands) for result in results]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -35,6 +36,7 @@ class Inputs(NamedTuple):
     storages: tuple[Storage, ...] = ()
     seed: int = 0  # fixes what unknown calls and ops return and write
     exposed: frozenset[int] = frozenset()  # the arguments that unknown code can reach without being handed them
+    used_globals: bool = False  # mutable globals hold what earlier calls may have left, not their initial values
 
     @property
     def aliased(self) -> bool:
@@ -50,6 +52,8 @@ class Seen(NamedTuple):
     cells: list[Datum] | None  # None for a memref that is freed or poison
     sizes: tuple[int, ...] | None = None  # None unless it is a memref
     place: object = None  # which of the caller's memory it is; for a new buffer, the first result that has it
+    around: Mapping[int, Datum] = {}  # the rest of its allocation, by distance from its first element
+    alignment: int = 1
 
 
 class Event(NamedTuple):
@@ -61,12 +65,26 @@ class Event(NamedTuple):
     writes: list[tuple[int, int, Datum]]  # operand, position in row-major order, new content
 
 
+class Alignment(NamedTuple):
+    """The buffer's address plus `offset` is a multiple of `bytes`."""
+
+    buffer: str | None  # None for one that the program allocated
+    offset: int
+    bytes: int
+
+    def implies(self, other: Alignment) -> bool:
+        return (
+            self.buffer == other.buffer and self.bytes % other.bytes == (self.offset - other.offset) % other.bytes == 0
+        )
+
+
 class Ending(Enum):
     RETURNS = "returns"
     ABORTS = "fails an assertion"
     DIVERGES = "never ends"
     UNDEFINED = "has undefined behaviour"
     OUT_OF_MODEL = "leaves the model"
+    UNSPECIFIED = "does what MLIR does not define"
     TOO_LONG = "runs past the step limit"
     MAY_NOT_END = "is still in a loop with no trip count at the step limit"
     UNKNOWN = "cannot be run"
@@ -86,6 +104,19 @@ class Behaviour:
     steps: int = 0
     guessed: set[str] = field(default_factory=set)  # ops that MLIR defines, but that ran as unknown ones
     library: Counter[str] = field(default_factory=Counter)  # calls of inexact functions
+    written: set[str] = field(default_factory=set)  # others' buffers that it wrote to or freed, which may be read-only
+    alignments: set[Alignment] = field(default_factory=set)  # that it assumed, and that no allocation promised
+    races: set[str | None] = field(default_factory=set)  # the buffers' names; None for those that it allocated
+    may_synchronize: bool = False  # unknown code ran in a parallel loop
+    misfit: str = ""  # why a view that it made is poison
+
+    def scalars(self) -> Iterator[tuple[object, Datum]]:
+        """Each one that the run shows, with a key for where it does."""
+        for moment, all_seen in enumerate([self.results + self.memory, *(event.seen for event in self.trace)]):
+            for seen in all_seen:
+                for place, cell in (*enumerate(seen.cells or ()), *(((k,), cell) for k, cell in seen.around.items())):
+                    for lane, scalar in enumerate(cell if isinstance(cell, tuple) else [cell]):
+                        yield (moment, seen.label, place, lane), scalar
 
 
 class Stop(Exception):

@@ -28,8 +28,8 @@ from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
 from eqopt.frontend.meaning.scalars import signed, width_of
 from eqopt.frontend.types import INDEX
 
-_BRANCHES = frozenset(["cf.br", "cf.cond_br", "cf.switch"])
-_QUIET = EXITS | _BRANCHES | {"scf.condition", "scf.if", "affine.apply", "memref.load", "affine.load"}
+BRANCHES = frozenset(["cf.br", "cf.cond_br", "cf.switch"])
+_QUIET = EXITS | BRANCHES | {"scf.condition", "scf.if", "affine.apply", "memref.load", "affine.load"}
 
 
 def _is_quiet(ops: Iterable[Op]) -> bool:
@@ -199,6 +199,7 @@ def _narrow_counter(code: Code, op: Op) -> Callable[[Frame], Iterator[int]]:
             raise Stop(Ending.TOO_LONG)
         while bits ^ sign < stop ^ sign:
             yield bits
+            code.machine.may_not_end |= (bits ^ sign) + step >= 1 << width
             bits = (bits + step) % (1 << width)
 
     return counter
@@ -241,11 +242,14 @@ def _parallel(code: Code, op: Op) -> Step:
         if math.prod(map(len, ranges)) > machine.steps:
             raise Stop(Ending.TOO_LONG)
         if all(ranges):
+            machine.races.loops.append(({}, {}))
             for point in product(*(values[::-1] if machine.backwards else values for values in ranges)):
                 parts = body(frame, [machine.index(value) for value in point])
                 machine.leeway.unordered = True
                 totals = [combine(frame, k, total, parts[k]) for k, total in enumerate(totals)]
                 machine.leeway.unordered = False
+                machine.races.end_iteration()
+            machine.races.loops.pop()
         return totals
 
     return code.assign(op, run)

@@ -36,6 +36,11 @@ _SEES_SIGN_OF_ZERO = {  # by operand
 _SEES_NAN_BITS = {"math.copysign": 1, "arith.bitcast": 0}
 
 
+def _floats(op: Signature, operands: tuple[int, ...]) -> list[Any]:
+    typed = zip(operands, op.operand_types, strict=True)
+    return [decoder(type_)(bits) for bits, type_ in typed if isinstance(type_, FloatType)]
+
+
 @dataclass
 class Leeway:
     """BEFORE's run earns it by its flags. AFTER's run then spends it, whatever its own flags are."""
@@ -58,9 +63,17 @@ class Leeway:
         self.used = True
         return (POISON,) * len(result) if isinstance(result, tuple) else POISON
 
+    def shows_open_bits(self, op: Signature, operands: tuple[int, ...]) -> bool:
+        """The result depends on the bits of a NaN, or on the sign of a zero that may have either."""
+        inputs = _floats(op, operands)
+        if op.name in _SEES_NAN_BITS and (x := inputs[_SEES_NAN_BITS[op.name]]) != x:
+            return True
+        if op.name == "math.atan2":
+            return self.signless and 0 in inputs
+        return self.signless and op.name in _SEES_SIGN_OF_ZERO and inputs[_SEES_SIGN_OF_ZERO[op.name]] == 0
+
     def _varies(self, op: Signature, operands: tuple[int, ...], result: Any) -> bool:
-        typed = zip(operands, op.operand_types, strict=True)
-        inputs = [decoder(type_)(bits) for bits, type_ in typed if isinstance(type_, FloatType)]
+        inputs = _floats(op, operands)
         flags = frozenset[str]() if not self.earning else REGROUPING if self.unordered else op.flags
         regrouped = bool(flags & REGROUPING) if self.earning else self.regrouped
         self.regrouped |= regrouped
@@ -71,13 +84,11 @@ class Leeway:
         if self.earning and op.name in ("arith.maxnumf", "arith.minnumf") and inputs == [0, 0]:
             self.signless |= operands[0] != operands[1]
 
-        if op.name in _SEES_NAN_BITS and (x := inputs[_SEES_NAN_BITS[op.name]]) != x:
-            return True
-        if self.signless and op.name in _SEES_SIGN_OF_ZERO and inputs[_SEES_SIGN_OF_ZERO[op.name]] == 0:
+        if self.shows_open_bits(op, operands):
             return True
         if not is_exact(op.name):
-            return regrouped or op.name in self.library or (self.signless and op.name == "math.atan2" and 0 in inputs)
-        if not (regrouped and op.name in ROUNDING_OPS):
+            return regrouped or op.name in self.library
+        if not (regrouped and op.name in ROUNDING_OPS) or any(x != x for x in inputs):  # NaN in any grouping
             return False
         if not all(abs(x) < math.inf for x in inputs):
             return result is not POISON

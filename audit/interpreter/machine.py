@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
-from eqopt.audit.interpreter.behaviour import Behaviour, Ending, Event, Inputs, Seen, Stop, Window
+from eqopt.audit.interpreter.behaviour import Alignment, Behaviour, Ending, Event, Inputs, Seen, Stop, Window
 from eqopt.audit.interpreter.leeway import Leeway
 from eqopt.audit.interpreter.memory import Buffer, address, addresses, writable
+from eqopt.audit.interpreter.races import READ, WRITE, Races
 from eqopt.audit.interpreter.values import draw
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, View
-from eqopt.audit.semantics.layout import OutOfModel, lanes, with_fast_math
+from eqopt.audit.semantics.layout import OutOfModel, alignment_of, bytes_of, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import whole_view
-from eqopt.audit.semantics.scope import Scope, is_private, type_of_global
-from eqopt.frontend.attributes import DenseAttr, UnitAttr, integers_in
+from eqopt.audit.semantics.scope import Scope, initial_cells, is_private, type_of_global
+from eqopt.egraph.storage import PARALLEL_LOOPS
+from eqopt.frontend.attributes import UnitAttr
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, bind, is_exact
 from eqopt.frontend.meaning.scalars import Function, Signature, signed
@@ -32,12 +34,20 @@ class Machine:
         self.scope, self.fast_math, self.lenient = scope, fast_math, lenient
         self._functions: dict[tuple[str, Type, Op | None], Function] = {}
         self._constants: dict[str, View] = {}
+        self.may_race = any(op.name in PARALLEL_LOOPS for op in scope.module.walk())
         self.reset(0, 0, Leeway(), backwards=False)
 
     def reset(self, steps: int, seed: int, leeway: Leeway, backwards: bool) -> None:
         self.steps, self.seed, self.leeway, self.backwards = steps, seed, leeway, backwards
         self.behaviour = Behaviour()
+        self.races = Races()
+        self.behaviour.races = self.races.found
         self.depth = 0
+        self.may_not_end = False  # a loop's counter has wrapped
+        self.borrowed: dict[str, View] = {}  # memory of the caller or of unknown code
+        self.held: dict[str, View] = {}  # all that unknown code was given or gave
+        self._returned: dict[Type, list[View]] = {}  # by unknown code, which may return one again
+        self._used_globals = False
         self.stack: list[Buffer] = []
         self._globals: dict[str, View] = {}
         self._escaped: dict[View, str] = {}
@@ -45,6 +55,7 @@ class Machine:
     def enter(self, inputs: Inputs, watched: Sequence[str]) -> list[Datum]:
         """The arguments, with their memory set up."""
         buffers, arguments = [], []
+        self._used_globals = inputs.used_globals
         for k, (element, cells, symbol) in enumerate(inputs.storages):
             self.spend(len(cells))
             if symbol is None:
@@ -53,6 +64,8 @@ class Machine:
                 buffers.append(self.global_view(symbol).buffer)
         for k, datum in enumerate(inputs.arguments):
             arguments.append(View(buffers[datum.storage], *datum[1:]) if isinstance(datum, Window) else datum)
+            if isinstance(datum, Window) and inputs.storages[datum.storage].symbol is None:
+                self.borrowed[f"argument {k}"] = arguments[-1]
             if k in inputs.exposed:
                 self._escaped[arguments[-1]] = f"argument {k}"
         for name in watched:
@@ -109,14 +122,29 @@ class Machine:
 
     def load(self, view: View, indices: Sequence[int]) -> Datum:
         place = address(view, indices)
+        if self.races.loops:
+            self.races.note(view.buffer, place, READ)
         return view.buffer.cells[place]
 
     def store(self, view: View, indices: Sequence[int], datum: Datum) -> None:
         place = address(view, indices)
+        if self.races.loops:
+            self.races.note(view.buffer, place, WRITE)
         writable(view)[place] = datum
 
-    def allocate(self, type_: MemRefType, sizes: Sequence[int], kind: str) -> View:
-        buffer = Buffer(type_.element, [], kind)
+    def assume_aligned(self, view: View, indices: Sequence[int], alignment: int) -> None:
+        """Buffers have no addresses here, so the assumption is only noted."""
+        buffer = view.buffer
+        place = view.base + view.offset + sum(map(int.__mul__, indices, view.strides))
+        offset = place * bytes_of(buffer.element) % alignment
+        if offset or max(buffer.alignment, bytes_of(scalar_of(buffer.element))) % alignment:
+            self.behaviour.alignments.add(Alignment(buffer.name, offset, alignment))
+
+    def apart(self, a: View, b: View) -> bool:
+        return a.buffer is not b.buffer or set(self._addresses(a)).isdisjoint(self._addresses(b))
+
+    def allocate(self, type_: MemRefType, sizes: Sequence[int], kind: str, alignment: int = 1) -> View:
+        buffer = Buffer(type_.element, [], kind, alignment=alignment)
         view = whole_view(buffer, type_, sizes)
         self.spend(view.extent)
         buffer.cells = [poison_of(type_.element)] * view.extent
@@ -133,7 +161,7 @@ class Machine:
         self.require(
             "memory that is not on the heap is freed", view.buffer.kind in ("heap", "argument") and not view.base
         )
-        view.buffer.live = False
+        view.buffer.live, view.buffer.written = False, True
 
     def _addresses(self, view: View) -> list[int]:
         if 0 in view.sizes:
@@ -143,43 +171,57 @@ class Machine:
 
     def copy(self, source: View, target: View) -> None:
         self.require("a copy of freed memory", source.buffer.live and target.buffer.live)
-        reads, writes, cells = self._addresses(source), self._addresses(target), writable(target)
-        if source.buffer is target.buffer and reads != writes and not set(reads).isdisjoint(writes):
-            raise OutOfModel("memref.copy between views that overlap")
+        reads, writes = self._addresses(source), self._addresses(target)
+        if reads != writes and not self.apart(source, target):
+            raise Stop(Ending.UNSPECIFIED, "memref.copy between views that overlap")
+        cells = writable(target) if writes else []
         for read, write in zip(reads, writes, strict=True):
             cells[write] = source.buffer.cells[read]
+            if self.races.loops:
+                self.races.note(source.buffer, read, READ)
+                self.races.note(target.buffer, write, WRITE)
 
     def global_view(self, name: str) -> View:
+        if view := self._constants.get(name) or self._globals.get(name):
+            return view
         op = self.scope.find(name)
-        is_constant, initial = "constant" in op.properties, op.properties.get("initial_value")
-        views = self._constants if is_constant and isinstance(initial, DenseAttr) else self._globals
-        if name not in views:
-            type_ = type_of_global(op)
-            view = self.allocate(
-                type_, [size or 0 for size in type_.shape or ()], "constant" if is_constant else "global"
-            )
-            view.buffer.name = "a constant" if is_constant else f"@{name}"
-            if isinstance(initial, DenseAttr) and lanes(type_.element) is None and type_.layout is None:
-                view.buffer.cells = list(integers_in(initial))
-            elif not isinstance(initial, UnitAttr):
-                view.buffer.cells = draw(Random(f"{self.seed} {name}"), type_.element, "small", view.extent)
-                if initial is not None:
-                    self.behaviour.guessed.add(f"the initial value of @{name}")
-            views[name] = view
-        return views[name]
+        is_constant, initial, type_ = (
+            "constant" in op.properties,
+            op.properties.get("initial_value"),
+            type_of_global(op),
+        )
+        sizes = [size or 0 for size in type_.shape or ()]
+        view = self.allocate(type_, sizes, "constant" if is_constant else "global", alignment_of(op))
+        view.buffer.name = "a constant" if is_constant else f"@{name}"
+        is_used, cells = self._used_globals and not is_constant, initial_cells(op)
+        if cells is not None and not is_used:
+            view.buffer.cells = cells
+        elif is_used or not isinstance(initial, UnitAttr):
+            view.buffer.cells = draw(Random(f"{self.seed} {name}"), type_.element, "small", view.extent)
+            if initial is not None and not is_used:
+                self.behaviour.guessed.add(f"the initial value of @{name}")
+        (self._constants if is_constant and cells is not None else self._globals)[name] = view
+        return view
 
     # The outside world
 
-    def see(self, label: str, datum: Datum, type_: Type) -> Seen:
+    def see(self, label: str, datum: Datum, type_: Type, whole: bool = True) -> Seen:
+        """Whoever holds a view can reach its `whole` allocation."""
         if not isinstance(type_, MemRefType):
             return Seen(label, type_, [datum])
         if isinstance(type_.element, MemRefType):
             raise NoMeaning("a memref of memrefs cannot be compared")
         if datum is POISON or not datum.buffer.live:
             return Seen(label, type_.element, None, ())
-        buffer, places = datum.buffer, self._addresses(datum)
+        buffer, places, around = datum.buffer, self._addresses(datum), {}
         place = (buffer.name, places) if places and buffer.kind in ("argument", "global") else None
-        return Seen(label, type_.element, [buffer.cells[k] for k in places], datum.sizes, place)
+        if whole and buffer.kind != "constant" and len(places) < datum.extent:
+            self.spend(datum.extent)
+            others = set(range(datum.base, datum.base + datum.extent)).difference(places)
+            around = {k - datum.base - datum.offset: buffer.cells[k] for k in sorted(others)}
+        cells = [buffer.cells[k] for k in places]
+        alignment = 1 if buffer.kind == "global" else buffer.alignment  # a global's is compared with its symbol
+        return Seen(label, type_.element, cells, datum.sizes, place, around, alignment)
 
     def see_results(self, data: Sequence[Datum], types: Sequence[Type]) -> list[Seen]:
         """The caller owns a returned buffer from the heap, and sees which results share it."""
@@ -190,8 +232,16 @@ class Machine:
             for each, buffer in zip(seen, buffers, strict=True)
         ]
 
-    def see_view(self, label: str, view: View) -> Seen:
-        return self.see(label, view, MemRefType(None, view.buffer.element))
+    def see_views(self, views: Iterable[tuple[str, View]]) -> list[Seen]:
+        """Each view is read once, and so is the rest of each allocation."""
+        known, allocations, seen = dict[View, Seen](), set[object](), []
+        for label, view in views:
+            if view not in known:
+                type_, allocation = MemRefType(None, view.buffer.element), view[:3]
+                known[view] = self.see(label, view, type_, allocation not in allocations)
+                allocations.add(allocation)
+            seen.append(known[view]._replace(label=label))
+        return seen
 
     def show(self, label: str, op: Op, operands: Sequence[Datum]) -> Event:
         """Adds an event that sees its operands and nothing else."""
@@ -209,7 +259,8 @@ class Machine:
         number, event = len(self.behaviour.trace), self.show(label, op, operands)
         given = {k: datum for k, datum in enumerate(operands) if isinstance(datum, View)}
         earlier = [(name, view) for view, name in self._escaped.items() if view.buffer.live and view not in operands]
-        event.seen.extend(self.see_view(name, view) for name, view in earlier)
+        event.seen.extend(self.see_views(earlier))
+        self.behaviour.may_synchronize |= bool(self.races.loops)
         self.steps -= 20 * (1 + len(earlier))  # each view takes as long as a call, however few its cells
         for key, view in (*earlier, *given.items()):
             if view.buffer.live and view.buffer.kind != "constant":
@@ -220,12 +271,23 @@ class Machine:
                         if isinstance(key, int):
                             event.writes.append((key, k, datum))
         for k, view in given.items():
-            self._escaped.setdefault(view, f"the buffer given as operand {k} of event {number}")
+            self._hold(f"the buffer given as operand {k} of event {number}", view)
         random = Random(f"{self.seed} {number} {label}")
-        for result in op.results:
+        for j, result in enumerate(op.results):
             same = [view for k, view in given.items() if op.operands[k - len(operands)].type == result.type]
-            event.results.append(same[0] if same and random.random() < 0.5 else self.invent(random, result.type))
+            same += [view for view in self._returned.get(result.type, [])[-1:] if view.buffer.live]
+            is_old = bool(same) and random.random() < 0.5
+            event.results.append(datum := same[0] if is_old else self.invent(random, result.type))
+            if isinstance(datum, View) and not is_old:
+                datum.buffer.name = name = f"the buffer that came as result {j} of event {number}"
+                self._returned.setdefault(result.type, []).append(datum)
+                self.borrowed[name] = datum
+                self._hold(name, datum)
         return event.results
+
+    def _hold(self, label: str, view: View) -> None:
+        self.held[label] = view
+        self._escaped.setdefault(view, label)
 
     def invent(self, random: Random, type_: Type) -> Datum:
         if not isinstance(type_, MemRefType):

@@ -18,6 +18,8 @@ class Buffer:
     kind: str  # "heap", "stack", "argument", "global" or "constant"
     name: str | None = None  # of memory that the caller knows
     live: bool = True
+    alignment: int = 1  # in bytes, as the op that made it promises
+    written: bool = False  # by the program itself
 
 
 def address(view: Datum, indices: Sequence[Datum]) -> int:
@@ -41,6 +43,7 @@ def address(view: Datum, indices: Sequence[Datum]) -> int:
 def writable(view: View) -> list[Datum]:
     if view.buffer.kind == "constant":
         raise Undefined("a write to a constant global")
+    view.buffer.written = True
     cells: list[Datum] = view.buffer.cells
     return cells
 

@@ -19,6 +19,7 @@ from eqopt.frontend.meaning import NoMeaning, Undefined
 
 DEFAULT_STEPS = 1_000_000
 DEEPEST_CALL = 40
+TOO_DEEP = f"calls nest over {DEEPEST_CALL} deep"
 
 
 class Interpreter:
@@ -46,9 +47,11 @@ class Interpreter:
             behaviour.results = machine.see_results(self._call(function, arguments), type_of_function(function).results)
             views = [(f"argument {k}", datum) for k, datum in enumerate(arguments) if isinstance(datum, View)]
             views += [(f"@{symbol}", machine.global_view(symbol)) for symbol in watched]
-            behaviour.memory = [machine.see_view(*pair) for pair in views]
+            behaviour.memory = machine.see_views([*views, *machine.held.items()])
         except Stop as stop:
             behaviour.ending, behaviour.reason = stop.ending, str(stop)
+            if stop.ending is Ending.TOO_LONG and machine.may_not_end:
+                behaviour.ending = Ending.MAY_NOT_END
         except Undefined as error:
             behaviour.ending, behaviour.reason = Ending.UNDEFINED, str(error)
         except OutOfModel as error:
@@ -57,6 +60,7 @@ class Interpreter:
             behaviour.ending, behaviour.reason = Ending.UNKNOWN, str(error)
         except RecursionError:
             behaviour.ending, behaviour.reason = Ending.UNKNOWN, "regions or calls nest too deeply"
+        behaviour.written = {label for label, view in machine.borrowed.items() if view.buffer.written}
         behaviour.steps = steps - machine.steps
         return behaviour
 
@@ -66,7 +70,7 @@ class Interpreter:
             code = Code(machine, self._call, translate)
             self._compiled[function] = compile_region(code, function.regions[0]), code.new_frame()
         if machine.depth >= DEEPEST_CALL:
-            raise Stop(Ending.TOO_LONG, f"calls nest over {DEEPEST_CALL} deep")
+            raise Stop(Ending.TOO_LONG, TOO_DEEP)
         (body, frame), height = self._compiled[function], len(machine.stack)
         machine.depth += 1
         results = body(list(frame), arguments)

@@ -13,16 +13,35 @@ from eqopt.audit.interpreter.memory import address, writable
 from eqopt.audit.semantics import unknown
 from eqopt.audit.semantics.derived import DEFINITIONS, constant_of, poison_of, vector_places
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.layout import Applied, OutOfModel, lanes, map_of, signature_of, subscripts
-from eqopt.audit.semantics.scope import has_body, referent
+from eqopt.audit.semantics.layout import EXITS, Applied, alignment_of, lanes, map_of, signature_of, subscripts
+from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.frontend.affine import Dim, Symbol
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
-from eqopt.frontend.types import MemRefType, TensorType
+from eqopt.frontend.types import I8, MemRefType, TensorType
 
 _VIEWS = frozenset(
-    f"memref.{name}" for name in ("cast", "subview", "reinterpret_cast", "expand_shape", "collapse_shape")
+    f"memref.{name}" for name in ("cast", "subview", "view", "reinterpret_cast", "expand_shape", "collapse_shape")
 )
+
+_DESCRIBING = _VIEWS | {  # these use no cell of their memref
+    "affine.prefetch", "memref.assume_alignment", "memref.dim", "memref.distinct_objects",
+    "memref.extract_strided_metadata", "memref.memory_space_cast", "memref.prefetch", "memref.rank", "memref.transpose",
+}  # fmt: skip
+_STRUCTURE = EXITS | control.BRANCHES | {
+    "func.constant", "func.func", "memref.global", "scf.condition", "scf.forall.in_parallel", "scf.reduce",
+    "scf.reduce.return", "ub.poison", "ub.unreachable", "complex.constant", "memref.atomic_yield",
+}  # fmt: skip
+
+
+def is_modelled(op: Op) -> bool:
+    """False for an op that runs as an unknown one, or not at all."""
+    if op.name == "memref.view":
+        return getattr(op.results[0].type, "element", None) == I8
+    if op.name in _TRANSLATIONS or op.name in DEFINITIONS or op.name in _STRUCTURE:
+        return True
+    chooses = op.name == "arith.select" and not isinstance(op.operands[0].type, TensorType)
+    return chooses or (has_meaning(op.name) and not isinstance(op.results[0].type, TensorType | MemRefType))
 
 
 def translate(code: Code, op: Op) -> Step | None:
@@ -80,16 +99,47 @@ def _derived(code: Code, op: Op) -> Step:
     for value in (*op.operands, *op.results):
         lanes(value.type)  # refuses scalable vectors
 
+    def misfit(why: str) -> Sequence[Datum]:
+        """MLIR lets views be speculated, so only using one that does not fit can be held against a program."""
+        code.machine.behaviour.misfit = code.machine.behaviour.misfit or why
+        return [POISON] * len(op.results)
+
     def run(frame: Frame) -> Sequence[Datum]:
         if POISON in views(frame):
-            raise OutOfModel(f"{op.name} of a poison memref")
+            if op.name not in _DESCRIBING:
+                raise Undefined(f"{op.name} of a poison memref")
+            return misfit(f"{op.name} of a poison memref")
         try:
             return define(code.machine, op, list(read(frame)))
         except Undefined as error:
-            # MLIR lets these ops be speculated, so making a view that does not fit cannot be held against a program.
-            raise (OutOfModel(str(error)) if op.name in _VIEWS else error) from None
+            if op.name not in _VIEWS:
+                raise
+            return misfit(str(error))
 
     return code.assign(op, run)
+
+
+def _update(code: Code, op: Op) -> Step:
+    machine, read, body = code.machine, code.reader(op.operands), code.block(op.regions[0].blocks[0])
+
+    def run(frame: Frame) -> Sequence[Datum]:
+        view, *indices = read(frame)
+        old = machine.load(view, indices)
+        machine.store(view, indices, body(frame, [old])[0])
+        return [old]
+
+    return code.assign(op, run)
+
+
+def _atomic(code: Code, op: Op) -> Step:
+    machine, update = code.machine, (_update if op.regions else _derived)(code, op)
+
+    def step(frame: Frame) -> None:
+        machine.races.atomic = True
+        update(frame)
+        machine.races.atomic = False
+
+    return step
 
 
 def _affine(code: Code, op: Op) -> Step:
@@ -124,12 +174,16 @@ def _access(code: Code, op: Op) -> Step:
         where = address(view, indices(frame))
         writable(view)[where] = frame[moved]
 
-    def vector(frame: Frame) -> None:
+    def general(frame: Frame) -> None:
         view, start = frame[source], indices(frame)
         address(view, start)
-        places = vector_places(machine, op, view, start)
-        if places is None:
-            (load if op.results else store)(frame)
+        if alignment > 1:
+            machine.assume_aligned(view, start, alignment)
+        places = vector_places(machine, op, view, start) if "vector" in op.name else None
+        if places is None and op.results:
+            frame[moved] = machine.load(view, start)
+        elif places is None:
+            machine.store(view, start, frame[moved])
         elif op.results:
             frame[moved] = tuple(machine.load(view, where) for where in places)
         else:
@@ -137,7 +191,8 @@ def _access(code: Code, op: Op) -> Step:
                 machine.store(view, where, datum)
 
     lanes((op.results or op.operands)[0].type)  # refuses scalable vectors
-    return vector if "vector" in op.name else load if op.results else store
+    alignment = alignment_of(op)
+    return general if "vector" in op.name or alignment > 1 or machine.may_race else load if op.results else store
 
 
 def _call(code: Code, op: Op) -> Step:
@@ -148,7 +203,7 @@ def _call(code: Code, op: Op) -> Step:
         if not isinstance(name, str):
             raise NoMeaning("a call to a function that is not known by name")
         callee = machine.scope.find(name)
-        return code.call(callee, arguments) if has_body(callee) else machine.unknown(f"@{name}", op, arguments)
+        return code.call(callee, arguments) if has_final_body(callee) else machine.unknown(f"@{name}", op, arguments)
 
     return code.assign(op, run)
 
@@ -173,8 +228,6 @@ def _print(code: Code, op: Op) -> Step:
 def _unknown(code: Code, op: Op) -> Step:
     read, label, machine = code.reader(op.operands), unknown.label_of(op), code.machine
     guessed, pure = unknown.is_defined_elsewhere(op), unknown.is_pure(op)
-    if op.name == "memref.view":
-        raise NoMeaning("memref.view, which reads bytes as another type, is not modelled")
 
     def run(frame: Frame) -> Sequence[Datum]:
         if guessed:
@@ -196,6 +249,8 @@ _TRANSLATIONS: dict[str, Callable[[Code, Op], Step]] = {
         for kind in ("memref.", "affine.", "affine.vector_", "vector.")
         for verb in ("load", "store")
     },
+    "memref.atomic_rmw": _atomic,
+    "memref.generic_atomic_rmw": _atomic,
     "func.call": _call,
     "func.call_indirect": _call,
     "cf.assert": _assert,

@@ -42,7 +42,13 @@ class Engine(Protocol):
 
     def store(self, view: View, indices: Sequence[Number], datum: Datum) -> None: ...
 
-    def allocate(self, type_: MemRefType, sizes: Sequence[Number], kind: str) -> View: ...
+    def allocate(self, type_: MemRefType, sizes: Sequence[Number], kind: str, alignment: int = 1) -> View: ...
+
+    def assume_aligned(self, view: View, indices: Sequence[Number], alignment: int) -> None:
+        """Behaviour is undefined unless the element's address is a multiple of this many bytes."""
+
+    def apart(self, a: View, b: View) -> Any:
+        """Whether the two share no cell."""
 
     def free(self, view: View) -> None: ...
 

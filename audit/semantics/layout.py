@@ -95,6 +95,17 @@ def lanes(type_: Type) -> int | None:
     return 2 if isinstance(type_, ComplexType) else None
 
 
+def bytes_of(type_: Type) -> int:
+    """What an element takes in memory, where LLVM pads it to a power of two."""
+    bits = max(width_of(scalar_of(type_)), 8) * (lanes(type_) or 1)
+    return (1 << (bits - 1).bit_length()) // 8
+
+
+def alignment_of(op: Op) -> int:
+    """In bytes. The affine ops have it as a discardable attribute."""
+    return max((1, *integers_in(op.properties.get("alignment") or op.attributes.get("alignment"))))
+
+
 def signature_of(op: Op) -> Signature:
     operands, results = ([scalar_of(value.type) for value in values] for values in (op.operands, op.results))
     return Signature(op.name, op.properties, operands, results)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import KINDS, map_of
+from eqopt.audit.semantics.layout import KINDS, alignment_of, map_of
 from eqopt.audit.semantics.scope import referent
 from eqopt.frontend.affine import Binary, Dim, Expr, Symbol
 from eqopt.frontend.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
@@ -86,7 +86,7 @@ def _allocate(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
         raise NoMeaning(f"{op.name} with symbols is not modelled")
     for size in sizes:
         engine.require("a negative size", size >= 0)
-    return [engine.allocate(type_, sizes, "stack" if op.name == "memref.alloca" else "heap")]
+    return [engine.allocate(type_, sizes, "stack" if op.name == "memref.alloca" else "heap", alignment_of(op))]
 
 
 def _reallocate(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
@@ -127,6 +127,10 @@ def _cast(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 
 def _subview(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, (offsets, sizes, steps) = data[0], _geometry(engine, op, data)
+    for offset, size, step, bound in zip(offsets, sizes, steps, view.sizes, strict=True):
+        for end in (offset, offset + (size - 1) * step):
+            for is_inside in (end >= 0, end < bound):
+                engine.require("memref.subview reaches outside its source", size == 0, is_inside)
     wanted, kept = list(_result(op).shape or ()), list[int]()
     for k, size in enumerate(integers_in(op.properties["static_sizes"])):
         if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
@@ -138,6 +142,16 @@ def _subview(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 def _reinterpret(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     (offset,), sizes, strides = _geometry(engine, op, data)
     return [data[0]._replace(offset=offset, sizes=tuple(sizes), strides=tuple(strides))]
+
+
+def _view(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
+    source, type_, dynamic = data[0], _result(op), _numbers(engine, data[1:])
+    if type_.element != source.buffer.element:
+        raise NoMeaning("memref.view, which reads bytes as another type, is not modelled")
+    shift, sizes = next(dynamic), tuple(next(dynamic) if size is None else size for size in type_.shape or ())
+    for holds in (shift >= 0, shift <= source.extent, *(size >= 0 for size in sizes)):
+        engine.require("memref.view reaches outside its source", holds)
+    return [View(source.buffer, source.base + shift, source.extent - shift, 0, sizes, row_major(sizes))]
 
 
 def _groups(op: Op) -> list[tuple[int, ...]]:
@@ -202,11 +216,13 @@ def _dim(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 def _distinct(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     for a, b in combinations(data, 2):
-        if a.buffer is b.buffer:
-            engine.require(
-                f"{op.name} of buffers that overlap", a.base + a.extent <= b.base, b.base + b.extent <= a.base
-            )
+        engine.require(f"{op.name} of views that overlap", engine.apart(a, b))
     return data
+
+
+def _assume_alignment(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    engine.assume_aligned(data[0], [0] * len(data[0].sizes), alignment_of(op))
+    return data[: len(op.results)]
 
 
 def _atomic(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
@@ -226,10 +242,11 @@ DEFINITIONS: dict[str, Definition] = {
     "memref.get_global": lambda engine, op, data: [engine.global_view(referent(op) or "")],
     "memref.cast": _cast,
     "memref.memory_space_cast": lambda engine, op, data: data,
-    "memref.assume_alignment": lambda engine, op, data: data[: len(op.results)],
+    "memref.assume_alignment": _assume_alignment,
     "memref.distinct_objects": _distinct,
     "memref.subview": _subview,
     "memref.reinterpret_cast": _reinterpret,
+    "memref.view": _view,
     "memref.expand_shape": _expand,
     "memref.collapse_shape": _collapse,
     "memref.reshape": _reshape,

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Iterator
 
-from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr
+from eqopt.audit.semantics.engine import Datum
+from eqopt.frontend.attributes import ArrayAttr, DenseAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr, integers_in
+from eqopt.frontend.dense import read_dense
+from eqopt.frontend.errors import Invalid
 from eqopt.frontend.ir import Op
+from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.types import FunctionType, MemRefType
+from eqopt.frontend.types import ComplexType, FunctionType, MemRefType, TensorType, VectorType
+
+_DENSE = re.compile(r"dense<([^>]*)>")
 
 
 def symbol_of(op: Op) -> str | None:
@@ -23,6 +31,11 @@ def has_body(op: Op) -> bool:
     return op.name == "func.func" and bool(op.regions[0].blocks)
 
 
+def has_final_body(op: Op) -> bool:
+    """A body that the linker may replace says nothing about a call."""
+    return has_body(op) and not may_be_replaced(op)
+
+
 def type_of_function(function: Op) -> FunctionType:
     attribute = function.properties["function_type"]
     assert isinstance(attribute, TypeAttr) and isinstance(attribute.type, FunctionType)
@@ -33,6 +46,24 @@ def type_of_global(op: Op) -> MemRefType:
     attribute = op.properties["type"]
     assert isinstance(attribute, TypeAttr) and isinstance(attribute.type, MemRefType)
     return attribute.type
+
+
+def initial_cells(global_: Op) -> list[Datum] | None:
+    """None unless they are written out as numbers, for a buffer with the identity layout."""
+    initial, type_ = global_.properties.get("initial_value"), type_of_global(global_)
+    if type_.layout is not None or ("constant" in global_.properties and may_be_replaced(global_)):
+        return None
+    if isinstance(initial, DenseAttr) and not isinstance(type_.element, VectorType | ComplexType):
+        return list(integers_in(initial))
+    if isinstance(type_.element, ComplexType) and (dense := _DENSE.match(str(initial))):
+        body, shape = dense[1].translate(str.maketrans("()", "[]")), type_.shape or ()
+        is_splat = dense[1].startswith("(")
+        try:  # as a table with one more axis, for the two parts
+            parts = integers_in(read_dense(body, TensorType((*(() if is_splat else shape), 2), type_.element.element)))
+        except Invalid:
+            return None
+        return list(zip(parts[::2], parts[1::2], strict=True)) * (math.prod(n or 0 for n in shape) if is_splat else 1)
+    return None
 
 
 def unaliased_arguments(function: Op) -> set[int]:

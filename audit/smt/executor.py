@@ -15,6 +15,7 @@ from eqopt.audit.semantics.layout import (
     LOOP_LIMIT,
     Applied,
     Axis,
+    alignment_of,
     equalities,
     lanes,
     loop_parts,
@@ -24,7 +25,7 @@ from eqopt.audit.semantics.layout import (
     subscripts,
     switch_cases,
 )
-from eqopt.audit.semantics.scope import has_body, referent
+from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.audit.smt.data import pick_number
 from eqopt.audit.smt.state import State
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
@@ -288,6 +289,8 @@ class Executor(State):
     def _access(self, op: Op, data: Data) -> Data:
         memref, place = subscripts(op)
         view, start = self.values[memref], self._numbers(place)
+        if isinstance(view, View) and alignment_of(op) > 1:
+            self.assume_aligned(view, start, alignment_of(op))
         places = vector_places(self, op, view, start) if "vector" in op.name and isinstance(view, View) else None
         if op.results:
             return [self.load(view, start) if places is None else tuple(self.load(view, where) for where in places)]
@@ -297,7 +300,7 @@ class Executor(State):
 
     def _call(self, op: Op, data: Data) -> Data:
         callee = self.scope.find(referent(op))
-        return self.call(callee, data) if has_body(callee) else self.event(f"@{referent(op)}", op, data, True)
+        return self.call(callee, data) if has_final_body(callee) else self.event(f"@{referent(op)}", op, data, True)
 
     def _assert(self, op: Op, data: Data) -> Data:
         self.aborted = either(self.aborted, both(self.guard, truth(self.decided(data[0]) == 0)))

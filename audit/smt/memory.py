@@ -86,6 +86,8 @@ class Buffer:
     kind: str  # "heap", "stack", "caller" or "constant"
     name: str | None = None  # of the caller's memory
     live: Expr = TRUE
+    alignment: int = 1  # in bytes, as the op that made it promises
+    written: Expr = FALSE  # by the program itself
 
     def kill(self, guard: Expr) -> None:
         self.live = both(self.live, negate(guard))

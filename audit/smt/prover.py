@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from itertools import combinations
@@ -11,7 +12,7 @@ import z3
 
 from eqopt.audit.interpreter import Inputs, Storage, Window
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.layout import lanes
+from eqopt.audit.semantics.layout import alignment_of, lanes
 from eqopt.audit.semantics.memrefs import layout_of, whole_view
 from eqopt.audit.semantics.scope import Scope, type_of_function, type_of_global, unaliased_arguments
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
@@ -26,6 +27,7 @@ SIZE_BITS = 4  # of an argument's dynamic size
 BASE_BITS = 32  # of its place in the memory that aliased arguments share
 MOST_CELLS = 20_000  # that are read out of a model
 OUT_OF_TIME = "the solver ran out of time"
+UNCONFIRMED = "the solver sees a difference that the interpreter does not confirm"
 
 
 class Question(NamedTuple):
@@ -43,10 +45,14 @@ class Question(NamedTuple):
 class Proof(NamedTuple):
     obstacle: str | None = None  # None if there is a proof
     bounds: tuple[str, ...] = ()
+    unconfirmed: bool = False  # the solver sees a difference that nothing accounts for
 
 
 def prove(question: Question, seconds: float, confirm: Callable[[Inputs], bool]) -> Proof:
-    """First with distinct buffers, which is far easier. `confirm` is shown each input that the solver finds."""
+    """First with distinct buffers, which is far easier.
+
+    `confirm` is shown each input that the solver finds, and says whether it accounts for the difference.
+    """
     deadline = time.monotonic() + seconds
     try:
         apart = _Attempt(question, deadline, aliased=False)
@@ -61,7 +67,9 @@ def prove(question: Question, seconds: float, confirm: Callable[[Inputs], bool])
         shared = _Attempt(question, deadline, aliased=True).prove(confirm)
     except NoMeaning as error:
         shared = Proof(str(error))
-    return Proof(None, (*proof.bounds, "arguments do not alias")) if shared.obstacle else shared
+    return (
+        Proof(None, (*proof.bounds, "arguments do not alias")) if shared.obstacle and not shared.unconfirmed else shared
+    )
 
 
 class Run:
@@ -78,6 +86,8 @@ class Run:
         self.shareable = set() if question.assume_noalias else memrefs - unaliased_arguments(function)
         for name in question.watched:
             self.state.globals[name] = self._view(f"@{name}", type_of_global(scope.find(name)), aliased, True)
+            if not aliased:
+                self.state.globals[name].buffer.alignment = alignment_of(scope.find(name))
         self.arguments = [
             self._argument(f"argument {k}", type_, aliased and k in self.shareable)
             for k, type_ in enumerate(self.types)
@@ -123,6 +133,12 @@ def _owned_alike(olds: Sequence[Datum], news: Sequence[Datum]) -> list[Expr]:
     ]
 
 
+def _still_holds(old: Buffer, new: Buffer) -> Expr:
+    if old.element != new.element or new.alignment % old.alignment:
+        return FALSE
+    return both(new.live, old.cells.refined_by(new.cells))
+
+
 class _Attempt:
     def __init__(self, question: Question, deadline: float, aliased: bool) -> None:
         self.question, self.deadline = question, deadline
@@ -156,8 +172,13 @@ class _Attempt:
         counts = both(defined, negate(old.excluded))
         answer, model = self._check(counts, either(*new.undefined, both(negate(new.excluded), negate(self._agree()))))
         if answer == z3.sat:
-            confirm(self._inputs(model))
-            return Proof("the solver sees a difference that the interpreter does not confirm")
+            try:
+                inputs = self._inputs(model)
+            except NoMeaning as error:
+                return Proof(f"{UNCONFIRMED}: {error}", unconfirmed=True)
+            if confirm(inputs):
+                return Proof("the solver stops at a difference that is allowed")
+            return Proof(UNCONFIRMED, unconfirmed=True)
         if answer != z3.unsat:
             return Proof(OUT_OF_TIME)
         answer, _ = self._check(counts, negate(new.excluded))
@@ -181,7 +202,12 @@ class _Attempt:
         same = list(map(self._refines, self.before.results, self.after.results, types))
         same += _owned_alike(self.before.results, self.after.results)
         same += [buffer.cells.refined_by(self.after.memory[name].cells) for name, buffer in self.before.memory.items()]
+        held = zip(old.escaped, new.escaped, strict=False)  # where the lists differ, so do the worlds
+        same += [either(negate(a.live), _still_holds(a, b)) for a, b in held if a.kind == "heap"]
         outside = [a == b for a, b in ((old.world, new.world), (old.aborted, new.aborted)) if not a.eq(b)]
+        # An argument that BEFORE does not write to may be read-only.
+        arguments = zip(self.before.arguments, self.after.arguments, strict=True)
+        outside += [either(a.buffer.written, negate(b.buffer.written)) for a, b in arguments if isinstance(a, View)]
         return both(*outside, either(old.aborted, both(*same)))
 
     def _refines(self, a: Datum, b: Datum, type_: Type) -> Expr:
@@ -204,7 +230,14 @@ class _Attempt:
             ]
         inside = both(*(z3.ULT(k, word(size)) for k, size in zip(point, a.sizes, strict=True)))
         sizes = [truth(x == y) for x, y in zip(a.sizes, b.sizes, strict=True)]
-        return either(negate(a.buffer.live), both(b.buffer.live, *sizes, either(negate(inside), both(*alike))))
+        same = both(b.buffer.live, *sizes, either(negate(inside), both(*alike)))
+        if not a.buffer.name:
+            same = both(same, truth(b.buffer.alignment % a.buffer.alignment == 0))
+        if a.buffer.kind == "heap":  # the caller gets the whole allocation with a view of a part
+            layouts = zip((a.offset, *a.strides), (b.offset, *b.strides), strict=True)
+            rest = both(*(truth(x == y) for x, y in layouts), _still_holds(a.buffer, b.buffer))
+            same = both(same, either(truth(math.prod(a.sizes) == a.extent), rest))
+        return either(negate(a.buffer.live), same)
 
     def _inputs(self, model: Expr) -> Inputs:
         """Arguments that overlap in the model get one storage."""
@@ -232,7 +265,7 @@ class _Attempt:
             geometry = (tuple(map(number, numbers)) for numbers in (view.sizes, view.strides))
             arguments[k] = Window(len(spans) - 1, base - low, extent, number(view.offset), *geometry)
         if sum(high - low for _, low, high in spans) > MOST_CELLS:
-            raise NoMeaning("the solver sees a difference, in buffers too large to confirm it")
+            raise NoMeaning("the buffers are too large")
         storages = []
         for buffer, low, high in spans:
             count, initial = lanes(buffer.element) or 1, buffer.cells.initial

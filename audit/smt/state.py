@@ -5,22 +5,21 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import z3
 
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.layout import Applied, lanes, with_fast_math
-from eqopt.audit.semantics.memrefs import whole_view
-from eqopt.audit.semantics.scope import Scope, type_of_global
+from eqopt.audit.semantics.layout import Applied, alignment_of, bytes_of, lanes, scalar_of, with_fast_math
+from eqopt.audit.semantics.memrefs import row_major, whole_view
+from eqopt.audit.semantics.scope import Scope, initial_cells, type_of_global
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
 from eqopt.audit.smt.memory import Buffer, Cells
 from eqopt.audit.smt.scalars import encode
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
 from eqopt.frontend.affine import Dim, Symbol
 from eqopt.frontend.affine import Expr as AffineExpr
-from eqopt.frontend.attributes import DenseAttr, integers_in
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, evaluate, is_exact
 from eqopt.frontend.meaning.affine import combine
@@ -28,8 +27,18 @@ from eqopt.frontend.meaning.scalars import Signature, signed
 from eqopt.frontend.types import INDEX, FloatType, MemRefType, Type
 
 MOST_OPS = 20_000
+MOST_PAIRS = 4096  # of cells, that are compared to see whether two views overlap
 LEAST, GREATEST = -(1 << 63), (1 << 63) - 1
 MOST_SIZE_BITS = 40  # shared among a new buffer's dynamic sizes, so that their product cannot wrap
+
+
+def _is_dense(view: View) -> bool:
+    strides = zip(view.strides, row_major(view.sizes), strict=True)
+    return all(z3.is_true(z3.simplify(word(stride) == word(dense))) for stride, dense in strides)
+
+
+def _offsets(view: View) -> list[int]:
+    return [sum(map(int.__mul__, point, view.strides)) for point in product(*map(range, view.sizes))]
 
 
 class State:
@@ -127,7 +136,7 @@ class State:
 
     def _combine(self, kind: str, a: Number, b: Number, poison: Expr) -> Number:
         if kind not in "+*":
-            self.exclude(poison if not isinstance(b, int) else FALSE)
+            self.undefined_if(poison if not isinstance(b, int) else FALSE)
             self.require("an affine divisor that is not positive", b > 0)
             if isinstance(b, int) and b <= 0:
                 return 0
@@ -183,18 +192,38 @@ class State:
     def store(self, view: View, indices: Sequence[Number], datum: Datum) -> None:
         places = self._checked(view, indices)
         self.require("a write to a constant", view.buffer.kind != "constant")
+        view.buffer.written = either(view.buffer.written, self.running())
         for place, scalar in zip(places, datum if lanes(view.buffer.element) else [datum], strict=True):
             view.buffer.cells.write(self.guard, place, scalar)
+
+    def assume_aligned(self, view: View, indices: Sequence[Number], alignment: int) -> None:
+        buffer = view.buffer
+        start = z3.BitVec(f"{buffer.name} address", 64) * max(buffer.alignment, bytes_of(scalar_of(buffer.element)))
+        place = view.base + view.offset + sum(k * stride for k, stride in zip(indices, view.strides, strict=True))
+        self.require("misaligned", z3.URem(start + place * bytes_of(buffer.element), alignment) == 0)
+
+    def apart(self, a: View, b: View) -> Expr:
+        if a.buffer is not b.buffer:
+            return TRUE
+        gap = (b.base + b.offset) - (a.base + a.offset)
+        if _is_dense(a) and _is_dense(b):
+            m, n = math.prod(a.sizes), math.prod(b.sizes)
+            return either(*map(truth, (m == 0, n == 0, gap >= m, -gap >= n)))
+        is_static = all(isinstance(n, int) for view in (a, b) for n in (*view.sizes, *view.strides))
+        if not is_static or math.prod((*a.sizes, *b.sizes)) > MOST_PAIRS:
+            raise NoMeaning("two views with gaps may overlap")
+        return both(*(truth(gap != shift) for shift in {x - y for x, y in product(_offsets(a), _offsets(b))}))
 
     def buffer(self, element: Type, kind: str, name: str | None = None) -> Buffer:
         return Buffer(element, Cells(self.domain, carrier(element), name), kind, name)
 
-    def allocate(self, type_: MemRefType, sizes: Sequence[Number], kind: str) -> View:
+    def allocate(self, type_: MemRefType, sizes: Sequence[Number], kind: str, alignment: int = 1) -> View:
         dynamic = [size for size in sizes if not isinstance(size, int)]
         for size in dynamic:
             bits = MOST_SIZE_BITS // len(dynamic)
             self.exclude(size >= 1 << bits, f"allocated sizes below 2^{bits}")
         view = whole_view(self.buffer(type_.element, kind), type_, sizes)
+        view.buffer.alignment = alignment
         if kind == "stack":
             self.stack.append(view.buffer)
         return view
@@ -215,6 +244,9 @@ class State:
         for size in source.sizes:
             if not isinstance(size, int):
                 self.exclude(size > self.unroll, f"copied sizes up to {self.unroll}")
+        if source.buffer is target.buffer:
+            places = zip(*((view.base + view.offset, *view.strides) for view in (source, target)), strict=True)
+            self.require("overlap", self.apart(source, target), both(*(truth(a == b) for a, b in places)))
         counts = [size if isinstance(size, int) else self.unroll for size in source.sizes]
         self.spend(math.prod(counts))
         outer, moves = self.guard, []
@@ -231,12 +263,12 @@ class State:
     def global_view(self, name: str) -> View:
         if name not in self.globals:  # the caller's have been set up
             op = self.scope.find(name)
-            type_, initial = type_of_global(op), op.properties.get("initial_value")
-            if "constant" not in op.properties or not isinstance(initial, DenseAttr) or lanes(type_.element):
+            type_, cells = type_of_global(op), initial_cells(op)
+            if "constant" not in op.properties or cells is None:
                 raise NoMeaning(f"the contents of @{name} are not known")
-            view = self.allocate(type_, type_.shape or (), "constant")
+            view = self.allocate(type_, type_.shape or (), "constant", alignment_of(op))
             self.spend(view.extent // 10)
-            view.buffer.cells.pending = dict(enumerate(integers_in(initial)))
+            view.buffer.cells.pending = dict(enumerate(chain(*cells) if lanes(type_.element) else cells))
             self.globals[name] = view
         return self.globals[name]
 

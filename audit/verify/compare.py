@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from eqopt.audit.interpreter import Behaviour, Ending
 from eqopt.audit.interpreter.behaviour import Seen
+from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import scalar_of
 from eqopt.audit.semantics.memrefs import row_major
-from eqopt.audit.verify.wording import name_of, show, show_event, show_seen
+from eqopt.audit.verify.wording import counted, name_of, show, show_event, show_seen
 from eqopt.frontend.meaning import POISON
 from eqopt.frontend.meaning.floating import decoder
 from eqopt.frontend.types import FloatType, Type
 
 
 class Difference(NamedTuple):
-    kind: str  # "value", "poison", "undefined", "ending", "trace" or "memref"
+    kind: str  # "value", "poison", "undefined", "ending", "trace", "memref", "race" or "write"
     where: str
     before: str
     after: str
@@ -52,6 +53,12 @@ class Comparison:
         if before.ending is not after.ending:
             yield Difference("ending", "the run", before.ending.value, after.ending.value)
         yield from self._all(before.results + before.memory, after.results + after.memory, "")
+        # Buffers that the programs allocate cannot be matched up, so there any race of BEFORE excuses one of AFTER.
+        for name in sorted(after.races - before.races - ({None} if before.races else set()), key=str):
+            where = name if name and name.startswith("@") else "a buffer"
+            yield Difference("race", "a parallel loop", "has no such race", f"has iterations that race on {where}")
+        for label in sorted(after.written - before.written):
+            yield Difference("write", label, "does not write to it, so it may be read-only", "writes to it")
 
     def _all(self, olds: list[Seen], news: list[Seen], when: str) -> Iterator[Difference]:
         by_label = {seen.label: seen for seen in news}
@@ -65,11 +72,18 @@ class Comparison:
                 other = ", in other memory" if new.cells is not None and moved else ""
                 yield Difference("memref", old.label + when, show_seen(old), show_seen(new) + other)
                 continue
+            if new.alignment % old.alignment:
+                texts = (f"aligned to {counted(seen.alignment, 'byte')}" for seen in (old, new))
+                yield Difference("memref", old.label + when, *texts)
             sizes = old.sizes or ()
             for k, (a, b) in enumerate(zip(old.cells, new.cells, strict=True)):
                 if a != b and not self._refines(a, b, old.type):
                     point = [k // stride % size for stride, size in zip(row_major(sizes), sizes, strict=True)]
                     where = f"{old.label}{f', element {point}' if point else ''}{when}"
+                    yield Difference("poison" if b is POISON else "value", where, show(a, old.type), show(b, old.type))
+            for k, a in old.around.items():
+                if a != (b := new.around.get(k, poison_of(old.type))) and not self._refines(a, b, old.type):
+                    where = f"{old.label}, the cell of its allocation at {k:+} from its start{when}"
                     yield Difference("poison" if b is POISON else "value", where, show(a, old.type), show(b, old.type))
 
     def _refines(self, a: Datum, b: Datum, type_: Type) -> bool:

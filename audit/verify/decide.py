@@ -2,44 +2,55 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from eqopt.audit.interpreter import Inputs
-from eqopt.audit.interpreter.leeway import REGROUPING
-from eqopt.audit.semantics.layout import REGROUPED_OPS, ROUNDING_OPS
-from eqopt.audit.semantics.scope import (
-    Scope,
-    has_body,
-    is_private,
-    referent,
-    symbol_of,
-    type_of_function,
-    unaliased_arguments,
-)
+from eqopt.audit.semantics.scope import Scope, has_body, is_private, referent, symbol_of, type_of_function
 from eqopt.audit.semantics.unknown import fingerprint
+from eqopt.audit.verify import unmodelled
+from eqopt.audit.verify.attributes import changed_on_symbol
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
 from eqopt.audit.verify.pair import ROUNDING_SHOWS, Excuse, Pair, Side, Why
 from eqopt.audit.verify.shrink import shrink
+from eqopt.audit.verify.solve import solve
 from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
+from eqopt.audit.verify.wording import counted
+from eqopt.frontend import layout
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.meaning.scalars import flags_of
-from eqopt.frontend.types import FloatType, element_of
+from eqopt.frontend.meaning.scalars import width_of
+from eqopt.frontend.types import INDEX, IntegerType
 
 TRIES_PER_TEST = 4
-OVER_THE_REALS = "floats were taken as real numbers, as reassoc allows"
+FEWEST_TESTS = 5  # that make a function "tested", unless it has no more inputs
+
+
+class _Files(NamedTuple):
+    """What the two files say outside any one module."""
+
+    index_widths: dict[Op, int]  # by module
+    resources: set[str]  # those that differ
+
+
+class _Tests(NamedTuple):
+    counterexample: Counterexample | None
+    counted: int
+    excuses: Counter[Excuse]  # why the others did not count
+    exhaustive: bool = False
 
 
 def verify(before: Op, after: Op, options: VerifyOptions = VerifyOptions()) -> list[Verdict]:  # noqa: B008 (frozen)
     """One verdict for each function of `before` that has a body. Both modules must be valid."""
     twins = {scope.prefix: scope for scope in Scope(after).walk()}
+    files = _Files(dict([*layout.modules(before), *layout.modules(after)]), unmodelled.changed_resources(before, after))
     verdicts = [
         verdict
         for scope in Scope(before).walk()
-        for verdict in _verify_scope(scope, twins.get(scope.prefix) or Scope(_emptied(scope.module)), options)
+        for verdict in _verify_scope(scope, twins.get(scope.prefix) or Scope(_emptied(scope.module)), files, options)
     ]
     if options.function is not None and not verdicts:
         names = [
@@ -58,7 +69,7 @@ def _emptied(module: Op) -> Op:
     return copy
 
 
-def _verify_scope(before: Scope, after: Scope, options: VerifyOptions) -> Iterator[Verdict]:
+def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOptions) -> Iterator[Verdict]:
     # Under --fast-math AFTER keeps its own flags: its strict result is one of those allowed.
     sides = Side(before, options.fast_math), Side(after, False)
     verdicts = {}
@@ -71,13 +82,12 @@ def _verify_scope(before: Scope, after: Scope, options: VerifyOptions) -> Iterat
                 verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="AFTER does not define it")
         elif type_of_function(twin) != type_of_function(function):
             verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="its type differs in AFTER")
-        elif not options.assume_noalias and unaliased_arguments(twin) - unaliased_arguments(function):
-            verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="AFTER marks more arguments llvm.noalias")
         else:
-            verdicts[name] = _decide(Pair(*sides, name, options), label)
+            verdicts[name] = _decide(Pair(*sides, name, options), label, files)
     if options.function is not None:
         yield from verdicts.values()
-        yield from _changed_globals([op for name in verdicts for op in before.reached(before.find(name))], after)
+        for name in verdicts:
+            yield from _changed_outside(before, after, before.reached(before.find(name)), files)
         return
 
     # A tool may specialise a private function to what its callers pass.
@@ -89,70 +99,81 @@ def _verify_scope(before: Scope, after: Scope, options: VerifyOptions) -> Iterat
             reason = f"it is private, and differs on inputs that its callers may never pass; see --function {name}"
             verdict = Verdict(verdict.function, Outcome.UNDECIDED, reason=reason)
         yield verdict
-    yield from _changed_globals(before.ops, after)
+    yield from _changed_outside(before, after, before.ops, files)
     kinds = ("func.func", "memref.global", "builtin.module")
-    if len({fingerprint(op for op in scope.ops if op.name not in kinds) for scope in (before, after)}) > 1:
-        yield Verdict(f"{before.prefix}<module>", Outcome.UNDECIDED, reason="ops outside any func.func differ")
+    old, new = ([op for op in scope.ops if op.name not in kinds] for scope in (before, after))
+    if fingerprint(old) != fingerprint(new) or unmodelled.uses_any(old, files.resources):
+        reason = f"ops outside any func.func differ, among {', '.join(sorted({op.name for op in old + new}))}"
+        yield Verdict(f"{before.prefix}<module>", Outcome.UNDECIDED, reason=reason)
 
 
-def _changed_globals(ops: Sequence[Op], after: Scope) -> Iterator[Verdict]:
-    """Functions are compared from one state of the globals, and only on those that both modules have."""
-    for old in (op for op in ops if op.name == "memref.global"):
-        name = symbol_of(old) or ""
-        new = after.symbols.get(name)
-        if is_private(old) and (new is None or "constant" in old.properties):
-            continue  # it shows only through what the functions load
-        if new is None or is_private(new) > is_private(old) or _declared(new) != _declared(old):
-            reason = "AFTER does not have this global" if new is None else "this global is declared otherwise in AFTER"
-            yield Verdict(after.prefix + name, Outcome.UNDECIDED, reason=reason)
+def _changed_outside(before: Scope, after: Scope, ops: Sequence[Op], files: _Files) -> Iterator[Verdict]:
+    """The globals among `ops`, and the module itself."""
+    for old in ops:
+        if old.name == "memref.global" and (reason := unmodelled.changed_global(old, after, files.resources)):
+            yield Verdict(f"{after.prefix}{symbol_of(old)}", Outcome.UNDECIDED, reason=reason)
+    hidden = "AFTER makes it less visible" if unmodelled.is_more_hidden(before.module, after.module) else None
+    if reason := hidden or changed_on_symbol(before.module, after.module):
+        yield Verdict(f"{before.prefix}<module>", Outcome.UNDECIDED, reason=reason)
 
 
-def _declared(global_: Op) -> list[object]:
-    return [global_.properties.get(key) for key in ("type", "constant", "initial_value")]
-
-
-def _decide(pair: Pair, label: str) -> Verdict:
+def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
+    widths = {files.index_widths[side.scope.module] for side in (pair.before, pair.after)} - {INDEX.width}
+    if widths and unmodelled.uses_index(pair.before_ops + pair.after_ops):
+        reason = f"the data layout gives index {min(widths)} bits, and only {INDEX.width} are modelled"
+        return Verdict(label, Outcome.UNDECIDED, reason=reason)
     try:
-        found, tested, excuses = _test(pair)
+        found, tested, excuses, exhaustive = _test(pair)
     except RecursionError:
         return Verdict(label, Outcome.UNDECIDED, reason="an affine expression nests too deeply")
+    doubts = [*excuses, *unmodelled.doubts(pair, files.resources)]
+    beyond_proof = [excuse.text for excuse in doubts if excuse.why is Why.UNMODELLED]
     if found is not None:
         return Verdict(label, Outcome.COUNTEREXAMPLE, shrink(pair, found))
-    notes = []
-    if pair.guessed:
-        notes.append(f"taken as unknown: {', '.join(sorted(pair.guessed))}")
+    notes = [f"taken as unknown: {', '.join(sorted(pair.guessed))}"] * bool(pair.guessed)
     verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
-    doubts = [excuse.text for excuse in excuses if excuse.why is Why.IN_DOUBT]
+    reasons = [excuse.text for excuse in doubts if excuse.why is Why.IN_DOUBT]
     if pair.options.solver:
-        verdict = _prove(pair, verdict, bool(doubts))
-    if verdict.outcome is not Outcome.TESTED:
+        verdict = solve(pair, verdict, bool(reasons))
+    if beyond_proof and verdict.counterexample is None:
+        return Verdict(label, Outcome.UNDECIDED, reason=beyond_proof[0], tested=tested)
+    if verdict.outcome not in (Outcome.TESTED, Outcome.UNDECIDED):
         return verdict
-    if doubts or not tested:
-        reason = doubts[0] if doubts else _most_telling(excuses)
-        return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason)
+    stuck = [f"on some inputs {excuse.text}" for excuse in excuses if excuse.why is Why.CANNOT_RUN][:1]
+    reasons += [verdict.reason] * (verdict.outcome is Outcome.UNDECIDED)
+    if tested < (1 if exhaustive else FEWEST_TESTS):
+        reasons.append(_too_few(tested, excuses))
+    if reasons or (stuck and not pair.is_unchanged):
+        return replace(verdict, outcome=Outcome.UNDECIDED, reason=(reasons + stuck)[0])
     if free := excuses[ROUNDING_SHOWS]:
         notes.append(f"judged on inputs where rounding cannot show; on {free} more, {ROUNDING_SHOWS.text}")
     if too_long := sum(count for excuse, count in excuses.items() if excuse.why is Why.TOO_LONG):
         notes.append(f"{too_long} more ran too long to count")
-    notes += [f"on some inputs {excuse.text}" for excuse in excuses if excuse.why is Why.CANNOT_RUN][:1]
-    return replace(verdict, notes=tuple(notes))
+    return replace(verdict, notes=(*notes, *stuck, *["every input was tried"] * exhaustive))
 
 
-def _most_telling(excuses: Counter[Excuse]) -> str:
+def _too_few(tested: int, excuses: Counter[Excuse]) -> str:
     """Random inputs are often undefined, so any other obstacle says more."""
-    if not excuses:
-        return "no input was tried"
-    telling = [excuse for excuse in excuses if excuse.why is not Why.UNDEFINED]
-    return f"no input counts: {max(telling or excuses, key=excuses.__getitem__).text}"
+    head = f"only {counted(tested, 'input')} counted, and {FEWEST_TESTS} are needed" if tested else "no input counts"
+    telling = [excuse for excuse in excuses if excuse.why is not Why.UNDEFINED] or list(excuses)
+    return f"{head}: {max(telling, key=excuses.__getitem__).text if telling else 'raise --tests or --steps'}"
 
 
-def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[Excuse]]:
-    """A counterexample if there is one, how many inputs counted, and why the others did not."""
+def _input_count(pair: Pair) -> float:
+    """Infinite unless there are few."""
+    types = type_of_function(pair.function).inputs
+    if pair.uses_seed or not all(isinstance(type_, IntegerType) and type_.width < 16 for type_ in types):
+        return math.inf
+    return math.prod((1 << width_of(type_)) + pair.options.poison_arguments for type_ in types)
+
+
+def _test(pair: Pair) -> _Tests:
     generator, options = Generator(pair), pair.options
-    tested, excuses, seen = 0, Counter[Excuse](), set[int]()
+    tested, excuses, seen, arguments = 0, Counter[Excuse](), set[int](), set[object]()
     needs_aliasing = None
     for turn in range(TRIES_PER_TEST * options.tests):
-        if tested >= options.tests or pair.spent > 3 * options.steps:
+        budget = 3 * options.steps * (FEWEST_TESTS if 0 < tested < FEWEST_TESTS else 1)
+        if tested >= options.tests or pair.spent > budget:
             break
         try:
             inputs = generator.make(turn, aliased=turn % 3 == 2 and needs_aliasing is None)
@@ -166,61 +187,14 @@ def _test(pair: Pair) -> tuple[Counterexample | None, int, Counter[Excuse]]:
         if key in seen:
             continue
         seen.add(key)
-        found, excuse = pair.judge(inputs, patient=turn < FITTING_TURNS)
+        arguments.add(inputs.arguments)
+        found, excuse, _ = pair.judge(inputs, patient=turn < FITTING_TURNS)
         if found is not None and not found.needs_aliasing:
-            return found, tested, excuses
+            return _Tests(found, tested, excuses)
         needs_aliasing = needs_aliasing or found  # one with distinct buffers may yet turn up
         if excuse is None:
             tested += 1
         else:
             excuses[excuse] += 1
-    return needs_aliasing, tested, excuses
-
-
-def _added_flags(before: Sequence[Op], after: Sequence[Op]) -> set[str]:
-    """Those of an op in AFTER that no op of its name has in BEFORE; or no op at all, if BEFORE has none of its name."""
-    had: dict[str, set[str]] = {}
-    for op in before:
-        had.setdefault(op.name, set()).update(flags_of(op.properties))
-    anywhere = set[str]().union(*had.values())
-    return {flag for op in after for flag in flags_of(op.properties) if flag not in had.get(op.name, anywhere)}
-
-
-def _other_float_ops(ops: Sequence[Op]) -> set[tuple[str, object]]:
-    """Over the reals there is no NaN or signed zero, so a change among these would pass unseen."""
-    computing = (op for op in ops if op.name.startswith(("arith.", "math.")) and op.name not in REGROUPED_OPS)
-    on_floats = (op for op in computing if any(isinstance(element_of(x.type), FloatType) for x in op.operands))
-    return {(op.name, op.properties.get("predicate")) for op in on_floats}
-
-
-def _prove(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
-    from eqopt.audit.smt.prover import Question, prove
-
-    options = pair.options
-    if not options.fast_math and (added := _added_flags(pair.before_ops, pair.after_ops) & (REGROUPING | {"nsz"})):
-        return replace(verdict, reason=f"AFTER adds the flag {min(added)}, so it may compute other results")
-    rounding = [op for op in pair.before_ops if op.name in ROUNDING_OPS]
-    is_flagged = all("reassoc" in flags_of(op.properties) for op in rounding)
-    only_regroups = _other_float_ops(pair.before_ops) == _other_float_ops(pair.after_ops)
-    regroups = bool(rounding) and (options.fast_math or (is_flagged and only_regroups))
-    found: list[Counterexample] = []
-
-    def confirm(inputs: Inputs) -> bool:
-        found.extend(filter(None, [pair.judge(inputs).counterexample]))
-        return bool(found)
-
-    scopes, reason = (pair.before.scope, pair.after.scope), ""
-    shares = {False: 0.3, True: 0.7} if regroups else {False: 1.0}
-    for reals, share in shares.items():
-        flags = (options.assume_noalias, options.fast_math, options.poison_arguments, reals)
-        question = Question(*scopes, pair.name, pair.watched, *flags, options.unroll)
-        proof = prove(question, share * options.solver_seconds, confirm)
-        if found:
-            return Verdict(verdict.function, Outcome.COUNTEREXAMPLE, shrink(pair, found[0]))
-        if proof.obstacle is None and not (proof.bounds and in_doubt):
-            outcome = Outcome.BOUNDED if proof.bounds else Outcome.PROVED
-            return replace(
-                verdict, outcome=outcome, bounds=proof.bounds, notes=verdict.notes + (OVER_THE_REALS,) * reals
-            )
-        reason = proof.obstacle or reason
-    return replace(verdict, reason=reason)
+    all_judged = all(excuse.why in (Why.UNDEFINED, Why.FREE_TO_VARY) for excuse in excuses)
+    return _Tests(needs_aliasing, tested, excuses, all_judged and len(arguments) >= _input_count(pair))

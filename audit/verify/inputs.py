@@ -80,7 +80,7 @@ class Generator:
             else:
                 self.pair.spent += (lanes(type_) or 1) // 4
                 arguments.append(self._scalar(type_, style, size, fill))
-        inputs = Inputs(tuple(arguments), tuple(storages), turn)
+        inputs = Inputs(tuple(arguments), tuple(storages), turn, used_globals=bool(self.pair.watched) and turn % 4 == 3)
         return self._alias(inputs, fill) if aliased and self.shareable else inputs
 
     def _scalar(self, type_: Type, style: str, size: int, fill: str) -> Datum:
@@ -135,7 +135,7 @@ class Generator:
                 storages[host] = Storage(element, storages[host].cells + tuple(more))
                 arguments[k] = window._replace(storage=host, base=base)
         exposed = frozenset(k for k in self.shareable if self.pair.uses_seed and random.random() < 0.3)
-        return Inputs(tuple(arguments), tuple(storages), inputs.seed, exposed)
+        return inputs._replace(arguments=tuple(arguments), storages=tuple(storages), exposed=exposed)
 
     def _fits(self, symbol: str, element: Type, window: Window) -> bool:
         type_ = type_of_global(self.pair.before.scope.find(symbol))

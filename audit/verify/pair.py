@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import operator
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from eqopt.audit.interpreter import Behaviour, Ending, Inputs, Interpreter
+from eqopt.audit.interpreter.freedoms import Freedoms
 from eqopt.audit.interpreter.leeway import Leeway
-from eqopt.audit.semantics.scope import Scope, symbol_of, type_of_global
-from eqopt.audit.verify.compare import Comparison
+from eqopt.audit.interpreter.program import TOO_DEEP
+from eqopt.audit.interpreter.statements import is_modelled
+from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_global
+from eqopt.audit.semantics.unknown import fingerprint
+from eqopt.audit.verify.compare import Comparison, Difference
+from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, added_freedom, flags_among, without
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
 from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.frontend.ir import Op
+
+FLAG_CHECKS = 24  # inputs on which the values that AFTER's flags free are compared with BEFORE's
 
 
 class Why(Enum):
@@ -23,6 +32,7 @@ class Why(Enum):
     NO_INPUT = auto()
     FREE_TO_VARY = auto()
     IN_DOUBT = auto()  # the two may differ
+    UNMODELLED = auto()  # they may, in a way that the solver would not see either
 
 
 class Excuse(NamedTuple):
@@ -41,6 +51,10 @@ class Judgement(NamedTuple):
 
     counterexample: Counterexample | None = None
     excuse: Excuse | None = None
+    allowed: bool = False  # the runs are not the same, but differ in a way that is allowed
+
+
+_ROUNDS_FREELY = Judgement(excuse=ROUNDING_SHOWS, allowed=True)
 
 
 def _excused(why: Why, text: str) -> Judgement:
@@ -56,6 +70,13 @@ def _reattributed(before: Behaviour, after: Behaviour) -> set[str]:
     """Unknown ops whose attributes changed. A tool that knows an op may fill in its defaults."""
     labels, names = {event.label for event in before.trace}, set(map(name_of, before.trace)) - {"vector.print"}
     return {name_of(event) for event in after.trace if event.label not in labels} & names
+
+
+def _is_unknown(op: Op) -> bool:
+    """What it gives depends on the seed."""
+    if op.name == "memref.global":
+        return "initial_value" not in op.properties
+    return not has_final_body(op) if op.name == "func.func" else not is_modelled(op)
 
 
 class Side:
@@ -74,12 +95,20 @@ class Pair:
         self.before_ops, self.after_ops = (side.scope.reached(side.scope.find(name)) for side in (before, after))
         ops = self.before_ops + self.after_ops
         self.watched = sorted({symbol for op in ops if (symbol := self._shared_global(op))})
-        self._is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
+        self.is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
+        self._has_unknowns = any(map(_is_unknown, ops))
+        has_flags = bool(flags_among(self.after_ops) & FREEING_FLAGS) and not options.fast_math
+        self._flag_checks = FLAG_CHECKS * has_flags
         self.spent = 0  # steps, over all runs
         self.usual_steps = 0  # steps of a usual run; 0 until BEFORE has been defined once
         self._in_long_runs = 0  # steps of the runs that took longer than usual
         self.guessed: set[str] = set()
         self.uses_seed = False  # some run met unknown code or unknown memory
+
+    @cached_property
+    def is_unchanged(self) -> bool:
+        symbols = ([op for op in ops if symbol_of(op)] for ops in (self.before_ops, self.after_ops))
+        return len(set(map(fingerprint, symbols))) == 1
 
     def _shared_global(self, op: Op) -> str | None:
         name = (symbol_of(op) or "") if op.name == "memref.global" else ""
@@ -106,24 +135,54 @@ class Pair:
             steps = min(steps, max(self.usual_steps, steps // 10 - self._in_long_runs))
         before = self._run(self.before.strict, inputs, steps)
         self._in_long_runs += before.steps if before.steps > self.usual_steps > 0 and not patient else 0
-        self.uses_seed |= bool(before.trace or before.guessed or self.watched)
+        self.uses_seed |= bool(before.guessed or self.watched or self._has_unknowns)
+        if before.misfit:
+            return _excused(Why.UNDEFINED, f"BEFORE {Ending.UNDEFINED.value} ({before.misfit})")
         if not before.ending.is_defined:
             return _unfinished("BEFORE", before)
         if patient or not self.usual_steps:
             self.usual_steps = max(self.usual_steps, 4 * before.steps + 5_000)
         more, backwards = min(30 * before.steps, 4 * steps) + 20_000, inputs.seed % 2 == 1
         after = self._run(self.after.strict, inputs, more, backwards=backwards)
-        if after.ending is Ending.MAY_NOT_END and before.ending is not Ending.DIVERGES:
+        if (after.ending is Ending.MAY_NOT_END or after.reason == TOO_DEEP) and before.ending is not Ending.DIVERGES:
             return _excused(Why.IN_DOUBT, f"AFTER {after.ending.value}, long after BEFORE has ended")
+        if after.ending is Ending.UNSPECIFIED:
+            return _excused(Why.UNMODELLED, f"only AFTER {after.ending.value} ({after.reason})")
         if not after.ending.is_defined and after.ending is not Ending.UNDEFINED:
             return _unfinished("AFTER", after)
         guessed = before.guessed | after.guessed
         self.guessed |= guessed
         if Comparison().first(before, after) is None:
-            return Judgement()
-        if guessed := guessed or _reattributed(before, after):
+            # The solver takes it for a difference if AFTER speculates a view, or gives unknown code less poison.
+            shown = ([event.seen for event in run.trace] for run in (before, after))
+            judgement = Judgement(allowed=bool(after.misfit) or operator.ne(*shown))
+        elif guessed := guessed or _reattributed(before, after):
             return _excused(Why.IN_DOUBT, f"the two differ, but eqopt does not know the meaning of {min(guessed)}")
-        return self._judge_leniently(inputs, before, after, more)
+        else:
+            judgement = self._judge_leniently(inputs, before, after, more)
+        if found := judgement.counterexample:
+            if inputs.used_globals:
+                text = f"the two differ at {found.difference.where} once the globals have left their initial values"
+                return _excused(Why.IN_DOUBT, text)
+        elif judgement.excuse in (None, ROUNDING_SHOWS) and (why := self._unmodelled(inputs, before, after, more)):
+            return _excused(Why.UNMODELLED, why)
+        return judgement
+
+    def _unmodelled(self, inputs: Inputs, before: Behaviour, after: Behaviour, steps: int) -> str | None:
+        """Why two runs that agree may not stand for all runs on this input."""
+        for new in sorted(after.alignments, key=str):
+            if not any(old.implies(new) for old in before.alignments):
+                return f"AFTER assumes an alignment of {new.bytes} bytes that BEFORE does not"
+        if before.races and before.may_synchronize and not inputs.aliased and not self.is_unchanged:
+            return "iterations of a parallel loop share memory and run unknown code, which may synchronize them"
+        if self._flag_checks > 0 and after.ending.is_defined:
+            self._flag_checks -= 1
+            earned, taken = Freedoms(), Freedoms()
+            old_run = self._run(self.before.lenient, inputs, steps, earned)
+            new_run = self._run(self.after.lenient, inputs, steps, taken)
+            if flag := added_freedom(old_run, earned, new_run, taken):
+                return f"AFTER adds the flag {flag}, so it may compute other results"
+        return None
 
     def _judge_leniently(self, inputs: Inputs, before: Behaviour, after: Behaviour, steps: int) -> Judgement:
         """Runs both again, to see whether the difference lies in what MLIR leaves open."""
@@ -131,21 +190,41 @@ class Pair:
         earned = Leeway(frozenset(() if self.options.exact_library else rewritten))
         old = self._run(self.before.lenient, inputs, steps, earned)
         if not old.ending.is_defined:
-            return Judgement(excuse=ROUNDING_SHOWS)
-        comparison = Comparison(earned.signless)
-        if self._is_parallel:
+            return _ROUNDS_FREELY
+        comparison, backwards = Comparison(earned.signless), inputs.seed % 2 == 1
+        if self.is_parallel:
             other = self._run(self.before.lenient, inputs, steps, Leeway(earned.library), backwards=True)
             if not other.ending.is_defined or comparison.first(old, other):
-                return _excused(Why.FREE_TO_VARY, "BEFORE depends on the order of a parallel loop")
+                return Judgement(None, Excuse(Why.FREE_TO_VARY, "BEFORE depends on the order of a parallel loop"), True)
         spent = replace(earned, earning=False, used=False)
-        new = self._run(self.after.lenient, inputs, steps, spent, backwards=inputs.seed % 2 == 1)
+        new = self._run(self.after.lenient, inputs, steps, spent, backwards)
         difference = replace(comparison, trusts_poison=not (spent.used or earned.near_overflow)).first(old, new)
-        if difference is None or not (new.ending.is_defined or new.ending is Ending.UNDEFINED):
-            if earned.used or spent.used or difference:
-                return Judgement(excuse=ROUNDING_SHOWS)
-            if earned.near_overflow:
-                return _excused(Why.UNDEFINED, "AFTER leaves the model (an affine sum overflows)")
-            return Judgement()
+        if difference is not None and (new.ending.is_defined or new.ending is Ending.UNDEFINED):
+            return self._refuted(inputs, difference, before, after)
+        if not (earned.used or spent.used or difference):
+            overflows = Excuse(Why.UNDEFINED, "AFTER leaves the model (an affine sum overflows)")
+            return Judgement(None, overflows if earned.near_overflow else None, allowed=True)
+
+        # A flag frees only the values that depend on its op, and `contract` and `arcp` free those only a little.
+        comparison = replace(comparison, trusts_poison=not earned.near_overflow)
+        marks = Freedoms(earned.library, signless=earned.signless)
+        marked = self._run(self.before.lenient, inputs, steps, marks)
+        if not marks.leaked & ANY_ROUNDING and (difference := comparison.first(without(marked, ANY_ROUNDING), after)):
+            return self._refuted(inputs, difference, before, after)
+        if marks.leaked & UNBOUNDED:
+            return _ROUNDS_FREELY
+        old, new = (
+            self._run(side.lenient, inputs, steps, Freedoms(signless=earned.signless, undone=marks.granted), order)
+            for side, order in ((self.before, False), (self.after, backwards))
+        )
+        if old.ending.is_defined and (difference := comparison.first(without(old, UNBOUNDED), new)):
+            limited = sorted(marks.granted & {"contract", "arcp"})
+            why = f"{' and '.join(limited)} alone would not explain it" if limited else "AFTER may be undefined"
+            why = f"eqopt does not know how {min(earned.library)} may be rewritten" if earned.library else why
+            return _excused(Why.IN_DOUBT, f"the two differ at {difference.where}, and {why}")
+        return _ROUNDS_FREELY
+
+    def _refuted(self, inputs: Inputs, difference: Difference, before: Behaviour, after: Behaviour) -> Judgement:
         arguments = self.function.regions[0].blocks[0].arguments
         parameters = tuple((f"%{value.name or f'arg{k}'}", value.type) for k, value in enumerate(arguments))
         name = self.before.scope.prefix + self.name

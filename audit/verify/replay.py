@@ -8,7 +8,7 @@ from dataclasses import replace
 from eqopt.audit.interpreter import Inputs, Window
 from eqopt.audit.interpreter.behaviour import Event
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.layout import lanes, scalar_of
+from eqopt.audit.semantics.layout import bytes_of, lanes, scalar_of
 from eqopt.audit.semantics.memrefs import row_major
 from eqopt.audit.semantics.scope import Scope, has_body, referent, type_of_function, type_of_global
 from eqopt.audit.verify.verdict import Counterexample
@@ -149,7 +149,7 @@ class _Writer:
             value, flat = self._global(symbol)
         else:
             # Shifted aliases need pointers into one block, which only memref.view gives.
-            size = (1 << (max(width_of(scalar_of(element)), 8) * (lanes(element) or 1) - 1).bit_length()) // 8
+            size = bytes_of(element)
             block = MemRefType((max(1, len(cells) * size),), I8, None, type_.space)
             if window.storage not in blocks:
                 blocks[window.storage] = self.value(f"memref.alloc() {{alignment = 64}} : {block}")

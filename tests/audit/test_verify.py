@@ -8,30 +8,9 @@ from eqopt.audit.semantics.scope import Scope
 from eqopt.audit.smt.prover import Question, prove
 from eqopt.audit.verify import Outcome, VerifyOptions, runnable, verify
 from eqopt.audit.verify.pair import Pair, Side
-from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
+from support.pairs import outcomes, program, read, verdict
 
 WRONG = sorted(Path(__file__).with_name("miscompiles").glob("*.wrong.mlir"))
-DECLARATIONS = "func.func private @touch(memref<2xi32>)\nfunc.func private @tick()\n"
-PARAMETERS = "%x: i32, %y: i32, %n: index, %f: f32, %g: f32, %a: memref<2xi32>, %b: memref<2xi32>"
-
-
-def read(text):
-    return parse(Source("test.mlir", text))
-
-
-def program(body, result=None):
-    """A function whose `%r`, if it has a result type, is returned."""
-    head = f"func.func @test({PARAMETERS}) -> ({result or ''})"
-    constants = "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n%one = arith.constant 1 : i32"
-    body = body.replace(";", "\n").replace("@M", ": memref<2xi32>")
-    return read(f"{DECLARATIONS}{head} {{\n{constants}\n{body}\nreturn {f'%r : {result}' if result else ''}\n}}")
-
-
-def verdict(before, after, result=None, **options):
-    options = {"tests": 60, "solver_seconds": 60, **options}
-    (only,) = verify(program(before, result), program(after, result), VerifyOptions(**options))
-    return only
 
 
 def pair_of(wrong):
@@ -245,10 +224,6 @@ def test_a_saved_counterexample_shows_its_difference_natively(llvm, before, afte
     found = verdict(before, after, result).counterexample
     printed = [llvm.run_main(runnable(program(body, result), found)) for body in (before, after)]
     assert printed[0] != printed[1]
-
-
-def outcomes(before, after, **options):
-    return {each.function: each.outcome for each in verify(read(before), read(after), VerifyOptions(**options))}
 
 
 SETS_GLOBAL = """memref.global {} @g : memref<i32> = dense<{}>

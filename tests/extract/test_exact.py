@@ -8,14 +8,13 @@ from random import Random
 import pytest
 
 from eqopt.audit import generate
-from eqopt.audit.verify import VerifyOptions, verify
 from eqopt.egraph.terms import Origin, Terms
 from eqopt.extract import greedy, ilp, tree
 from eqopt.extract.problem import Option, Problem
-from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
+from eqopt.frontend.printer import print_module
 from eqopt.frontend.types import I64
 from support.algebra import CHAIN, arithmetic, function, long_sum, run
+from support.optimizing import counterexamples
 
 EAGER = 7
 
@@ -156,6 +155,4 @@ def test_a_tie_changes_nothing(extractor):
 def test_results_behave_as_their_inputs(extractor, family):
     text = generate.program(family)
     outcome, _ = run(text, rules=None, rule_files=(), extractor=extractor, ilp_time_limit=1)
-    verdicts = verify(parse(Source("", text)), outcome.module, VerifyOptions(solver=False, tests=20))
-    assert verdicts
-    assert [verdict for verdict in verdicts if verdict.counterexample] == []
+    assert not counterexamples(text, print_module(outcome.module), tests=20)

@@ -12,6 +12,7 @@ from eqopt.frontend.errors import Source
 from eqopt.frontend.parser import parse
 from eqopt.frontend.printer import print_module
 from eqopt.pipeline import Optimizer
+from support.stand_ins import with_stand_ins
 
 
 def module(text):
@@ -34,10 +35,15 @@ def optimized(text, flags=""):
 
 
 def counterexamples(before, after, flags="", tests=30):
-    """Found by testing, under the assumptions that the flags make."""
+    """Found by testing, under the assumptions that the flags make. Fails if the verdict is undecided."""
     options = optimizer(flags).options
     how = VerifyOptions(assume_noalias=options.assume_noalias, fast_math=options.fast_math, solver=False, tests=tests)
-    return [str(v) for v in verify(module(before), module(after), how) if v.outcome is Outcome.COUNTEREXAMPLE]
+    verdicts = verify(with_stand_ins(module(before)), with_stand_ins(module(after)), how)
+    found = [str(verdict) for verdict in verdicts if verdict.outcome is Outcome.COUNTEREXAMPLE]
+    undecided = [str(verdict) for verdict in verdicts if verdict.outcome is Outcome.UNDECIDED]
+    assert verdicts, "there is no function to compare"
+    assert found or not undecided, undecided
+    return found
 
 
 def checked(text, flags=""):

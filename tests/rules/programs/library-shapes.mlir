@@ -29,7 +29,7 @@ func.func @views_cancel(%m: memref<6xi32>, %i: index) -> i32 {
 // CHECK: return %[[HIGH]], %[[MIDDLE]], %[[LOW]]
 func.func @digits_of_a_negative_number() -> (index, index, index) {
   %x = arith.constant -22 : index
-  %r:3 = affine.delinearize_index %x into (2, 3, 5) : index, index, index
+  %r:3 = affine.delinearize_index %x into (3, 5) : index, index, index
   return %r#0, %r#1, %r#2 : index, index, index
 }
 

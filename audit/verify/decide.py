@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,7 @@ from eqopt.frontend.meaning.scalars import width_of
 from eqopt.frontend.types import INDEX, IntegerType
 
 TRIES_PER_TEST = 4
+TRIES_FOR_THE_FLOOR = 1000
 FEWEST_TESTS = 5  # that make a function "tested", unless it has no more inputs
 
 
@@ -171,9 +173,11 @@ def _test(pair: Pair) -> _Tests:
     generator, options = Generator(pair), pair.options
     tested, excuses, seen, arguments = 0, Counter[Excuse](), set[int](), set[object]()
     needs_aliasing = None
-    for turn in range(TRIES_PER_TEST * options.tests):
-        budget = 3 * options.steps * (FEWEST_TESTS if 0 < tested < FEWEST_TESTS else 1)
-        if tested >= options.tests or pair.spent > budget:
+    for turn in itertools.count():
+        tries, steps = TRIES_PER_TEST * options.tests, 3 * options.steps
+        if 0 < tested < FEWEST_TESTS and len(arguments) < _input_count(pair):  # the floor is within reach
+            tries, steps = max(tries, TRIES_FOR_THE_FLOOR), FEWEST_TESTS * steps
+        if tested >= options.tests or turn >= tries or pair.spent > steps:
             break
         try:
             inputs = generator.make(turn, aliased=turn % 3 == 2 and needs_aliasing is None)

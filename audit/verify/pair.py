@@ -14,9 +14,9 @@ from eqopt.audit.interpreter.leeway import Leeway
 from eqopt.audit.interpreter.program import TOO_DEEP
 from eqopt.audit.interpreter.statements import is_modelled
 from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_global
-from eqopt.audit.semantics.unknown import fingerprint
 from eqopt.audit.verify.compare import Comparison, Difference
 from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, added_freedom, flags_among, without
+from eqopt.audit.verify.outline import same_statements
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
 from eqopt.egraph.storage import PARALLEL_LOOPS
@@ -107,8 +107,7 @@ class Pair:
 
     @cached_property
     def is_unchanged(self) -> bool:
-        symbols = ([op for op in ops if symbol_of(op)] for ops in (self.before_ops, self.after_ops))
-        return len(set(map(fingerprint, symbols))) == 1
+        return same_statements(self.before_ops, self.after_ops)
 
     def _shared_global(self, op: Op) -> str | None:
         name = (symbol_of(op) or "") if op.name == "memref.global" else ""

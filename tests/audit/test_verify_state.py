@@ -110,6 +110,9 @@ def test_threads_that_may_wait_for_each_other_are_not_judged_in_order():
     found = verdict(*(NEW + loops(body, "parallel") for body in bodies))
     assert found.outcome is Outcome.UNDECIDED
     assert "synchronize" in found.reason
+    moved = "%k = arith.addi %x, %y : i32;"
+    body = bodies[0].replace("%x", "%k")
+    assert verdict(NEW + loops(moved + body, "parallel"), NEW + moved + loops(body, "parallel")).outcome in PASSING
 
 
 def test_a_copy_that_overlaps_only_in_after_is_not_dropped():

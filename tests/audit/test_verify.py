@@ -291,13 +291,13 @@ def test_a_flag_on_one_op_is_no_licence_for_another():
     found = verdict(
         product + "%r = arith.addf %f, %g : f32", product + "%r = arith.addf %f, %g fastmath<reassoc> : f32", "f32"
     )
-    assert found.outcome is not Outcome.PROVED
+    assert found.outcome is Outcome.UNDECIDED
     assert "adds the flag reassoc" in found.reason
 
 
 def test_reassoc_does_not_make_one_maximum_the_other():
     text = "%p = arith.mulf %f, %f fastmath<reassoc> : f32; %r = arith.{} %p, %g : f32"
-    assert verdict(text.format("maximumf"), text.format("maxnumf"), "f32").outcome is not Outcome.PROVED
+    assert verdict(text.format("maximumf"), text.format("maxnumf"), "f32").outcome is Outcome.COUNTEREXAMPLE
 
 
 def test_the_step_limit_counts_each_view_that_unknown_code_sees_again():

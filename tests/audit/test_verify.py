@@ -8,30 +8,9 @@ from eqopt.audit.semantics.scope import Scope
 from eqopt.audit.smt.prover import Question, prove
 from eqopt.audit.verify import Outcome, VerifyOptions, runnable, verify
 from eqopt.audit.verify.pair import Pair, Side
-from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
+from support.pairs import outcomes, program, read, verdict
 
 WRONG = sorted(Path(__file__).with_name("miscompiles").glob("*.wrong.mlir"))
-DECLARATIONS = "func.func private @touch(memref<2xi32>)\nfunc.func private @tick()\n"
-PARAMETERS = "%x: i32, %y: i32, %n: index, %f: f32, %g: f32, %a: memref<2xi32>, %b: memref<2xi32>"
-
-
-def read(text):
-    return parse(Source("test.mlir", text))
-
-
-def program(body, result=None):
-    """A function whose `%r`, if it has a result type, is returned."""
-    head = f"func.func @test({PARAMETERS}) -> ({result or ''})"
-    constants = "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n%one = arith.constant 1 : i32"
-    body = body.replace(";", "\n").replace("@M", ": memref<2xi32>")
-    return read(f"{DECLARATIONS}{head} {{\n{constants}\n{body}\nreturn {f'%r : {result}' if result else ''}\n}}")
-
-
-def verdict(before, after, result=None, **options):
-    options = {"tests": 60, "solver_seconds": 60, **options}
-    (only,) = verify(program(before, result), program(after, result), VerifyOptions(**options))
-    return only
 
 
 def pair_of(wrong):
@@ -247,10 +226,6 @@ def test_a_saved_counterexample_shows_its_difference_natively(llvm, before, afte
     assert printed[0] != printed[1]
 
 
-def outcomes(before, after, **options):
-    return {each.function: each.outcome for each in verify(read(before), read(after), VerifyOptions(**options))}
-
-
 SETS_GLOBAL = """memref.global {} @g : memref<i32> = dense<{}>
 func.func @f(%x: i32) {{
   %g = memref.get_global @g : memref<i32>
@@ -316,13 +291,13 @@ def test_a_flag_on_one_op_is_no_licence_for_another():
     found = verdict(
         product + "%r = arith.addf %f, %g : f32", product + "%r = arith.addf %f, %g fastmath<reassoc> : f32", "f32"
     )
-    assert found.outcome is not Outcome.PROVED
+    assert found.outcome is Outcome.UNDECIDED
     assert "adds the flag reassoc" in found.reason
 
 
 def test_reassoc_does_not_make_one_maximum_the_other():
     text = "%p = arith.mulf %f, %f fastmath<reassoc> : f32; %r = arith.{} %p, %g : f32"
-    assert verdict(text.format("maximumf"), text.format("maxnumf"), "f32").outcome is not Outcome.PROVED
+    assert verdict(text.format("maximumf"), text.format("maxnumf"), "f32").outcome is Outcome.COUNTEREXAMPLE
 
 
 def test_the_step_limit_counts_each_view_that_unknown_code_sees_again():

@@ -40,7 +40,8 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
     wanted = {*catalogue.named(["all"] if options.rules is None else options.rules), *factors}
     wanted -= set(catalogue.named(options.disable))
     # A forced rule would go round in circles with one that undoes it.
-    chosen = [r for r in catalogue.rules if r in wanted and (r in factors or not any(_opposed(r, f) for f in factors))]
+    wanted -= {rule for rule in wanted - factors.keys() if any(_opposed(rule, forced) for forced in factors)}
+    chosen = [rule for rule in catalogue.rules if rule in wanted]
     settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
     return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
 
@@ -63,25 +64,36 @@ def _opposed(first: Rule, second: Rule) -> bool:
 
 def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) -> list[Stage]:
     """The first stage also cleans up after each round of a later one."""
-    if options.schedule is None:
-        hoisting = [each for each in rules if "hoisting" in each.rule.groups]
-        loops = [each for each in rules if each.rationed and each not in hoisting]
-        # Peeling pays only through what min-max then finds.
-        helpers = [each for each in rules if "min-max" in each.rule.groups] if loops else []
-        simplify = Stage("simplify", [each for each in rules if not each.rationed and each not in hoisting])
-        wanted = [simplify, Stage("loops", loops + helpers), Stage("hoisting", hoisting)]
-    else:
-        members = [set(catalogue.named(names)) for names in options.schedule]
-        pairs = zip(options.schedule, members, strict=True)
-        wanted = [Stage(",".join(names), [each for each in rules if each.rule in found]) for names, found in pairs]
-        for each in rules:
-            if each.settings.forced and not any(each.rule in found for found in members):
-                raise InputError(f"rule `{each.name}` is forced, but no stage of --schedule has it")
-    first, *later = [_kept_apart(stage) for stage in wanted] or [[Stage("none", ())]]
-    rest = [stage for parts in later for stage in parts if stage.rules]
-    # These take no part in the clean-ups, so they get a turn at what later stages made.
-    again = [Stage(stage.name, [each for each in stage.rules if not each.settings.forced]) for stage in first[1:]]
-    return [*first, *rest, *(stage for stage in again if rest and stage.rules and options.schedule is None)]
+    wanted = _usual(rules) if options.schedule is None else _requested(catalogue, rules, options.schedule)
+    first, *later = wanted or [Stage("none", ())]
+    opening = _kept_apart(first)
+    rest = [part for stage in later for part in _kept_apart(stage) if part.rules]
+    if rest and options.schedule is None:
+        # What was split from the first stage takes no part in the clean-ups, so it gets a turn at the end.
+        for stage in opening[1:]:
+            if unforced := [each for each in stage.rules if not each.settings.forced]:
+                rest.append(Stage(stage.name, unforced))
+    return opening + rest
+
+
+def _usual(rules: Sequence[Compiled]) -> list[Stage]:
+    hoisting = [each for each in rules if "hoisting" in each.rule.groups]
+    loops = [each for each in rules if each.rationed and each not in hoisting]
+    simplify = [each for each in rules if not each.rationed and each not in hoisting]
+    if loops:  # peeling pays only through what min-max then finds
+        loops += [each for each in rules if "min-max" in each.rule.groups]
+    return [Stage("simplify", simplify), Stage("loops", loops), Stage("hoisting", hoisting)]
+
+
+def _requested(catalogue: Catalogue, rules: Sequence[Compiled], schedule: Sequence[Sequence[str]]) -> list[Stage]:
+    found = []
+    for names in schedule:
+        members = set(catalogue.named(names))
+        found.append(Stage(",".join(names), [each for each in rules if each.rule in members]))
+    for each in rules:
+        if each.settings.forced and not any(each in stage.rules for stage in found):
+            raise InputError(f"rule `{each.name}` is forced, but no stage of --schedule has it")
+    return found
 
 
 def _kept_apart(stage: Stage) -> list[Stage]:
@@ -91,15 +103,17 @@ def _kept_apart(stage: Stage) -> list[Stage]:
     rule that rebuilds loops. Of a user's rules nothing is known but that each is right alone.
     """
     alone: dict[str, list[Compiled]] = defaultdict(list)
-    on_statements, shared = [], []
+    on_statements, shared, moving = [], [], []
     for each in stage.rules:
-        if "user" in each.rule.groups and each.rule.in_place:
+        is_users = "user" in each.rule.groups
+        if is_users and each.rule.in_place:
             alone[each.name].append(each)
-        elif "user" in each.rule.groups and each.rule.on_statements and not each.rationed:
+        elif is_users and each.rule.on_statements and not each.rationed:
             on_statements.append(each)
         else:
             shared.append(each)
-    moving = [each for each in shared if each.rule.builds_loops or ("user" in each.rule.groups and each.rationed)]
+            if each.rule.builds_loops or (is_users and each.rationed):
+                moving.append(each)
     parts = [shared]
     if moving and any(each.rule.in_place for each in shared):
         parts = [[each for each in shared if each not in moving], [each for each in shared if not each.rule.in_place]]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from eqopt.egraph import linear
-from eqopt.egraph.terms import Term, may_trap, signed
+from eqopt.egraph.terms import Const, Pure, Term, may_trap, signed
 from eqopt.frontend.affine import AffineMap, Binary, Dim, Expr, Symbol
 from eqopt.frontend.affine_scope import AffineScope
 from eqopt.frontend.ir import Value
@@ -36,7 +36,7 @@ class Mapping:
         self.is_valid = all(map(scope.is_dim, dims)) and all(map(scope.is_symbol, symbols))
 
     def _collect(self, term: Term, depth: int) -> list[Value]:
-        if term.kind == "Const":
+        if isinstance(term, Const):
             return []
         side = symbolic_side(term, self._value, self._scope) if term.head in linear.AFFINE and depth else None
         if side is None or term in self._leaves:
@@ -50,7 +50,7 @@ class Mapping:
         return [operand for operands in found for operand in operands]
 
     def _expression(self, term: Term) -> Expr:
-        if term.kind == "Const":
+        if isinstance(term, Const):
             return signed(term) or 0
         if term in self._leaves:
             return self._names[self._leaves[term]]
@@ -66,14 +66,16 @@ class Mapping:
 
 def symbolic_side(term: Term, value: Callable[[Term], Value], scope: AffineScope) -> int | None:
     """Which operand of a product or division stands over symbols alone: -1 for a sum, None if neither can."""
+    assert isinstance(term, Pure)
     if term.head == "affine.sum":
         return -1
 
     def leaves(part: Term, depth: int) -> list[Value]:
         if part.head not in linear.AFFINE or not depth:
-            return [] if part.kind == "Const" else [value(part)]
+            return [] if isinstance(part, Const) else [value(part)]
         return [leaf for kid in part.kids for leaf in leaves(kid, depth - 1)]
 
-    sides = {side: leaves(term.kids[side], 2) for side in ((1, 0) if term.head == "affine.mul" else (1,))}
+    left, right = term.operands
+    sides = {1: leaves(right, 2)} | ({0: leaves(left, 2)} if term.head == "affine.mul" else {})
     usable = [side for side in sides if not any(scope.is_dim(v) and not scope.is_symbol(v) for v in sides[side])]
     return min(usable, key=lambda side: not all(map(scope.is_symbol, sides[side])), default=None)

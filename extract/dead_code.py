@@ -20,7 +20,7 @@ YIELDS = ("scf.yield", "affine.yield", "memref.alloca_scope.return")
 
 
 def remove_dead_code(body: Region, floating: Sequence[Op], endless: Set[Op]) -> list[Op]:
-    """Gives the floating ops that are still needed. `endless` are the loops whose counters may wrap."""
+    """Gives the floating ops that are still needed. `endless` are the loops whose induction variables may wrap."""
     liveness = _Liveness(endless)
     liveness.describe(body, None)
     live = liveness.solve()

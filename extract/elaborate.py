@@ -5,9 +5,27 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from eqopt.egraph import linear, loops
+from eqopt.egraph import loops
 from eqopt.egraph.encode import BRANCHES, SUBSCRIPTED, captures
-from eqopt.egraph.terms import Term, Terms, signed, source_of, statements
+from eqopt.egraph.terms import (
+    BasicBlock,
+    BlockList,
+    Do,
+    For,
+    Goto,
+    If,
+    Let,
+    Name,
+    Nil,
+    Pin,
+    Range,
+    Shape,
+    Term,
+    Terms,
+    signed,
+    source_of,
+    statements,
+)
 from eqopt.extract.dead_code import pass_values, remove_dead_code
 from eqopt.extract.emit_values import NotAffine, ValueEmitter
 from eqopt.extract.placement import place
@@ -15,9 +33,12 @@ from eqopt.frontend.affine import IntegerSet
 from eqopt.frontend.attributes import AffineMapAttr, Attribute, IntegerAttr, IntegerSetAttr, UnitAttr
 from eqopt.frontend.cfg import immediate_dominators
 from eqopt.frontend.dialects.shared import constant
+from eqopt.frontend.errors import InternalError
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.properties import SEGMENTS, dense_of, i32_array
 from eqopt.frontend.types import I32, INDEX, TensorType
+
+_Blocks = dict[Term, BasicBlock | Shape]  # by label
 
 
 def elaborate(terms: Terms, body: Term, made_by: dict[Op, frozenset[str]], lenient: bool = False) -> Region:
@@ -38,7 +59,8 @@ class _Elaborator(ValueEmitter):
 
     def region(self, region: Term, owner: str = "") -> Region:
         """Leaves out the blocks that nothing reaches, and joins a block to the only one that jumps to it."""
-        parts = {block.kids[0]: block.kids[1:] for block in statements(region.kids[0])}
+        assert isinstance(region, BlockList)
+        parts: _Blocks = {block.label: block for block in statements(region.blocks) if isinstance(block, BasicBlock)}
         if not parts:
             return Region()
         entry = next(iter(parts))
@@ -46,19 +68,21 @@ class _Elaborator(ValueEmitter):
         pending, entries = [entry], Counter([entry])
         while pending:
             label = pending.pop()
-            bodies[label] = list(statements(parts.setdefault(label, label.kids)[1]))  # a Shape is its own label
+            if isinstance(label, Shape):  # it is its own label
+                parts[label] = label
+            bodies[label] = list(statements(parts[label].body))
             for target in _targets(bodies[label], parts):
                 entries[target] += 1
                 pending += [target] * (entries[target] == 1)
         for label in [label for label in parts if label in bodies]:
             body = bodies.get(label, [])
-            while body and body[-1].head == "cf.br" and entries[(jump := body[-1].kids[1].kids[0]).kids[0]] == 1:
-                passed = self.terms.make("Let", (parts[jump.kids[0]][0], self.terms.list(jump.kids[1:])))
-                body[-1:] = [passed, *bodies.pop(jump.kids[0])]
+            while (jump := _only_jump(body)) and entries[jump.label] == 1:
+                passed = self.terms.new(Let, results=parts[jump.label].parameters, values=jump.arguments)
+                body[-1:] = [passed, *bodies.pop(jump.label)]
         labels = {}
         for label in (label for label in parts if label in bodies):
-            name = label.origin.label if label.kind == "Name" else None
-            self.targets[label] = Block([parameter.type for parameter in parts[label][0].kids], name)
+            name = label.origin.label if isinstance(label, Name) else None
+            self.targets[label] = Block([parameter.type for parameter in parts[label].parameters], name)
             labels[self.targets[label]] = label
         result = Region(labels)
         for block, label in labels.items():  # enough of a terminator to find the dominators
@@ -70,7 +94,7 @@ class _Elaborator(ValueEmitter):
         def fill(block: Block) -> None:
             with self.scope():
                 self.block, block.ops = block, []
-                self.define(parts[labels[block]][0].kids, block.arguments)
+                self.define(parts[labels[block]].parameters, block.arguments)
                 self.affine.enter(Op(owner, regions=[result]))
                 for statement in bodies[labels[block]]:
                     self.statement(statement)
@@ -81,34 +105,36 @@ class _Elaborator(ValueEmitter):
         return result
 
     def statement(self, statement: Term) -> None:
-        kind, kids = statement.kind, statement.kids
-        if kind == "Let":
-            self.bind(kids[0].kids, self.values(kids[1].kids))
-        elif kind == "Pin":
-            self.value(kids[0])
-        elif kind == "For" and kids[0].origin.made_by and loops.constant_trips(kids[1]) == 0:
-            self.bind(kids[6].kids, self.values(kids[3].kids))
-        else:
-            op = (
-                self.loop(statement)
-                if kind == "For"
-                else self.branch(statement)
-                if kind == "If"
-                else self.op(statement)
-            )
-            if source := source_of(statement):
-                op.attributes, op.location, op.position = dict(source.attributes), source.location, source.position
-                for new, old in zip(op.regions, source.regions, strict=False) if kind != "Do" else ():
-                    for block in old.blocks:  # terms keep no more of a yield than its operands
-                        made, model = new.blocks[0].ops[-1], block.ops[-1]
-                        made.attributes, made.location = dict(model.attributes), model.location
-            self.block.ops.append(op)
-            self.define(kids[-1].kids, op.results)
+        match statement:
+            case Do():
+                self.append(self.op(statement), statement)
+            case Let():
+                self.bind(statement.results, self.values(statement.values))
+            case Pin():
+                self.value(statement.value)
+            case For() if statement.induction.origin.made_by and loops.constant_trips(statement.range) == 0:
+                self.bind(statement.results, self.values(statement.inits))
+            case For():
+                self.append(self.loop(statement), statement)
+            case If():
+                self.append(self.branch(statement), statement)
+            case _:
+                raise InternalError(f"{statement} stands where a statement must")
 
-    def op(self, statement: Term) -> Op:
+    def append(self, op: Op, statement: Do | For | If) -> None:
+        if source := source_of(statement):
+            op.attributes, op.location, op.position = dict(source.attributes), source.location, source.position
+            for new, old in () if isinstance(statement, Do) else zip(op.regions, source.regions, strict=False):
+                for block in old.blocks:  # terms keep no more of a yield than its operands
+                    made, model = new.blocks[0].ops[-1], block.ops[-1]
+                    made.attributes, made.location = dict(model.attributes), model.location
+        self.block.ops.append(op)
+        self.define(statement.results, op.results)
+
+    def op(self, statement: Do) -> Op:
         source = source_of(statement) or Op(statement.head)
-        name, properties, operands = source.name, dict(source.properties), statement.kids[1].kids
-        types = [result.type for result in statement.kids[3].kids]
+        name, properties, operands = source.name, dict(source.properties), statement.operands
+        types = [result.type for result in statement.results]
         if name in BRANCHES:
             return self.jump(name, properties, operands)
         if name in SUBSCRIPTED:
@@ -125,16 +151,16 @@ class _Elaborator(ValueEmitter):
             self.mend_steps(values, len(source.regions[0].blocks[0].arguments))
         if name.startswith("affine.") and not name.endswith("yield"):
             self.require_affine(values)
-        if source.regions and statement.kids[2].kind == "Nil":  # its regions were not encoded
+        if source.regions and isinstance(statement.regions, Nil):  # its regions were not encoded
             outside = dict(zip(captures(source), values[len(source.operands) :], strict=True))
             inner = [value for op in source.walk() if op.name.startswith("affine.") for value in op.operands]
             self.rely_on([outside[value] for value in inner if value in outside])
-            counters = [v for v in inner if not isinstance(v.owner, Op) or v.owner.name == "affine.apply"]
-            self.require_affine([outside[value] for value in counters if value in outside])
+            dims = [v for v in inner if not isinstance(v.owner, Op) or v.owner.name == "affine.apply"]
+            self.require_affine([outside[value] for value in dims if value in outside])
             regions, values = source.clone(outside).regions, values[: len(source.operands)]
         else:
             self.depth += 1
-            regions = [self.region(region, name) for region in statements(statement.kids[2])]
+            regions = [self.region(region, name) for region in statements(statement.regions)]
             self.depth -= 1
         return Op(name, values, types, properties, regions, [self.targets[label] for label in operands[count:]])
 
@@ -148,7 +174,7 @@ class _Elaborator(ValueEmitter):
         """Sets the maps of an affine.parallel from its lower and then its upper bounds, and gives their operands."""
         rank, operands = len(bounds) // 2, []
         for side, head, terms in (("lower", "affine.max", bounds[:rank]), ("upper", "affine.min", bounds[rank:])):
-            groups = [bound.kids if bound.head == head else (bound,) for bound in terms]
+            groups = [_results(bound, head) for bound in terms]
             mapping = self.mapping([result for group in groups for result in group])
             if not (mapping.is_valid or self.lenient):
                 raise NotAffine
@@ -164,13 +190,13 @@ class _Elaborator(ValueEmitter):
         self.rely_on(indices)
 
     def jump(self, name: str, properties: dict[str, Attribute], operands: Sequence[Term]) -> Op:
-        tested = self.values(operands[: name != "cf.br"])
-        edges = operands[len(tested) :]
-        op = Op(name, tested, (), properties, (), [self.targets[edge.kids[0]] for edge in edges])
-        pass_values(op, [self.values(edge.kids[1:]) for edge in edges])
+        edges = [each for each in operands if isinstance(each, Goto)]
+        tested = self.values(operands[: -len(edges)])
+        op = Op(name, tested, (), properties, (), [self.targets[edge.label] for edge in edges])
+        pass_values(op, [self.values(edge.arguments) for edge in edges])
         return op
 
-    def body(self, op: Op, names: Sequence[Term], sequence: Term, yields: Term) -> None:
+    def body(self, op: Op, names: Sequence[Term], sequence: Term, yields: Sequence[Term]) -> None:
         self.depth += 1
         with self.scope():
             self.block = Block([name.type for name in names])
@@ -179,34 +205,31 @@ class _Elaborator(ValueEmitter):
             self.affine.enter(op)
             for statement in statements(sequence):
                 self.statement(statement)
-            values = self.values(yields.kids)
+            values = self.values(yields)
             self.block.ops.append(Op(f"{op.name.partition('.')[0]}.yield", values))
         self.depth -= 1
 
-    def loop(self, loop: Term) -> Op:
-        counter, range_, carried, inits, body, yields, _ = loop.kids
-        starts = self.values(inits.kids)
+    def loop(self, loop: For) -> Op:
+        induction, range_, starts = loop.induction, loop.range, self.values(loop.inits)
         source, op = source_of(loop), None
         if source is not None and source.name == "affine.for":
             op = self.affine_loop(range_, starts)
         if op is None:
             unsigned: dict[str, Attribute] = {"unsignedCmp": UnitAttr()} if range_.flags == loops.UNSIGNED else {}
-            op = Op("scf.for", self.values(range_.kids) + starts, [start.type for start in starts], unsigned)
-        self.body(op, (counter, *carried.kids), body, yields)
-        if counter.origin.made_by:
-            self.made_by[op] = counter.origin.made_by
+            op = Op("scf.for", self.values(range_.operands) + starts, [start.type for start in starts], unsigned)
+        self.body(op, (induction, *loop.carried), loop.body, loop.yields)
+        if induction.origin.made_by:
+            self.made_by[op] = induction.origin.made_by
         if not loops.is_steady(range_):
             self.may_not_end.add(op)
         return op
 
-    def affine_loop(self, range_: Term, starts: list[Value]) -> Op | None:
-        step = signed(range_.kids[2]) or 0
-        if step <= 0 or range_.flags or range_.kids[0].type != INDEX:
+    def affine_loop(self, range_: Range, starts: list[Value]) -> Op | None:
+        step = signed(range_.step) or 0
+        if step <= 0 or range_.flags or range_.lower.type != INDEX:
             return None
-        lower, upper = (
-            self.mapping(bound.kids if bound.head == head else (bound,))
-            for bound, head in zip(range_.kids, linear.EXTREMES[::-1], strict=False)
-        )
+        lower = self.mapping(_results(range_.lower, "affine.max"))
+        upper = self.mapping(_results(range_.upper, "affine.min"))
         if not (lower.is_valid and upper.is_valid):
             return None
         self.rely_on(lower.operands + upper.operands)
@@ -218,9 +241,8 @@ class _Elaborator(ValueEmitter):
         }
         return Op("affine.for", lower.operands + upper.operands + starts, [start.type for start in starts], properties)
 
-    def branch(self, branch: Term) -> Op:
-        _, condition, then, then_yields, otherwise, else_yields, results = branch.kids
-        types = [result.type for result in results.kids]
+    def branch(self, branch: If) -> Op:
+        condition, types = branch.condition, [result.type for result in branch.results]
         mapping = self.mapping(condition.kids) if condition.head == "affine.holds" else None
         if mapping is not None and mapping.is_valid:
             self.rely_on(mapping.operands)
@@ -229,11 +251,30 @@ class _Elaborator(ValueEmitter):
             op = Op("affine.if", mapping.operands, types, {"condition": set_})
         else:
             op = Op("scf.if", [self.value(condition)], types)
-        self.body(op, (), then, then_yields)
-        self.body(op, (), otherwise, else_yields)
+        self.body(op, (), branch.then, branch.then_yields)
+        self.body(op, (), branch.otherwise, branch.else_yields)
         return op
 
 
-def _targets(body: Sequence[Term], labels: dict[Term, tuple[Term, ...]]) -> list[Term]:
-    operands = body[-1].kids[1].kids if body and body[-1].kind == "Do" else ()
-    return [each.kids[0] if each.head == "goto" else each for each in operands if each.head == "goto" or each in labels]
+def _results(bound: Term, extreme: str) -> Sequence[Term]:
+    """Those of a bound's map."""
+    return bound.kids if bound.head == extreme else (bound,)
+
+
+def _exit_operands(body: Sequence[Term]) -> Sequence[Term]:
+    return body[-1].operands if body and isinstance(body[-1], Do) else ()
+
+
+def _only_jump(body: Sequence[Term]) -> Goto | None:
+    """The successor of an unconditional branch."""
+    match _exit_operands(body):
+        case [Goto() as jump]:
+            return jump
+    return None
+
+
+def _targets(body: Sequence[Term], blocks: _Blocks) -> list[Term]:
+    operands = _exit_operands(body)
+    return [
+        each.label if isinstance(each, Goto) else each for each in operands if isinstance(each, Goto) or each in blocks
+    ]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import reduce
 
 from eqopt.egraph import heads, linear
-from eqopt.egraph.terms import OpShape, Term, Terms, may_trap, signed
+from eqopt.egraph.terms import Const, Name, OpShape, Pure, Term, Terms, may_trap, signed
 from eqopt.extract.affine_maps import Mapping, symbolic_side
 from eqopt.frontend.affine_scope import AffineScope
 from eqopt.frontend.attributes import AffineMapAttr, Attribute, DenseAttr, FloatAttr, IntegerAttr
@@ -42,7 +42,7 @@ class ValueEmitter:
         block, added, anchored = self.block, self._added, self._anchored
         self._added, self._anchored = [], []
         yield
-        oldest = min([term.newest for term in self._added if term.kind == "Name"], default=len(self.terms.names))
+        oldest = min([term.newest for term in self._added if isinstance(term, Name)], default=len(self.terms.names))
         for term in self._added:
             if term.traps or term.newest >= oldest:
                 self._values.pop(term, None)
@@ -88,9 +88,9 @@ class ValueEmitter:
 
     def _emit(self, term: Term) -> Value:
         head = term.head
-        if term.kind == "Const":
+        if isinstance(term, Const):
             return self._op(term, OpShape("arith.constant", (("value", _attribute(term)),), (), (term.type,), 0), [])
-        if term.kind != "Op":
+        if not isinstance(term, Pure):
             if not self.lenient:
                 raise InternalError(f"a rule left {term.origin.value and term.origin.value.name} out of scope")
             return self._op(term, OpShape("ub.poison", (), (), (term.type,), 0), [])
@@ -99,32 +99,32 @@ class ValueEmitter:
         if head in linear.AFFINE and symbolic_side(term, self.value, self.affine) is None:
             return self.value(self._spelled_product(term))
         if head in linear.AFFINE or head in linear.EXTREMES:
-            name, results = (head, term.kids) if head in linear.EXTREMES else ("affine.apply", (term,))
+            name, results = (head, term.operands) if head in linear.EXTREMES else ("affine.apply", (term,))
             mapping = self.mapping(results)
             shape = OpShape(name, (("map", AffineMapAttr(mapping.map)),), (), (INDEX,), 0)
             return self._op(term, shape, mapping.operands, mapping.traps)
-        shape, operands = heads.shape_of(self.terms, term), self.values(term.kids)
+        shape, operands = heads.shape_of(self.terms, term), self.values(term.operands)
         if shape.name.startswith("affine.") and isinstance(map_ := dict(shape.properties).get("map"), AffineMapAttr):
-            # An op with attributes keeps its map, in which a counter may not take the place of a symbol.
+            # An op with attributes keeps its map, in which an induction variable may not take the place of a symbol.
             symbols, scope = operands[map_.map.dims :], self.affine
             if not self.lenient and any(scope.is_dim(value) and not scope.is_symbol(value) for value in symbols):
                 raise NotAffine
         return self._op(term, shape, operands, may_trap(term))
 
-    def _spelled_test(self, test: Term) -> Term:
+    def _spelled_test(self, test: Pure) -> Term:
         terms, zero = self.terms, self.terms.index(0)
-        pairs = zip(test.kids, test.bits, strict=True)
+        pairs = zip(test.operands, test.bits, strict=True)
         tests = [terms.op("arith.cmpi<eq>" if equal else "arith.cmpi<sge>", I1, kid, zero) for kid, equal in pairs]
         return reduce(lambda left, right: terms.op("arith.andi", I1, left, right), tests or [terms.constant((1,), I1)])
 
-    def _spelled_product(self, term: Term) -> Term:
+    def _spelled_product(self, term: Pure) -> Term:
         """In arith, since no map may multiply or divide by a dim."""
-        terms = self.terms
+        terms, (left, right) = self.terms, term.operands
         if term.head != "affine.mod":
             name = {"affine.mul": "arith.muli", "affine.floordiv": "arith.floordivsi"}.get(term.head, "arith.ceildivsi")
-            return terms.op(name, INDEX, *term.kids)
-        whole = terms.op("arith.muli", INDEX, terms.op("arith.floordivsi", INDEX, *term.kids), term.kids[1])
-        return terms.op("arith.subi", INDEX, term.kids[0], whole)
+            return terms.op(name, INDEX, left, right)
+        whole = terms.op("arith.muli", INDEX, terms.op("arith.floordivsi", INDEX, left, right), right)
+        return terms.op("arith.subi", INDEX, left, whole)
 
     def _op(self, term: Term, shape: OpShape, operands: list[Value], traps: bool = False) -> Value:
         key = (shape.name, shape.properties, shape.attributes, shape.result_types, *operands)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from eqopt.egraph.terms import Term
+from eqopt.egraph.terms import Const, Term
 from eqopt.extract.problem import Choice, Option, Problem
 
 LOOK_BACK = 6  # levels of operands whose release counts as a gain
@@ -96,7 +96,7 @@ class _Greedy:
             for option in [self.settled[need]] if need in self.settled else self.problem.options(need):
                 if all([choose(each, depth - 1) for each in option.needs]):  # noqa: C419
                     cost = -1.0 if self.problem.is_eager(option) else price(option)
-                    cost -= TIE * (option.form.kind == "Const")
+                    cost -= TIE * isinstance(option.form, Const)
                     if chosen is None or cost < chosen[0] - abs(chosen[0]) * 1e-9:
                         chosen = cost, option
             best[need] = chosen

@@ -12,6 +12,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from graphlib import TopologicalSorter
 
+import networkx
+
 from eqopt.egraph.terms import Term
 from eqopt.extract.integer_program import IntegerProgram
 from eqopt.extract.problem import Choice, Option, Problem
@@ -50,28 +52,21 @@ def _certain(space: Space) -> set[Term]:
 
 def _parts(space: Space, certain: set[Term]) -> list[list[Term]]:
     """Groups of classes whose choices bear on each other."""
-    neighbours: dict[Term, list[Term]] = defaultdict(list)
+    graph = networkx.Graph()
+    graph.add_nodes_from(space.options)
     for class_, options in space.options.items():
         for need in (need for option in options for need in option.needs):
-            if need not in certain or space.knots[need] == space.knots[class_]:
-                neighbours[class_].append(need)
-                neighbours[need].append(class_)
-    parts, seen = [], set()
-    for first, options in space.options.items():
-        if first not in seen and len(options) > 1:
-            seen.add(first)
-            part = [first]
-            for class_ in part:  # grows
-                fresh = [other for other in dict.fromkeys(neighbours[class_]) if other not in seen]
-                seen.update(fresh)
-                part += fresh
-            parts.append(part)
-    return parts
+            if need not in certain or space.components[need] == space.components[class_]:
+                graph.add_edge(class_, need)
+    # The order of the classes is that of the solver's columns, so it may not be that of a set.
+    order = {class_: position for position, class_ in enumerate(space.options)}
+    parts = [sorted(part, key=order.__getitem__) for part in networkx.connected_components(graph)]
+    return [part for part in parts if any(len(space.options[class_]) > 1 for class_ in part)]
 
 
 class _Part:
     def __init__(self, space: Space, classes: list[Term], certain: set[Term]) -> None:
-        self.knots = space.knots
+        self.components = space.components
         self.options = {class_: _distinct(space.options[class_], space.start[class_]) for class_ in classes}
         self.roots = dict.fromkeys(class_ for class_ in classes if class_ in certain)
         self.best = self.needed(space.start)
@@ -109,12 +104,12 @@ class _Part:
         """A class that is in use takes one option, whose operands are in use and stand on lower levels."""
         program, best = IntegerProgram(), self.best
         in_use = {each: program.column(each in best, least=each in self.roots) for each in self.options}
-        sizes = Counter(self.knots[class_] for class_ in self.options)
+        sizes = Counter(self.components[class_] for class_ in self.options)
         ranks = self.ranks()
         levels = {
-            class_: program.column(ranks.get(class_, 0), most=sizes[self.knots[class_]] - 1, whole=False)
+            class_: program.column(ranks.get(class_, 0), most=sizes[self.components[class_]] - 1, whole=False)
             for class_ in self.options
-            if sizes[self.knots[class_]] > 1
+            if sizes[self.components[class_]] > 1
         }
         taken = {}
         for class_, options in self.options.items():
@@ -127,8 +122,8 @@ class _Part:
             for need, columns in takers.items():
                 if need in self.options and need not in self.roots:
                     program.row({in_use[need]: 1, **dict.fromkeys(columns, -1)}, 0)
-                if self.knots[need] == self.knots[class_]:
-                    size = sizes[self.knots[need]]
+                if self.components[need] == self.components[class_]:
+                    size = sizes[self.components[need]]
                     program.row({levels[class_]: 1, levels[need]: -1, **dict.fromkeys(columns, -size)}, 1 - size)
         return program, taken
 
@@ -138,8 +133,8 @@ class _Part:
         counts: Counter[int] = Counter()
         needs = {class_: [need for need in option.needs if need in self.best] for class_, option in self.best.items()}
         for class_ in TopologicalSorter(needs).static_order():
-            ranks[class_] = counts[self.knots[class_]]
-            counts[self.knots[class_]] += 1
+            ranks[class_] = counts[self.components[class_]]
+            counts[self.components[class_]] += 1
         return ranks
 
 

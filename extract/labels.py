@@ -4,27 +4,30 @@ from __future__ import annotations
 
 from eqopt.egraph.describe import describe
 from eqopt.egraph.heads import FLAGS, name_of
-from eqopt.egraph.terms import UNIT, WEIGHTED, Term, source_of
+from eqopt.egraph.terms import UNIT, WEIGHTED, BasicBlock, Const, Do, For, If, Name, Pure, Stmt, Term, source_of
 
 
 def op_name(term: Term) -> str:
     """The MLIR op that a value's op or a statement stands for."""
-    source = source_of(term) if term.sort == "Stmt" else None
-    return source.name if source else {"For": "scf.for", "If": "scf.if"}.get(term.kind) or name_of(term.head)
+    source = source_of(term) if isinstance(term, Stmt) else None
+    if source:
+        return source.name
+    return "scf.for" if isinstance(term, For) else "scf.if" if isinstance(term, If) else name_of(term.head)
 
 
 def label(term: Term) -> str:
-    if term.kind == "Const":
-        return f"{describe(term)} : {term.type}"
-    if term.kind == "Name":
-        return describe(term)
-    if term.kind == "For":
-        return f"{op_name(term)} {describe(term.kids[0])}"
-    if term.kind in ("Do", "If"):
-        return op_name(term)
-    if term.kind == "Block":
-        return f"block {describe(term.kids[0])}".removesuffix(" %_")
-    if term.kind != "Op":
+    match term:
+        case Const():
+            return f"{describe(term)} : {term.type}"
+        case Name():
+            return describe(term)
+        case For():
+            return f"{op_name(term)} {describe(term.induction)}"
+        case Do() | If():
+            return op_name(term)
+        case BasicBlock():
+            return f"block {describe(term.label)}".removesuffix(" %_")
+    if not isinstance(term, Pure):
         return term.kind.lower()
     if term.head in WEIGHTED:
         return f"{term.head}<{', '.join(map(str, term.bits))}>"

@@ -9,7 +9,7 @@ from numbers import Integral, Real
 
 from eqopt.egraph import loops
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import UNIT, Term, signed
+from eqopt.egraph.terms import UNIT, Const, Do, For, If, Pure, Shape, Term, signed
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import Prices
 from eqopt.extract.labels import label, op_name
@@ -39,18 +39,17 @@ class PluggedPrices(Prices):
 
     def repeats(self, statement: Term) -> float:
         if self.model.counts_trips:
-            return loops.likely_trips(self.terms, statement.kids[1]) if statement.kind == "For" else 1.0
-        return 1 / statement.flags if statement.kind == "Shape" else 1.0  # the blocks of a shape share its body
+            return loops.likely_trips(self.terms, statement.range) if isinstance(statement, For) else 1.0
+        return 1 / statement.flags if isinstance(statement, Shape) else 1.0  # the blocks of a shape share its body
 
 
 def _priced_op(term: Term) -> plugins.PricedOp:
-    kids = term.kids
-    results: tuple[Term, ...]
-    if term.kind == "Op":
-        operands, results = kids, (term,)
+    assert isinstance(term, Pure | Do | For | If)
+    if isinstance(term, For):
+        operands = term.range.operands + term.inits
     else:
-        operands = kids[1:2] if term.kind == "If" else kids[1].kids + (kids[3].kids if term.kind == "For" else ())
-        results = kids[-1].kids
+        operands = (term.condition,) if isinstance(term, If) else term.operands
+    results = (term,) if isinstance(term, Pure) else term.results
     operands = tuple([operand.plain for operand in operands if operand.type is not UNIT])
     return plugins.PricedOp(
         name=op_name(term),
@@ -62,7 +61,7 @@ def _priced_op(term: Term) -> plugins.PricedOp:
 
 def _constant(term: Term) -> int | float | None:
     element = element_of(term.type)
-    if term.kind == "Const" and len(term.bits) == 1 and isinstance(element, FloatType):
+    if isinstance(term, Const) and len(term.bits) == 1 and isinstance(element, FloatType):
         return to_float(term.bits[0], element)
     return signed(term)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eqopt.egraph.program import Program
 from eqopt.egraph.snapshot import Graph
-from eqopt.egraph.terms import UNIT, Term
+from eqopt.egraph.terms import UNIT, Goto, In, Pin, Pure, Shape, Term, Val
 from eqopt.extract.costs.prices import Prices
 
 CONTEXT = -1  # in place of a rule's number, on the edge from a value in its context to the value alone
@@ -50,10 +50,11 @@ class Problem:
         roots = set()
         while pending:
             term = pending.pop()
-            if term.sort == "Val" and term.kind != "Shape":
+            onward: list[Term]
+            if isinstance(term, Val) and not isinstance(term, Shape):
                 roots.add(term)
-                onward = [kid for kid in term.kids[:1] if term.head == "goto" and kid.kind == "Shape"]
-            elif term.kind == "Pin":
+                onward = [term.label] if isinstance(term, Goto) and isinstance(term.label, Shape) else []
+            elif isinstance(term, Pin):
                 continue
             else:
                 onward = list(term.uses)
@@ -79,12 +80,12 @@ class Problem:
 
     def node(self, form: Term) -> Option:
         find = self.graph.find
-        if form.kind == "In":
-            return Option(form, (find(form.kids[1]),), 0.0, CONTEXT)
-        if form.kind != "Op":
+        if isinstance(form, In):
+            return Option(form, (find(form.value),), 0.0, CONTEXT)
+        if not isinstance(form, Pure):
             return Option(form, (), 0.0)
         cost = 0.0 if form.type is UNIT else self.prices.op(form) * self.prices.weight(form)
-        return Option(form, tuple([find(kid) for kid in form.kids]), cost)
+        return Option(form, tuple([find(kid) for kid in form.operands]), cost)
 
     def is_eager(self, option: Option) -> bool:
         return option.rule in self.eager

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 from eqopt.egraph import linear
 from eqopt.egraph.snapshot import Edge
-from eqopt.egraph.terms import Term, statements
+from eqopt.egraph.terms import Cons, In, List, Pin, Pure, Shape, Term, Then, Val, statements
 from eqopt.extract.problem import CONTEXT, Choice, Problem
 
 COMPARED_WHOLE = 32  # statements; past these, two forms are compared by the sum of their statements' prices
@@ -42,7 +42,7 @@ class Selection:
         self.compared: dict[tuple[Term, Edge], tuple[float, float]] = {}  # prices without the edge, and with it
         self._values: dict[Term, Term] = {}
         self._forms: dict[Term, Form | None] = {}  # None while a class is being chosen
-        self._lengths = {self.terms.nil: 0}
+        self._lengths = {self.terms.nil: 0.0}
         self._sums = {self.terms.nil: 0.0}
         self._paid: set[Term] | None = None
         self._equated: dict[Term, set[int]] = defaultdict(set)
@@ -55,16 +55,16 @@ class Selection:
             class_ = self.graph.find(term)
             option = self.choice.get(class_)
             form = option.form if option else class_
-            if form.kind == "In" and not (option and option.rule not in (None, CONTEXT)):
-                result = self.value(form.kids[1])
+            if isinstance(form, In) and not (option and option.rule not in (None, CONTEXT)):
+                result = self.value(form.value)
             elif option and option.rule is not None:
                 result = self.value(form)
-            elif form.kind == "Shape":
-                result = self.terms.like(form, (form.kids[0], self.plain(form.kids[1])))
+            elif isinstance(form, Shape):
+                result = self.terms.replace(form, body=self.plain(form.body))
             else:
                 result = linear.rebuild(self.terms, form, [self.value(kid) for kid in form.kids])
             source = self.terms.sources.get(term.plain)
-            if source is not None and result.kind == "Op":
+            if source is not None and isinstance(result, Pure):
                 self.terms.sources.setdefault(result, source)
             self._values[term] = result
         return result
@@ -100,26 +100,26 @@ class Selection:
         return best
 
     def _forced_after(self, class_: Term) -> int:
-        rest = self._forms.get(self.graph.find(class_.kids[1])) if class_.kids else None
+        rest = self._forms.get(self.graph.find(class_.rest)) if isinstance(class_, Cons | Then) else None
         return rest.forced if rest else 0
 
     def _own(self, term: Term) -> Form | None:
         kids, forced, binders = [], 0, term.binders
         for position, kid in enumerate(term.kids):
-            sort = kid.sort
             if position in binders:
                 kids.append(kid)
-            elif sort == "Val":
+            elif isinstance(kid, Val):
                 kids.append(self.value(kid))
-            elif sort == "Vals":
-                kids.append(self.terms.list([self.value(item) for item in kid.kids]))
+            elif isinstance(kid, List):
+                kids.append(self.terms.list([self.value(item) for item in kid.items]))
             elif (form := self.code(kid)) is not None:
                 kids.append(form.term)
                 forced += form.forced
             else:
                 return None
-        if term.kind == "Then":
-            return Form(self.terms.sequence(list(statements(kids[0])), kids[1]), forced)
+        if isinstance(term, Then):
+            first, rest = kids
+            return Form(self.terms.sequence(list(statements(first)), rest), forced)
         return Form(self.terms.like(term, tuple(kids)), forced)
 
     def _is_better(self, class_: Term, edge: Edge, other: Form, best: Form) -> bool:
@@ -135,12 +135,13 @@ class Selection:
         ours: list[Term] = []
         theirs: list[Term] = []
         while first is not second and len(ours) + len(theirs) < COMPARED_WHOLE:
-            if self._length(first) >= self._length(second):
-                ours.append(first.kids[0])
-                first = first.kids[1]
+            if isinstance(first, Cons) and self._length(first) >= self._length(second):
+                ours.append(first.first)
+                first = first.rest
             else:
-                theirs.append(second.kids[0])
-                second = second.kids[1]
+                assert isinstance(second, Cons)
+                theirs.append(second.first)
+                second = second.rest
         code, paid = self.problem.prices.code, self.paid
         tails = (0.0, 0.0) if first is second else (self._sum(first), self._sum(second))
         return code(ours, paid) + tails[0] - min(tails), code(theirs, paid) + tails[1] - min(tails)
@@ -152,15 +153,11 @@ class Selection:
             self._paid = {self.value(term) for term in list(self.terms.sources) if term.id < self.problem.first_new}
         return self._paid
 
-    def _length(self, sequence: Term) -> int:
-        if sequence not in self._lengths:
-            self._lengths[sequence] = 1 + self._length(sequence.kids[1])
-        return self._lengths[sequence]
+    def _length(self, sequence: Term) -> float:
+        return _suffix_sum(sequence, self._lengths, lambda statement: 1)
 
     def _sum(self, sequence: Term) -> float:
-        if sequence not in self._sums:
-            self._sums[sequence] = self.problem.prices.code(sequence.kids[:1], self.paid) + self._sum(sequence.kids[1])
-        return self._sums[sequence]
+        return _suffix_sum(sequence, self._sums, lambda statement: self.problem.prices.code([statement], self.paid))
 
     def decisions(self, body: Term) -> Iterator[Decision]:
         """The rules to which the chosen form of a function is due."""
@@ -172,7 +169,7 @@ class Selection:
             if option and option.rule not in (None, CONTEXT):
                 edge = option.form, option.rule or 0
             form = option.form if option else class_
-            if term.sort == "Val" and (term is not class_ or (not edge and form is not class_)):
+            if isinstance(term, Val) and (term is not class_ or (not edge and form is not class_)):
                 yield from (Decision(rule, term) for rule in sorted(self._equated.get(class_, ())))
             if term is not class_ and class_ not in self._equated:
                 form = term  # it is in that class only through its children
@@ -180,7 +177,20 @@ class Selection:
             if edge:
                 yield Decision(edge[1], class_)
                 onward = [edge[0]]
-            elif form.kind in ("In", "Pin"):
-                onward = onward[1:]
+            elif isinstance(form, In | Pin):
+                onward = [form.value] if isinstance(form, In) else []
             pending += [kid for kid in onward if kid not in seen]
             seen.update(onward)
+
+
+def _suffix_sum(sequence: Term, known: dict[Term, float], measure: Callable[[Term], float]) -> float:
+    """The sum over a plain sequence. `known` holds those of its suffixes, which many sequences share."""
+    prefix = []
+    while sequence not in known:
+        assert isinstance(sequence, Cons)
+        prefix.append((sequence, measure(sequence.first)))
+        sequence = sequence.rest
+    total = known[sequence]
+    for suffix, amount in reversed(prefix):
+        total = known[suffix] = amount + total
+    return total

@@ -5,7 +5,7 @@ Eager edges are settled here, by leaving a class no other option. So any choice 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from eqopt.egraph.terms import Term
 from eqopt.extract import greedy
@@ -17,8 +17,7 @@ class Space:
 
     def __init__(self, problem: Problem) -> None:
         self.roots = problem.roots
-        # Two classes can be on one cycle only if they have the same number here.
-        self.knots = _strong_components(self.roots, lambda class_: _needs(problem.options(class_)))
+        self.components = _strong_components(problem)  # two classes can be on one cycle only if they share one
         picked = greedy.extract(problem)
         used = set(problem.reachable(picked))
         self.options: dict[Term, list[Option]] = {}
@@ -35,7 +34,9 @@ class Space:
                 options = eager if start in eager else options
             else:
                 # An eager edge that may close a cycle cannot be made a must.
-                options = [each for each in eager if self.knots[each.needs[0]] != self.knots[class_]] or options
+                options = [
+                    each for each in eager if self.components[each.needs[0]] != self.components[class_]
+                ] or options
                 start = options[0]
             self.options[class_], self.start[class_] = options, start
             pending += _needs(options)
@@ -45,28 +46,15 @@ def _needs(options: Iterable[Option]) -> list[Term]:
     return [need for option in options for need in option.needs]
 
 
-def _strong_components(roots: Iterable[Term], onward: Callable[[Term], list[Term]]) -> dict[Term, int]:
-    """Gabow's path-based algorithm. Each class gets the visit number of the first of its component."""
-    visits: dict[Term, int] = {}
-    components: dict[Term, int] = {}
-    unplaced: list[Term] = []
-    heads: list[Term] = []
-    path = [iter(roots)]
-    owners: list[Term] = []
-    while path:
-        class_ = next(path[-1], None)
-        if class_ is None:
-            path.pop()
-            if owners and owners.pop() is heads[-1]:
-                head = heads.pop()
-                while head not in components:
-                    components[unplaced.pop()] = visits[head]
-        elif class_ not in visits:
-            visits[class_] = len(visits)
-            for stack in (unplaced, heads, owners):
-                stack.append(class_)
-            path.append(iter(onward(class_)))
-        elif class_ not in components:
-            while visits[heads[-1]] > visits[class_]:
-                heads.pop()
-    return components
+def _strong_components(problem: Problem) -> dict[Term, int]:
+    """Of the classes that any choice may need."""
+    import networkx  # slow to load, and a user's cost model needs none of it
+
+    needs: dict[Term, list[Term]] = {}
+    pending = list(problem.roots)
+    while pending:
+        if (class_ := pending.pop()) not in needs:
+            needs[class_] = _needs(problem.options(class_))
+            pending += needs[class_]
+    components = networkx.strongly_connected_components(networkx.from_dict_of_lists(needs, networkx.DiGraph))
+    return {class_: number for number, members in enumerate(components) for class_ in members}

@@ -54,18 +54,18 @@ class Faults:
 
     def settle(self, fault: Fault, shrunk: Finding) -> None:
         """Takes a fault's shrunk form, which may show that it is one already known."""
-        twin = next((f for f in self.all if f.finding.shrunk and _key(f.finding) == _key(shrunk)), None)
-        if twin is None:
+        known = next((f for f in self.all if f.finding.shrunk and _key(f.finding) == _key(shrunk)), None)
+        if known is None:
             fault.finding = shrunk
             self._save(fault)
             return
-        twin.count += fault.count
-        twin.origins += fault.origins
-        twin.seconds = min(twin.seconds, fault.seconds)
-        twin.finding = min(twin.finding, shrunk, key=lambda finding: len(finding.input))
-        self._save(twin)
+        known.count += fault.count
+        known.origins += fault.origins
+        known.seconds = min(known.seconds, fault.seconds)
+        known.finding = min(known.finding, shrunk, key=lambda finding: len(finding.input))
+        self._save(known)
         self.all.remove(fault)
-        if fault.folder and fault.folder != twin.folder:
+        if fault.folder and fault.folder != known.folder:
             with contextlib.suppress(OSError):  # a folder in which the user has put something stays
                 for name in FILES:
                     (fault.folder / name).unlink(missing_ok=True)

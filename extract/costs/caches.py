@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from eqopt.egraph import linear
-from eqopt.egraph.terms import Term, signed
-from eqopt.extract.costs.cells import Cell, Family, clamp
+from eqopt.egraph.terms import For, Name, Term, signed
+from eqopt.extract.costs.cells import Family, Location, clamp
 from eqopt.extract.costs.machine import Machine
 
 USABLE = 0.75  # the share of a cache that a loop can count on
@@ -20,8 +20,8 @@ USABLE = 0.75  # the share of a cache that a loop can count on
 Sweep = tuple[int, float]  # a stride in bytes, and how many times it is taken
 
 
-class Patch(NamedTuple):
-    """The part of a buffer that some code touches: a few cells, swept along by its loops."""
+class Footprint(NamedTuple):
+    """The part of a buffer that some code touches: a few locations, swept along by its loops."""
 
     family: Family
     slopes: frozenset[tuple[Term, int]]  # how it moves with the loops further out
@@ -32,7 +32,7 @@ class Patch(NamedTuple):
 
 
 class Traffic(NamedTuple):
-    patches: tuple[Patch, ...]
+    footprints: tuple[Footprint, ...]
     misses: tuple[float, ...]  # by cache
 
 
@@ -44,17 +44,24 @@ class Caches:
         return sum([count * cache.miss for count, cache in zip(traffic.misses, self.machine.caches, strict=True)])
 
     def loop(
-        self, loop: Term, trips: float, cells: Iterable[Cell], inner: Sequence[Traffic], varies: Callable[[Term], bool]
+        self,
+        loop: For,
+        trips: float,
+        locations: Iterable[Location],
+        inner: Sequence[Traffic],
+        varies: Callable[[Term], bool],
     ) -> Traffic:
-        """`cells` are those of the body's own statements, and `inner` the traffic of its loops."""
+        """`locations` are those of the body's own statements, and `inner` the traffic of its loops."""
         families: dict[Family, list[tuple[int, ...]]] = {}
-        for family, offsets in cells:
+        for family, offsets in locations:
             families.setdefault(family, []).append(offsets)
         own = [self._around(family, offsets) for family, offsets in families.items()]
-        once = _distinct([*own, *[patch for each in inner for patch in each.patches]])
-        innermost = {id(patch) for patch in own}
-        whole = _distinct([self._swept(patch, loop, trips, varies, id(patch) in innermost) for patch in once])
-        room = sum([patch.room for patch in once])
+        once = _distinct([*own, *[footprint for each in inner for footprint in each.footprints]])
+        innermost = {id(footprint) for footprint in own}
+        whole = _distinct(
+            [self._swept(footprint, loop, trips, varies, id(footprint) in innermost) for footprint in once]
+        )
+        room = sum([footprint.room for footprint in once])
         misses = []
         for level, cache in enumerate(self.machine.caches):
             fits = cache.bytes * USABLE
@@ -66,41 +73,44 @@ class Caches:
             misses.append(count)
         return Traffic(whole, tuple(misses))
 
-    def _cold(self, patches: Iterable[Patch], fits: float) -> float:
+    def _cold(self, footprints: Iterable[Footprint], fits: float) -> float:
         """A buffer much smaller than the cache is taken to be there already."""
         dearer = self.machine.scattered
-        return sum([p.lines * (dearer if p.scattered else 1) for p in patches if 2 * p.family.total > fits])
+        return sum([p.lines * (dearer if p.scattered else 1) for p in footprints if 2 * p.family.total > fits])
 
-    def _around(self, family: Family, offsets: list[tuple[int, ...]]) -> Patch:
+    def _around(self, family: Family, offsets: list[tuple[int, ...]]) -> Footprint:
         """Several offsets along an axis count as an evenly spaced run."""
         sweeps = []
         for pitch, column in zip(family.pitches, zip(*offsets, strict=True), strict=False):
             if (count := len(set(column))) > 1:
                 sweeps.append((abs(pitch) * (max(column) - min(column)) // (count - 1), float(count)))
-        return self._patch(family, frozenset(family.slopes.items()), tuple(sweeps), False)
+        return self._footprint(family, frozenset(family.slopes.items()), tuple(sweeps), False)
 
-    def _swept(self, patch: Patch, loop: Term, trips: float, varies: Callable[[Term], bool], innermost: bool) -> Patch:
-        counter, (lower, _, step) = loop.kids[0], loop.kids[1].kids
-        slopes = dict(patch.slopes)
-        slope = slopes.pop(counter, 0)
-        stride = abs(slope) * abs(signed(step) or 1)
+    def _swept(
+        self, footprint: Footprint, loop: For, trips: float, varies: Callable[[Term], bool], innermost: bool
+    ) -> Footprint:
+        slopes = dict(footprint.slopes)
+        slope = slopes.pop(loop.induction, 0)
+        stride = abs(slope) * abs(signed(loop.range.step) or 1)
         wandering = [atom for atom in slopes if varies(atom)]
-        if wandering or varies(patch.family.memref):
+        if wandering or varies(footprint.family.memref):
             stride = max(stride, 3 * int(self.machine.line), *[abs(slopes.pop(atom)) for atom in wandering])
         if not stride:
-            return patch
+            return footprint
         # A tile starts where the loop around it says.
-        for atom, factor in linear.subscript_parts(lower)[0].items() if slope else ():
-            if atom.kind == "Name":
+        for atom, factor in linear.subscript_parts(loop.range.lower)[0].items() if slope else ():
+            if isinstance(atom, Name):
                 slopes[atom] = clamp(slopes.get(atom, 0) + slope * factor)
-        scattered = stride > self.machine.line if innermost else patch.scattered
-        return self._patch(patch.family, frozenset(slopes.items()), (*patch.sweeps, (clamp(stride), trips)), scattered)
+        scattered = stride > self.machine.line if innermost else footprint.scattered
+        return self._footprint(
+            footprint.family, frozenset(slopes.items()), (*footprint.sweeps, (clamp(stride), trips)), scattered
+        )
 
-    def _patch(
+    def _footprint(
         self, family: Family, slopes: frozenset[tuple[Term, int]], sweeps: tuple[Sweep, ...], scattered: bool
-    ) -> Patch:
+    ) -> Footprint:
         line = self.machine.line
-        run = extent = float(family.size)  # bytes without a gap, and from the first byte to the last
+        run = extent = float(family.size)  # bytes in one piece, and from the first byte to the last
         runs, crowding = 1.0, 1.0
         for stride, count in sorted(sweeps):
             count = max(count, 1.0)
@@ -115,14 +125,14 @@ class Caches:
                 runs, extent = runs * count, stride * count
             runs = min(runs, family.total)
         lines = min(runs * (1 + (run - family.size) / line), 1 + family.total / line)
-        return Patch(family, slopes, sweeps, lines, lines * line * crowding, scattered)
+        return Footprint(family, slopes, sweeps, lines, lines * line * crowding, scattered)
 
 
-def _distinct(patches: Iterable[Patch]) -> tuple[Patch, ...]:
-    """Patches of one buffer that move together are taken to overlap, and the largest stands for all."""
-    found: dict[tuple[object, ...], Patch] = {}
-    for patch in patches:
-        key = patch.family.storage, patch.slopes
-        if key not in found or patch.lines > found[key].lines:
-            found[key] = patch
+def _distinct(footprints: Iterable[Footprint]) -> tuple[Footprint, ...]:
+    """Footprints of one buffer that move together are taken to overlap, and the largest stands for all."""
+    found: dict[tuple[object, ...], Footprint] = {}
+    for footprint in footprints:
+        key = footprint.family.storage, footprint.slopes
+        if key not in found or footprint.lines > found[key].lines:
+            found[key] = footprint
     return tuple(found.values())

@@ -1,4 +1,4 @@
-"""The cells that loads and stores name, as addresses."""
+"""The memory locations that loads and stores name, as addresses."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eqopt.egraph import linear
 from eqopt.egraph.effects import Effects
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import Term
+from eqopt.egraph.terms import For, MemoryAccess, Term
 from eqopt.frontend.attributes import StridedAttr
 from eqopt.frontend.types import MemRefType, bit_width
 
@@ -18,40 +18,42 @@ _LARGEST = 1 << 60  # bytes; keeps absurd shapes and subscripts within a float's
 
 @dataclass(eq=False, slots=True)
 class Family:
-    """Cells of one memref whose subscripts differ only by constants."""
+    """Locations in one memref whose subscripts differ only by constants: a uniformly generated set."""
 
     memref: Term
     storage: Term | str
     axes: tuple[dict[Term, int], ...]  # each subscript, without its constant
     pitches: tuple[int, ...]  # the bytes from one index to the next, by axis
     slopes: dict[Term, int]  # the bytes by which the address moves with each atom
-    size: int  # of one cell
+    size: int  # of one element
     total: float  # of the memref
 
 
-class Cell(NamedTuple):
+class Location(NamedTuple):
     family: Family
     offsets: tuple[int, ...]
 
 
-class Cells:
+class Locations:
     def __init__(self, program: Program, guess: float) -> None:
         self.effects = Effects(program)
         self.guess = int(guess) | 1  # an unknown size is not likely to be a power of two
-        self._cells: dict[tuple[Term, ...], Cell] = {}
+        self._locations: dict[tuple[Term, ...], Location] = {}
         self._families: dict[tuple[object, ...], Family] = {}
         self._overlaps: dict[tuple[Family, Family], bool] = {}
 
-    def of(self, access: Term) -> Cell:
-        spelling = access.kids[1].kids[access.head == "store" :]
-        cell = self._cells.get(spelling)
-        if cell is None:
-            parts = [linear.subscript_parts(subscript) for subscript in spelling[1:]]
-            key = (spelling[0], *[frozenset(atoms.items()) for atoms, _ in parts])
+    def of(self, access: MemoryAccess) -> Location:
+        spelling = access.location
+        location = self._locations.get(spelling)
+        if location is None:
+            parts = [linear.subscript_parts(subscript) for subscript in access.subscripts]
+            key = (access.memref, *[frozenset(atoms.items()) for atoms, _ in parts])
             if key not in self._families:
-                self._families[key] = self._family(spelling[0], tuple([atoms for atoms, _ in parts]))
-            cell = self._cells[spelling] = Cell(self._families[key], tuple([clamp(offset) for _, offset in parts]))
-        return cell
+                self._families[key] = self._family(access.memref, tuple([atoms for atoms, _ in parts]))
+            location = self._locations[spelling] = Location(
+                self._families[key], tuple([clamp(offset) for _, offset in parts])
+            )
+        return location
 
     def _family(self, memref: Term, axes: tuple[dict[Term, int], ...]) -> Family:
         type_ = memref.type
@@ -73,12 +75,12 @@ class Cells:
         )
 
     def rows_cross(self, first: Family, second: Family) -> bool:
-        """Whether two free counters pick their rows of one memref, so that some iteration finds both in one row."""
+        """Whether two independent induction variables pick their rows of one memref, so that the rows meet at times."""
         axes = [(ours, theirs) for ours, theirs in zip(first.axes, second.axes, strict=False) if ours != theirs]
         if first.memref is not second.memref or len(axes) != 1 or first.axes[-1] != second.axes[-1]:
             return False
-        counters = [atom for atoms in axes[0] for atom in atoms if len(atoms) == 1 and atom in self._bounded_by]
-        return len(counters) == 2 and not self._bounds(*counters) and not self._bounds(*counters[::-1])
+        inductions = [atom for atoms in axes[0] for atom in atoms if len(atoms) == 1 and atom in self._bounded_by]
+        return len(inductions) == 2 and not self._bounds(*inductions) and not self._bounds(*inductions[::-1])
 
     def _bounds(self, outer: Term, inner: Term) -> bool:
         pending, seen = [inner], {inner}
@@ -90,10 +92,10 @@ class Cells:
 
     @cached_property
     def _bounded_by(self) -> dict[Term, set[Term]]:
-        """For each counter, the values from which its bounds are made in any form of its loop."""
+        """For each induction variable, the values from which its bounds are made in any form of its loop."""
         found: dict[Term, set[Term]] = {}
-        for loop in [term for term in self.effects.terms.all if term.kind == "For"]:
-            parts, pending = found.setdefault(loop.kids[0], set()), [loop.kids[1]]
+        for loop in [term for term in self.effects.terms.all if isinstance(term, For)]:
+            parts, pending = found.setdefault(loop.induction, set()), list[Term]([loop.range])
             while pending:
                 fresh = {kid.plain for kid in pending.pop().kids} - parts
                 parts |= fresh

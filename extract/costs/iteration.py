@@ -1,4 +1,4 @@
-"""One iteration of a loop, as it will be once the compiler has reused loads, moved invariants and kept cells in
+"""One iteration of a loop, as it will be once the compiler has reused loads, moved invariants and kept elements in
 registers: the work for each unit of the core, and the chains that lead from one iteration to the next."""
 
 from __future__ import annotations
@@ -7,17 +7,32 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from eqopt.egraph import linear, loops
 from eqopt.egraph.heads import FLAGS
-from eqopt.egraph.terms import UNIT, Term, bound_by, signed, statements
-from eqopt.extract.costs.cells import Cell, Family
-from eqopt.extract.costs.prices import Use, varies_with
+from eqopt.egraph.terms import (
+    UNIT,
+    Do,
+    For,
+    If,
+    Let,
+    Load,
+    MemoryAccess,
+    Nil,
+    Pin,
+    Pure,
+    Store,
+    Term,
+    Terms,
+    bound_by,
+    signed,
+    statements,
+)
+from eqopt.extract.costs.cells import Family, Location, Locations
+from eqopt.extract.costs.machine import Machine, Timing
+from eqopt.extract.costs.prices import Priced, Use, varies_with
 from eqopt.frontend.types import INDEX, VectorType, bit_width
-
-if TYPE_CHECKING:
-    from eqopt.extract.costs.speed import SpeedPrices
 
 # Ops by the reduction that they may be part of. A compare and a select make a minimum or maximum.
 _INTEGER_REDUCTIONS = {
@@ -40,124 +55,142 @@ class Node:
     """A value that the compiler computes once, however often it is written."""
 
     varies: bool
-    chains: dict[Term | Cell, Chain] = field(default_factory=dict)  # from what an earlier iteration left
+    chains: dict[Term | Location, Chain] = field(default_factory=dict)  # from what an earlier iteration left
     uses: int = 0
 
 
+class Model(Protocol):
+    """What an iteration asks of the cost model."""
+
+    terms: Terms
+    machine: Machine
+    locations: Locations
+
+    def op(self, term: Term) -> float: ...
+    def timing(self, term: Term) -> Timing: ...
+    def statement(self, statement: Term) -> Priced: ...
+    def unrolled(self, loop: For) -> Term | None: ...
+
+
 class Iteration:
-    def __init__(self, prices: SpeedPrices, loop: Term) -> None:
+    def __init__(self, prices: Model, loop: For) -> None:
         self.prices = prices
         self.machine = prices.machine
-        self.counter, self.range, carried, _, body, yields, _ = loop.kids
-        self.step = signed(self.range.kids[2]) or 1
+        self.induction, self.range, carried = loop.induction, loop.range, loop.carried
+        self.step = signed(self.range.step) or 1
         self.work: dict[str, float] = defaultdict(float)  # by unit, without loads and stores
         self.ops = 0.0  # that the core issues, without loads, stores and the loop's branch
         self.written = 0  # ops and statements, before any is removed
         self.ahead = 0.0  # cycles of what moves out of the loop
         self.inner: list[Term] = []  # statements with prices of their own
         self.needs: dict[Use, None] = {}
-        self.loads: list[Cell] = []
-        self.stores: list[Cell] = []
+        self.loads: list[Location] = []
+        self.stores: list[Location] = []
         self.latency = 0.0  # of the longest chain that vectors cannot shorten
         self.reduction_latency = 0.0
-        self.carried = len(carried.kids)
+        self.carried = len(carried)
         self.vectorizes = True
         self.widest = 1  # bytes
         self._nodes: dict[Term, Node] = {}
         self._numbered: dict[tuple[object, ...], Node] = {}
         self._held: dict[Family, dict[tuple[int, ...], Node]] = defaultdict(dict)
         self._unread: dict[Family, set[tuple[int, ...]]] = defaultdict(set)
-        self._stored: dict[Cell, Node] = {}
+        self._stored: dict[Location, Node] = {}
         self._strides: dict[Family, int | None] = {}
-        self._fixed: dict[Cell, bool] = {}
+        self._fixed: dict[Location, bool] = {}
         self._live: set[Node] = set()
 
-        self.code = self._flat(body)
-        self.varies = varies_with({self.counter, *carried.kids, *[n for each in self.code for n in bound_by(each)]})
-        accesses = [(each, prices.cells.of(each)) for each in self.code if each.head in ("load", "store")]
-        self.cells = dict.fromkeys([cell for _, cell in accesses])
-        self._written = dict.fromkeys([cell for each, cell in accesses if each.head == "store"])
-        self._families = dict.fromkeys([cell.family for cell in self.cells])
-        self._written_families = dict.fromkeys([cell.family for cell in self._written])
-        self._nodes.update({name: Node(True, {name: Chain(0.0, None)}) for name in carried.kids})
+        self.code = self._flat(loop.body)
+        self.varies = varies_with({self.induction, *carried, *[n for each in self.code for n in bound_by(each)]})
+        accesses = [(each, prices.locations.of(each)) for each in self.code if isinstance(each, MemoryAccess)]
+        self.locations = dict.fromkeys([location for _, location in accesses])
+        self._written = dict.fromkeys([location for each, location in accesses if isinstance(each, Store)])
+        self._families = dict.fromkeys([location.family for location in self.locations])
+        self._written_families = dict.fromkeys([location.family for location in self._written])
+        self._nodes.update({name: Node(True, {name: Chain(0.0, None)}) for name in carried})
         for statement in self.code:
             self._statement(statement)
-        for name, value in zip(carried.kids, yields.kids, strict=True):
+        for name, value in zip(carried, loop.yields, strict=True):
             self._close(self._value(value).chains.get(name))
-        for cell, node in self._stored.items():
-            self._close_through_memory(cell, node)
+        for location, node in self._stored.items():
+            self._close_through_memory(location, node)
         # LLVM tests for overlap once for the whole nest, and runs the scalar loop if any two rows meet.
         pairs = product(self._written_families, self._families)
-        self.vectorizes = self.vectorizes and not any(prices.cells.rows_cross(*pair) for pair in pairs)
+        self.vectorizes = self.vectorizes and not any(prices.locations.rows_cross(*pair) for pair in pairs)
 
     @property
     def registers(self) -> int:
         """Values that stay in a register all through the loop, or through much of an iteration."""
-        shared = [node for cells in self._held.values() for node in cells.values() if node.varies and node.uses > 2]
+        shared = [
+            node for locations in self._held.values() for node in locations.values() if node.varies and node.uses > 2
+        ]
         return len(self._live) + self.carried + len(shared) // 2
 
     def side_by_side(self) -> int:
-        """How many copies of the work stand on neighbouring cells, where the loop itself takes longer strides.
+        """How many copies of the work stand on neighbouring elements, where the loop itself takes longer strides.
 
         The compiler then packs the copies into vectors.
         """
         if "call" in self.work:
             return 1
-        across = [cell for cell in self.cells if abs(self.stride(cell.family) or 0) > cell.family.size]
-        return min(Counter([(cell.family, cell.offsets[:-1]) for cell in across]).values(), default=1)
+        across = [
+            location for location in self.locations if abs(self.stride(location.family) or 0) > location.family.size
+        ]
+        return min(Counter([(location.family, location.offsets[:-1]) for location in across]).values(), default=1)
 
     def gathered(self) -> int:
         """The loads that the compiler may fetch with a gather, when it packs carried values into one vector."""
         if self.inner or self.carried < _GATHER_LANES:
             return 0
-        runs = Counter([family for family, _ in {(cell.family, cell.offsets[:-1]) for cell in self.loads}])
+        runs = Counter([family for family, _ in {(location.family, location.offsets[:-1]) for location in self.loads}])
         return sum([count for count in runs.values() if count >= _GATHER_LANES])
 
     def stride(self, family: Family) -> int | None:
-        """The bytes by which its cells move in each iteration, or None if they move irregularly."""
+        """The bytes by which its locations move in each iteration, or None if they move irregularly."""
         if family not in self._strides:
-            irregular = any(self.varies(atom) for atom in (family.memref, *family.slopes) if atom is not self.counter)
-            self._strides[family] = None if irregular else family.slopes.get(self.counter, 0) * self.step
+            irregular = any(self.varies(atom) for atom in (family.memref, *family.slopes) if atom is not self.induction)
+            self._strides[family] = None if irregular else family.slopes.get(self.induction, 0) * self.step
         return self._strides[family]
 
     def _flat(self, body: Term) -> list[Term]:
         """With short loops unrolled, and each `if` after the statements of both its arms."""
         found = []
         for statement in statements(body):
-            if statement.kind == "If":
-                found += [*self._flat(statement.kids[2]), *self._flat(statement.kids[4]), statement]
-            elif statement.kind == "For" and (copies := self.prices.unrolled(statement)) is not None:
+            if isinstance(statement, If):
+                found += [*self._flat(statement.then), *self._flat(statement.otherwise), statement]
+            elif isinstance(statement, For) and (copies := self.prices.unrolled(statement)) is not None:
                 found += self._flat(copies)
             else:
                 found.append(statement)
         return found
 
     def _statement(self, statement: Term) -> None:
-        kind, kids = statement.kind, statement.kids
-        self.written += kind not in ("Let", "Pin")
-        if kind == "Let":
-            self._nodes.update(zip(kids[0].kids, [self._value(value) for value in kids[1].kids], strict=True))
-        elif kind == "If":
-            self._use([(kids[1], True)])
-            self._issue("integer", 1.0)
-            for name, *arms in zip(kids[6].kids, kids[3].kids, kids[5].kids, strict=True):
-                self._nodes[name] = self._after([self._value(value) for value in arms], 1.0, "select")
-            self.vectorizes &= kids[2].kind == kids[4].kind == "Nil"
-        elif statement.head == "load":
-            self._nodes[kids[3].kids[0]] = self._load(self.prices.cells.of(statement))
-        elif statement.head == "store":
-            self._store(self.prices.cells.of(statement), self._value(kids[1].kids[0]))
-        elif kind != "Pin":
-            self.inner.append(statement)
-            inputs = self._use(self.prices.statement(statement).needs)
-            if kind != "For":
-                self._nodes.update(dict.fromkeys(kids[3].kids, self._after(inputs, 1.0, _MIXED)))
-            self.vectorizes = False
-            self._unread.clear()
-            self._held.clear()
+        self.written += not isinstance(statement, (Let, Pin))
+        match statement:
+            case Load():
+                self._nodes[statement.value] = self._load(self.prices.locations.of(statement))
+            case Store():
+                self._store(self.prices.locations.of(statement), self._value(statement.value))
+            case Let():
+                nodes = [self._value(value) for value in statement.values]
+                self._nodes.update(zip(statement.results, nodes, strict=True))
+            case If():
+                self._use([(statement.condition, True)])
+                self._issue("integer", 1.0)
+                for name, *arms in zip(statement.results, statement.then_yields, statement.else_yields, strict=True):
+                    self._nodes[name] = self._after([self._value(value) for value in arms], 1.0, "select")
+                self.vectorizes &= isinstance(statement.then, Nil) and isinstance(statement.otherwise, Nil)
+            case Do() | For():
+                self.inner.append(statement)
+                inputs = self._use(self.prices.statement(statement).needs)
+                if isinstance(statement, Do):
+                    self._nodes.update(dict.fromkeys(statement.results, self._after(inputs, 1.0, _MIXED)))
+                self.vectorizes = False
+                self._unread.clear()
+                self._held.clear()
 
     def _use(self, uses: Iterable[Use]) -> list[Node]:
-        """Affine arithmetic in a subscript or bound is free: the compiler steps it along with the counter."""
+        """Affine arithmetic in a subscript or bound is free: the compiler steps it with the induction variable."""
         atoms = [atom for value, in_map in uses for atom in (_atoms(value) if in_map else (value,))]
         return [self._value(atom) for atom in atoms]
 
@@ -169,7 +202,7 @@ class Iteration:
                 node = Node(False)
                 self.needs[term, False] = None
             else:
-                node = self._op(term) if term.kind == "Op" else Node(True)
+                node = self._op(term) if isinstance(term, Pure) else Node(True)
             self._nodes[term] = node
         return node
 
@@ -200,7 +233,7 @@ class Iteration:
         return _INTEGER_REDUCTIONS.get(term.head.partition("<")[0], _MIXED)
 
     def _after(self, operands: Sequence[Node], latency: float, reduction: str) -> Node:
-        chains: dict[Term | Cell, Chain] = {}
+        chains: dict[Term | Location, Chain] = {}
         for operand in operands:
             operand.uses += 1
             for start, chain in operand.chains.items():
@@ -213,76 +246,78 @@ class Iteration:
         self.work[unit] += busy
         self.ops += 1
 
-    def _load(self, cell: Cell) -> Node:
-        family = cell.family
-        node = self._held[family].get(cell.offsets)
+    def _load(self, location: Location) -> Node:
+        family = location.family
+        node = self._held[family].get(location.offsets)
         if node is not None:
             return node
         address = self._address(family)
-        if self._is_fixed(cell):
+        if self._is_fixed(location):
             self.ahead += 1
-            changes = cell in self._written
-            node = Node(changes, {cell: Chain(0.0, None)} if changes else {})
+            changes = location in self._written
+            node = Node(changes, {location: Chain(0.0, None)} if changes else {})
         else:
-            self.loads.append(cell)
+            self.loads.append(location)
             node = self._after(address, self.machine.store_forwarding, _MIXED)
             if family in self._written_families:
-                node.chains[cell] = Chain(0.0, None)
+                node.chains[location] = Chain(0.0, None)
             for other in self._unread:
-                if self.prices.cells.may_overlap(family, other):
+                if self.prices.locations.may_overlap(family, other):
                     self._unread[other].clear()
-        self._held[family][cell.offsets] = node
+        self._held[family][location.offsets] = node
         return node
 
-    def _store(self, cell: Cell, value: Node) -> None:
-        family = cell.family
+    def _store(self, location: Location, value: Node) -> None:
+        family = location.family
         self._address(family)
-        if self._is_fixed(cell):
-            self.ahead += cell not in self._stored
-            self.carried += cell not in self._stored
+        if self._is_fixed(location):
+            self.ahead += location not in self._stored
+            self.carried += location not in self._stored
         else:
-            if cell.offsets not in self._unread[family]:  # else this one takes the place of the last
-                self.stores.append(cell)
-            self._unread[family].add(cell.offsets)
+            if location.offsets not in self._unread[family]:  # else this one takes the place of the last
+                self.stores.append(location)
+            self._unread[family].add(location.offsets)
             for other, held in self._held.items():
                 same = other.storage == family.storage  # within one buffer, eqopt's own rules see further than LLVM
-                if (self.prices.cells.rows_cross if same else self.prices.cells.may_overlap)(family, other):
+                if (self.prices.locations.rows_cross if same else self.prices.locations.may_overlap)(family, other):
                     held.clear()
-        self._stored[cell] = self._held[family][cell.offsets] = value
+        self._stored[location] = self._held[family][location.offsets] = value
 
     def _address(self, family: Family) -> list[Node]:
         if self.stride(family) != 0:
             self.widest = max(self.widest, family.size)
         return [self._value(atom) for atom in (family.memref, *family.slopes)]
 
-    def _is_fixed(self, cell: Cell) -> bool:
-        """Whether the loop can keep the cell in a register."""
-        if cell not in self._fixed:
-            family = cell.family
-            rivals = self._families if cell in self._written else self._written_families
-            overlapping = [other for other in rivals if self.prices.cells.may_overlap(family, other)]
+    def _is_fixed(self, location: Location) -> bool:
+        """Whether the loop can keep the location in a register."""
+        if location not in self._fixed:
+            family = location.family
+            rivals = self._families if location in self._written else self._written_families
+            overlapping = [other for other in rivals if self.prices.locations.may_overlap(family, other)]
             still = self.stride(family) == 0 and not any(self._is_opaque(each) for each in self.code)
             crossed = still and any(
-                self._is_crossed(cell, other) for other in self.cells if other.family in overlapping
+                self._is_crossed(location, other) for other in self.locations if other.family in overlapping
             )
             self.vectorizes &= not crossed
-            self._fixed[cell] = still and not crossed and all(other.storage == family.storage for other in overlapping)
-        return self._fixed[cell]
+            self._fixed[location] = (
+                still and not crossed and all(other.storage == family.storage for other in overlapping)
+            )
+        return self._fixed[location]
 
     def _is_opaque(self, statement: Term) -> bool:
-        return statement.kind == "Do" and statement.head not in ("load", "store")
+        return isinstance(statement, Do) and not isinstance(statement, MemoryAccess)
 
-    def _is_crossed(self, cell: Cell, moving: Cell) -> bool:
-        """Whether the moving cell passes over the other in nearly every run of the loop. Where
+    def _is_crossed(self, location: Location, moving: Location) -> bool:
+        """Whether the moving location passes over the other in nearly every run of the loop. Where
         that is not plain, they are taken to miss."""
-        if cell.family.memref is not moving.family.memref:
+        if location.family.memref is not moving.family.memref:
             return False
-        terms, (lower, upper, _) = self.prices.terms, self.range.kids
+        terms, lower, upper = self.prices.terms, self.range.lower, self.range.upper
         meeting = None
         for ours, theirs, offset, other in zip(
-            cell.family.axes, moving.family.axes, cell.offsets, moving.offsets, strict=True
+            location.family.axes, moving.family.axes, location.offsets, moving.offsets, strict=True
         ):
-            if theirs == {self.counter: 1}:
+            if theirs == {self.induction: 1}:
                 meeting = linear.total(terms, ours.items(), offset - other)
             elif (ours, offset) != (theirs, other):
                 return False
@@ -300,30 +335,30 @@ class Iteration:
         else:
             self.reduction_latency = max(self.reduction_latency, latency)
 
-    def _close_through_memory(self, cell: Cell, value: Node) -> None:
+    def _close_through_memory(self, location: Location, value: Node) -> None:
         """The chains from a load that gives what this store wrote in an earlier iteration."""
-        family, forwarding = cell.family, self.machine.store_forwarding
+        family, forwarding = location.family, self.machine.store_forwarding
         stride = self.stride(family)
-        starts = [start for start in value.chains if isinstance(start, Cell) and start.family is family]
+        starts = [start for start in value.chains if isinstance(start, Location) and start.family is family]
         if stride == 0:
-            self._close(value.chains.get(cell), 0.0 if self._is_fixed(cell) else forwarding)
+            self._close(value.chains.get(location), 0.0 if self._is_fixed(location) else forwarding)
         elif stride is None:
             for start in starts:
-                self._close(value.chains[start] if start != cell else None, forwarding)
+                self._close(value.chains[start] if start != location else None, forwarding)
             self.vectorizes = False
         else:
-            moves = [atoms.get(self.counter, 0) * self.step for atoms in family.axes]
+            moves = [atoms.get(self.induction, 0) * self.step for atoms in family.axes]
             for start in starts:
-                chain, distance = value.chains[start], _distance(start, cell, moves)
+                chain, distance = value.chains[start], _distance(start, location, moves)
                 if distance == 1 or 0 < distance * family.size < self.machine.vector_bytes:
                     self._close(Chain(chain.latency, _MIXED), forwarding * (distance > 1), distance)
 
 
-def _distance(load: Cell, store: Cell, moves: Sequence[int]) -> int:
+def _distance(load: Location, store: Location, moves: Sequence[int]) -> int:
     """After how many iterations the load meets what the store wrote; 0 if never."""
-    gaps = [written - read for read, written in zip(load.offsets, store.offsets, strict=True)]
-    distance = next(gap // move for gap, move in zip(gaps, moves, strict=True) if move)
-    return distance if distance > 0 and all(g == distance * m for g, m in zip(gaps, moves, strict=True)) else 0
+    ahead = [written - read for read, written in zip(load.offsets, store.offsets, strict=True)]
+    distance = next(offset // move for offset, move in zip(ahead, moves, strict=True) if move)
+    return distance if distance > 0 and ahead == [distance * move for move in moves] else 0
 
 
 def _atoms(value: Term) -> list[Term]:
@@ -333,6 +368,6 @@ def _atoms(value: Term) -> list[Term]:
     return [value]
 
 
-def rows(cells: Iterable[Cell]) -> int:
-    """How many separate runs of memory the cells lie in."""
-    return len({(cell.family, cell.offsets[:-1]) for cell in cells})
+def rows(locations: Iterable[Location]) -> int:
+    """How many separate runs of memory the locations lie in."""
+    return len({(location.family, location.offsets[:-1]) for location in locations})

@@ -9,7 +9,24 @@ from typing import NamedTuple
 from eqopt.egraph import linear
 from eqopt.egraph.encode import SUBSCRIPTED
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import UNIT, Term, bound_by, source_of, statements
+from eqopt.egraph.terms import (
+    UNIT,
+    BasicBlock,
+    BlockList,
+    Const,
+    Do,
+    For,
+    If,
+    In,
+    Let,
+    Name,
+    Shape,
+    Term,
+    Val,
+    bound_by,
+    source_of,
+    statements,
+)
 
 Use = tuple[Term, bool]  # a value, and whether it stands in an affine map, where affine arithmetic needs no op
 
@@ -48,45 +65,44 @@ class Prices(ABC):
         priced = self._priced.get(statement)
         if priced is None:
             priced = self._priced[statement] = (
-                self.loop(statement) if statement.kind == "For" else self.other(statement)
+                self.loop(statement) if isinstance(statement, For) else self.other(statement)
             )
         return priced
 
-    def loop(self, loop: Term) -> Priced:
-        counter, range_, carried, inits, body, yields, _ = loop.kids
-        cost, needs = self.scope(list(statements(body)), yields.kids, (counter, *carried.kids))
+    def loop(self, loop: For) -> Priced:
+        cost, needs = self.scope(list(statements(loop.body)), loop.yields, (loop.induction, *loop.carried))
         source = source_of(loop)
         in_map = source is not None and source.name == "affine.for"
-        ends = [end for bound in range_.kids for end in (bound.kids if bound.head in linear.EXTREMES else (bound,))]
-        outside = [(end, in_map) for end in (ends if in_map else range_.kids)] + [(init, False) for init in inits.kids]
+        bounds = loop.range.operands
+        ends = [end for bound in bounds for end in (bound.kids if bound.head in linear.EXTREMES else (bound,))]
+        outside = [(end, in_map) for end in (ends if in_map else bounds)] + [(init, False) for init in loop.inits]
         return Priced(self.op(loop) + self.repeats(loop) * cost, (*needs, *outside))
 
     def other(self, statement: Term) -> Priced:
-        kind, kids = statement.kind, statement.kids
-        if kind == "Pin":
-            return Priced(0.0, ())
-        if kind == "Let":
-            return Priced(0.0, tuple([(value, False) for value in kids[1].kids]))
-        scopes: list[Priced]
-        uses: list[Use] = []
-        if kind == "If":
-            scopes = [self.scope(list(statements(kids[arm])), kids[arm + 1].kids, ()) for arm in (2, 4)]
-            uses = [(kids[1], True)]
-        elif kind == "Do":
-            scopes = [self.statement(region) for region in statements(kids[2])]
-            source = source_of(statement)
-            uses = [(value, source is not None and source.name in SUBSCRIPTED) for value in kids[1].kids]
-        elif kind == "Block":
-            return self.scope(list(statements(kids[2])), (), kids[1].kids)
-        else:
-            return self.scope(list(statements(kids[0])), (), ())
+        match statement:
+            case Do():
+                scopes = [self.statement(region) for region in statements(statement.regions)]
+                source = source_of(statement)
+                uses = [(value, source is not None and source.name in SUBSCRIPTED) for value in statement.operands]
+            case If():
+                arms = (statement.then, statement.then_yields), (statement.otherwise, statement.else_yields)
+                scopes = [self.scope(list(statements(arm)), yields, ()) for arm, yields in arms]
+                uses = [(statement.condition, True)]
+            case Let():
+                return Priced(0.0, tuple([(value, False) for value in statement.values]))
+            case BasicBlock():
+                return self.scope(list(statements(statement.body)), (), statement.parameters)
+            case BlockList():
+                return self.scope(list(statements(statement.blocks)), (), ())
+            case _:  # a Pin
+                return Priced(0.0, ())
         inside = self.repeats(statement) * sum(scope.cost for scope in scopes) if scopes else 0.0
         return Priced(self.op(statement) + inside, (*uses, *[use for scope in scopes for use in scope.needs]))
 
-    def shape(self, shape: Term) -> float:
+    def shape(self, shape: Shape) -> float:
         """One block's share. The values of its own body counted as paid, so those that it sheds are a gain."""
-        body = list(statements(shape.kids[1]))
-        whole, statements_alone = self.scope(body, (), shape.kids[0].kids).cost, self.scope(body, (), ()).cost
+        body = list(statements(shape.body))
+        whole, statements_alone = self.scope(body, (), shape.parameters).cost, self.scope(body, (), ()).cost
         return self.repeats(shape) * whole - (whole - statements_alone)
 
     def scope(self, code: Sequence[Term], yields: Iterable[Term], names: Iterable[Term]) -> Priced:
@@ -104,12 +120,12 @@ class Prices(ABC):
         while pending:
             use = pending.pop()
             value, in_map = use
-            if value.kind in ("Name", "Const") or use in seen:
+            if isinstance(value, (Name, Const)) or use in seen:
                 continue
             seen.add(use)
-            if value.kind == "In":
+            if isinstance(value, In):
                 pending.append((value.plain, in_map))
-            elif value.kind == "Shape":
+            elif isinstance(value, Shape):
                 cost += self.shape(value)
             elif value.type is not UNIT and not counts(value):
                 outside.append(use)
@@ -132,7 +148,7 @@ def varies_with(names: Set[Term]) -> Callable[[Term], bool]:
         if value.newest < oldest:
             return False
         if value not in known:
-            known[value] = any([varies(kid) for kid in value.kids if kid.sort == "Val"])  # noqa: C419
+            known[value] = any([varies(kid) for kid in value.kids if isinstance(kid, Val)])  # noqa: C419
         return known[value]
 
     return varies

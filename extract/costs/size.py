@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from eqopt.egraph import linear
 from eqopt.egraph.heads import name_of
-from eqopt.egraph.terms import Term
+from eqopt.egraph.terms import Do, For, Goto, If, Nil, Shape, Term
 from eqopt.extract.costs.prices import Prices
 
 # Fractions break ties towards the form that later rules and elaboration make more of.
@@ -14,14 +14,16 @@ AFFINE = 0.9
 
 class SizePrices(Prices):
     def op(self, term: Term) -> float:
-        if term.kind == "For":
+        if isinstance(term, For):
             return 2.0  # with its terminator
-        if term.kind == "If":
-            return 3.0 if term.kids[4].kind != "Nil" or term.kids[5].kids else 2.0
+        if isinstance(term, If):
+            return 2.0 if isinstance(term.otherwise, Nil) and not term.else_yields else 3.0
         if term.head == "cf.br":
             return JUMP
-        if term.head == "cf.cond_br" and len({jump.kids[:1] for jump in term.kids[1].kids[1:]}) == 1:
-            return 2.0 + JUMP  # as a jump, it would go, when its target is joined to it
+        if term.head == "cf.cond_br" and isinstance(term, Do):
+            targets = {each.label for each in term.operands if isinstance(each, Goto)}
+            if len(targets) == 1:
+                return 2.0 + JUMP  # as a jump, it would go, when its target is joined to it
         if term.head in self.terms.shapes and len(self.terms.shapes[term.head].result_types) > 1:
             return 1 / len(self.terms.shapes[term.head].result_types)
         if term.head in linear.AFFINE:
@@ -34,4 +36,4 @@ class SizePrices(Prices):
         return 1.0
 
     def repeats(self, statement: Term) -> float:
-        return 1 / statement.flags if statement.kind == "Shape" else 1.0
+        return 1 / statement.flags if isinstance(statement, Shape) else 1.0

@@ -9,9 +9,9 @@ from eqopt.egraph import linear, loops
 from eqopt.egraph.heads import name_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.substitute import Substitution
-from eqopt.egraph.terms import Term, defined, nested, signed, statements
+from eqopt.egraph.terms import For, Let, Term, defined, nested, signed, statements
 from eqopt.extract.costs.caches import Caches, Traffic
-from eqopt.extract.costs.cells import Cell, Cells
+from eqopt.extract.costs.cells import Location, Locations
 from eqopt.extract.costs.iteration import Iteration, rows
 from eqopt.extract.costs.machine import Machine, Timing, read_machine
 from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
@@ -25,7 +25,7 @@ OVERLAP = 0.15  # units never work side by side perfectly: this share of the tim
 MOST_CYCLES = 1e100
 # How many margins a loop must win by, by what made it. LLVM unrolls by itself, and coalescing hides the strides both
 # from LLVM and from this model.
-DOUBT = {"copying": 1, "fuse": 1, "unroll-partly": 8, "coalesce": 100}
+MARGINS = {"copying": 1, "fuse": 1, "unroll-partly": 8, "coalesce": 100}
 
 
 def speed_model(file: Source | None = None) -> CostModel:
@@ -44,7 +44,7 @@ class SpeedPrices(Prices):
     def __init__(self, program: Program, machine: Machine) -> None:
         super().__init__(program)
         self.machine = machine
-        self.cells = Cells(program, machine.guessed_trips)
+        self.locations = Locations(program, machine.guessed_trips)
         self.caches = Caches(machine)
         self._timings: dict[str, Timing] = {}
         self._nests: dict[Term, Nest] = {}
@@ -71,34 +71,38 @@ class SpeedPrices(Prices):
         return value.weight
 
     def repeats(self, statement: Term) -> float:
-        if statement.kind != "For":
+        if not isinstance(statement, For):
             return 1.0
-        range_ = statement.kids[1]
+        range_ = statement.range
         if range_ not in self._trips:
             self._trips[range_] = mean_trips(range_, self.machine.guessed_trips)
         return self._trips[range_]
 
-    def loop(self, loop: Term) -> Priced:
-        counter, range_, _, inits, *_ = loop.kids
+    def loop(self, loop: For) -> Priced:
+        range_, made_by = loop.range, loop.induction.origin.made_by
         machine, trips = self.machine, self.repeats(loop)
-        if not trips and counter.origin.made_by:  # elaboration leaves it out
+        if not trips and made_by:  # elaboration leaves it out
             self._nests[loop] = Nest(0.0, Traffic((), (0.0,) * len(machine.caches)))
-            return Priced(0.0, tuple([(init, False) for init in inits.kids]))
+            return Priced(0.0, tuple([(init, False) for init in loop.inits]))
         body = Iteration(self, loop)
-        nests = [self._nests[each] for each in body.inner if each.kind == "For"]
+        nests = [self._nests[each] for each in body.inner if isinstance(each, For)]
         inside = sum([nest.cycles for nest in nests])
-        inside += sum([self.statement(each).cost for each in body.inner if each.kind != "For"])
+        inside += sum([self.statement(each).cost for each in body.inner if not isinstance(each, For)])
         known = loops.constant_trips(range_) is not None
         cycles = self._iterations(body, trips, known) + trips * (inside + machine.op_weight * body.written)
         cycles += body.ahead
         if self._copies(loop) > machine.unrolls_up_to:
             cycles += machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
-        traffic = self.caches.loop(loop, trips, body.cells, [nest.traffic for nest in nests], body.varies)
+        traffic = self.caches.loop(loop, trips, body.locations, [nest.traffic for nest in nests], body.varies)
         stalls = min(self.caches.cycles(traffic), MOST_CYCLES)
-        margin = machine.margin * sum([DOUBT.get(mark, 0) for mark in counter.origin.made_by])
+        margin = machine.margin * sum([MARGINS.get(mark, 0) for mark in made_by])
         cycles = min(cycles + margin * (cycles + stalls), MOST_CYCLES)
         self._nests[loop] = Nest(cycles, traffic)
-        needs: list[Use] = [*body.needs, *[(bound, True) for bound in range_.kids], *[(i, False) for i in inits.kids]]
+        needs: list[Use] = [
+            *body.needs,
+            *[(bound, True) for bound in range_.operands],
+            *[(i, False) for i in loop.inits],
+        ]
         return Priced(cycles + stalls, tuple(needs))
 
     def _iterations(self, body: Iteration, trips: float, known: bool) -> float:
@@ -119,9 +123,9 @@ class SpeedPrices(Prices):
         """The cycles for which the busiest unit works on `lanes` iterations, with `packed` ops of each as one."""
         machine = self.machine
 
-        def pieces(cell: Cell) -> float:
-            stride = body.stride(cell.family)
-            if stride is not None and abs(stride) <= cell.family.size:
+        def pieces(location: Location) -> float:
+            stride = body.stride(location.family)
+            if stride is not None and abs(stride) <= location.family.size:
                 return 1.0
             return lanes / packed
 
@@ -137,7 +141,7 @@ class SpeedPrices(Prices):
         work["store"] += (machine.vector_store - 1) * len(body.stores) / packed if lanes * packed > 1 else 0
         return max(issued, *[amount / machine.units[unit] for unit, amount in work.items()]) + OVERLAP * issued
 
-    def unrolled(self, loop: Term) -> Term | None:
+    def unrolled(self, loop: For) -> Term | None:
         """The statements that take an inner loop's place, if the compiler unrolls it fully."""
         if loop not in self._unrolled:
             self._unrolled[loop] = self._unroll(loop) if self._copies(loop) <= self.machine.unrolls_up_to else None
@@ -145,20 +149,19 @@ class SpeedPrices(Prices):
 
     def _copies(self, statement: Term) -> float:
         """How many statements it has once all its loops are unrolled."""
-        if statement.kind != "For":
+        if not isinstance(statement, For):
             return sum(1 for _ in nested(statement))
-        trips = loops.constant_trips(statement.kids[1])
-        if trips is None or trips > self.machine.unrolls_up_to or statement.kids[0].type != INDEX:
+        trips = loops.constant_trips(statement.range)
+        if trips is None or trips > self.machine.unrolls_up_to or statement.induction.type != INDEX:
             return MOST_CYCLES
-        return trips * (1 + sum([self._copies(each) for each in statements(statement.kids[4])]))
+        return trips * (1 + sum([self._copies(each) for each in statements(statement.body)]))
 
-    def _unroll(self, loop: Term) -> Term:
-        counter, range_, carried, inits, body, yields, results = loop.kids
-        terms, values, found = self.terms, inits, list[Term]()
+    def _unroll(self, loop: For) -> Term:
+        terms, range_, values, found = self.terms, loop.range, loop.inits, list[Term]()
         for number in range(loops.constant_trips(range_) or 0):
-            at = linear.add(terms, range_.kids[0], number * (signed(range_.kids[2]) or 1))
-            names = {counter: at, **dict(zip(carried.kids, values.kids, strict=True))}
-            copy = Substitution(terms, names, defined(body))
-            found += statements(copy.apply(body))
-            values = copy.apply(yields)
-        return terms.sequence([*found, terms.make("Let", (results, values))])
+            at = linear.add(terms, range_.lower, number * (signed(range_.step) or 1))
+            names = {loop.induction: at, **dict(zip(loop.carried, values, strict=True))}
+            copy = Substitution(terms, names, defined(loop.body))
+            found += statements(copy.apply(loop.body))
+            values = tuple([copy.apply(value) for value in loop.yields])
+        return terms.sequence([*found, terms.new(Let, results=loop.results, values=values)])

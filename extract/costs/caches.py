@@ -98,7 +98,7 @@ class Caches:
         if not stride:
             return footprint
         # A tile starts where the loop around it says.
-        for atom, factor in linear.subscript_parts(loop.range.lower)[0].items() if slope else ():
+        for atom, factor in linear.subscript_parts(loop.range.lower).coefficients.items() if slope else ():
             if isinstance(atom, Name):
                 slopes[atom] = clamp(slopes.get(atom, 0) + slope * factor)
         scattered = stride > self.machine.line if innermost else footprint.scattered

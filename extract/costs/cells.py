@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from eqopt.egraph import linear
+from eqopt.egraph.affine_form import combine
 from eqopt.egraph.effects import Effects
 from eqopt.egraph.program import Program
 from eqopt.egraph.terms import For, MemoryAccess, Term
@@ -44,18 +45,15 @@ class Locations:
 
     def of(self, access: MemoryAccess) -> Location:
         spelling = access.location
-        location = self._locations.get(spelling)
-        if location is None:
-            parts = [linear.subscript_parts(subscript) for subscript in access.subscripts]
-            key = (access.memref, *[frozenset(atoms.items()) for atoms, _ in parts])
+        if spelling not in self._locations:
+            forms = [linear.subscript_parts(subscript) for subscript in access.subscripts]
+            key = (access.memref, *[frozenset(form.coefficients.items()) for form in forms])
             if key not in self._families:
-                self._families[key] = self._family(access.memref, tuple([atoms for atoms, _ in parts]))
-            location = self._locations[spelling] = Location(
-                self._families[key], tuple([clamp(offset) for _, offset in parts])
-            )
-        return location
+                self._families[key] = self._family(access.memref, forms)
+            self._locations[spelling] = Location(self._families[key], tuple([clamp(form.constant) for form in forms]))
+        return self._locations[spelling]
 
-    def _family(self, memref: Term, axes: tuple[dict[Term, int], ...]) -> Family:
+    def _family(self, memref: Term, subscripts: list[linear.Linear]) -> Family:
         type_ = memref.type
         assert isinstance(type_, MemRefType)
         size = total = max((bit_width(type_.element) or 64) // 8, 1)
@@ -65,10 +63,9 @@ class Locations:
             total = clamp(total * (length or self.guess))
         if isinstance(type_.layout, StridedAttr):
             pitches = [clamp(size * (self.guess if step is None else step)) for step in type_.layout.strides]
-        slopes: dict[Term, int] = {}
-        for atoms, pitch in zip(axes, pitches, strict=False):
-            for atom, factor in atoms.items():
-                slopes[atom] = clamp(slopes.get(atom, 0) + factor * pitch)
+        address = combine(*zip(subscripts, pitches, strict=False))
+        slopes = {atom: clamp(slope) for atom, slope in address.coefficients.items()}
+        axes = tuple([form.coefficients for form in subscripts])
         known = None not in (type_.shape or ())
         return Family(
             memref, self.effects.storage(memref), axes, tuple(pitches), slopes, size, total if known else _LARGEST

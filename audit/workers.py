@@ -1,84 +1,93 @@
-"""Worker processes that end promptly, and with their parent."""
+"""The process pool. Its workers end promptly and with their parent, and a task that hangs or dies costs only itself."""
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TypeVar
 
+from pebble import ProcessExpired, ProcessPool
+
+from eqopt.frontend.errors import InternalError
+from eqopt.frontend.limits import COLLECT_AFTER
+
 T = TypeVar("T")
+WorkerDied = ProcessExpired
 GRACE_SECONDS = 2  # for a worker to end its tool
 
 
+class Pool:
+    def __init__(self, processes: ProcessPool) -> None:
+        self._processes = processes
+
+    def submit(self, task: Callable[[], T], timeout: float | None = None) -> Future[T]:
+        """The task must pickle. Its future may also end in TimeoutError or WorkerDied."""
+        return self._processes.schedule(task, timeout=timeout)
+
+
+@contextmanager
+def workers(jobs: int, warm_up: Callable[[], None] | None = None) -> Iterator[Pool]:
+    """Leaving the block ends what still runs. `warm_up` runs in each worker, outside any task's time."""
+    with tempfile.TemporaryDirectory(prefix="eqopt-", ignore_cleanup_errors=True) as scratch:
+        # A forked worker would lack any threads that egglog or Z3 have started here.
+        context = multiprocessing.get_context("spawn")
+        processes = ProcessPool(jobs, initializer=_prepare, initargs=(scratch, warm_up), context=context)
+        try:
+            _start(processes)
+            yield Pool(processes)
+        finally:
+            processes.stop()  # type: ignore[no-untyped-call]
+            processes.join()
+
+
 def in_order(tasks: Sequence[Callable[[], T]], jobs: int, receive: Callable[[T], None]) -> None:
-    """Runs tasks that pickle, and hands on their results in order."""
+    """Hands on the results in order. A task whose worker dies is an error, once all the others are done."""
     if min(jobs, len(tasks)) <= 1:
         for task in tasks:
             receive(task())
         return
-    # A forked worker would lack any threads that egglog or Z3 have started here.
-    with workers(min(jobs, len(tasks)), "spawn") as pool:
-        for future in [pool.submit(task) for task in tasks]:
-            receive(future.result())
+    lost = []
+    with workers(min(jobs, len(tasks))) as pool:
+        for number, future in enumerate([pool.submit(task) for task in tasks], 1):
+            try:
+                receive(future.result())
+            except WorkerDied as error:
+                lost.append(f"the process for task {number} of {len(tasks)} died with status {error.exitcode}")
+    if lost:
+        raise InternalError("; ".join(lost))
 
 
-@contextmanager
-def workers(jobs: int, start_method: str | None = None) -> Iterator[ProcessPoolExecutor]:
-    """A pool that does not wait for its work when it is left early."""
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(start_method), initializer=_prepare_worker)
-    try:
-        yield pool
-    except BaseException:
-        children = set(multiprocessing.active_children()) - others
-        for worker in children:
-            worker.terminate()
-        pool.shutdown(wait=False, cancel_futures=True)
-        for worker in children:
-            worker.join(GRACE_SECONDS)
-            worker.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def signals_held() -> Iterator[list[int]]:
-    """Puts off Ctrl-C and SIGTERM until the block is left. The block should hurry once the list that it gets has any.
-
-    A handler that raises can do so between the start of a process and the `try` that would end it.
-    """
-    held: list[int] = []
+def _start(processes: ProcessPool) -> None:
+    """Only the main process answers Ctrl-C. Workers inherit that it is ignored, or it could hit them as they load."""
     in_main = threading.current_thread() is threading.main_thread()
-    previous = {
-        number: signal.signal(number, lambda number, _: held.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-        if in_main and signal.getsignal(number) is not signal.SIG_IGN
-    }
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main else None
     try:
-        yield held
+        if not processes.active:  # asking starts it
+            raise InternalError("the worker processes could not start")
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-        if held:
-            signal.raise_signal(held[0])
+        if in_main:
+            signal.signal(signal.SIGINT, handler)
 
 
-def _prepare_worker() -> None:
-    """Only the main process answers Ctrl-C. It ends its workers with SIGTERM."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _prepare(scratch: str, warm_up: Callable[[], None] | None) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler in Python would wait for egglog or Z3 to return
+    tempfile.tempdir = scratch  # a killed worker cannot tidy up after itself
+    gc.set_threshold(COLLECT_AFTER)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if warm_up:
+        warm_up()
 
 
 def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever once the main process is killed."""
+    """A busy worker would otherwise go on once the main process is killed."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

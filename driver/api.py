@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from eqopt.options import Options
 
 if TYPE_CHECKING:
     from eqopt.frontend.ir import Op
+
+_Z3 = threading.RLock()  # the audit's formulas live in Z3's one main context, which no two threads may use at once
 
 
 class Module:
@@ -66,7 +69,8 @@ def verify(before: Module | str, after: Module | str, options: Options | None = 
 
     options = options or Options()
     vocabulary = Catalogue(files.sources(options.rule_files)).vocabulary
-    found = judging.compare(_op_of(before), _op_of(after), options, vocabulary)
+    with _Z3:
+        found = judging.compare(_op_of(before), _op_of(after), options, vocabulary)
     return [Verdict(name=each.function, outcome=each.outcome.value, report=str(each)) for each in found]
 
 
@@ -82,9 +86,10 @@ def audit_rules(
 
     sources = files.sources(rule_files)
     catalogue = Catalogue(sources)
-    bench = judging.bench_for(sources, catalogue.vocabulary, AuditOptions(assume_noalias, fast_math))
-    rules = catalogue.user_rules + judge.commutations(catalogue.vocabulary)
-    found = [judge.audit_rule(cases, bench) for cases in judge.by_name(rules)]
+    with _Z3:
+        bench = judging.bench_for(sources, catalogue.vocabulary, AuditOptions(assume_noalias, fast_math))
+        rules = catalogue.user_rules + judge.commutations(catalogue.vocabulary)
+        found = [judge.audit_rule(cases, bench) for cases in judge.by_name(rules)]
     return [Verdict(name=each.rule, outcome=each.outcome.value, report=report.rule_text(each)) for each in found]
 
 

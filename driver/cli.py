@@ -13,6 +13,7 @@ from contextlib import suppress
 from eqopt import streams
 from eqopt.egraph import extensions
 from eqopt.frontend.errors import InputError
+from eqopt.frontend.limits import COLLECT_AFTER
 from eqopt.status import Status
 
 # Each is a module of eqopt.commands with `configure(parser)` and `run(arguments)`. Only the chosen one is imported.
@@ -32,6 +33,7 @@ def launch() -> int:
     """The installed command. Nearly all that `opt` and `fmt` allocate lives until they end, so collecting is waste."""
     if sys.argv[1:2] in (["opt"], ["fmt"]):
         gc.disable()
+    gc.set_threshold(COLLECT_AFTER)
     extensions.skip_packages = True
     streams.guard()
     status = main()

@@ -6,8 +6,9 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from eqopt.audit import generate
 from eqopt.audit.hunt.examine import Case, Cleared, Ending, Examiner, Finding
 from eqopt.audit.hunt.faults import Fault, Faults
 from eqopt.audit.hunt.tool import Kind
-from eqopt.audit.workers import workers
+from eqopt.audit.workers import Pool, WorkerDied, workers
 
 TICK_SECONDS = 0.5
 
@@ -92,21 +93,24 @@ class _Search:
         self._rested: Counter[str] = Counter()
         self.report = Report(self._faults.all)
 
-    def step(self, pool: ProcessPoolExecutor) -> bool:
+    def step(self, pool: Pool) -> bool:
         """Keeps every worker busy and takes in what is ready. False once there is nothing left to do."""
         while len(self._running) < self._options.jobs and self._wants_more() and (case := self._next_case()):
-            self._running[pool.submit(self._examiner.examine, case)] = case
+            self._running[pool.submit(partial(self._examiner.examine, case))] = case
         if not self._running:
             return False
         done, _ = wait(self._running, TICK_SECONDS, FIRST_COMPLETED)
         self.report.seconds = time.monotonic() - self._start
         for future in [future for future in self._running if future in done]:
             subject = self._running.pop(future)
-            if isinstance(subject, Fault):
+            if isinstance(future.exception(), WorkerDied):
+                if isinstance(subject, Case):  # a fault stays as it was found
+                    self._record(subject, Cleared(Ending.UNDECIDED, f"a fault in eqopt, on {subject.name}: it crashed"))
+            elif isinstance(subject, Fault):
                 self._faults.settle(subject, future.result())
             elif fault := self._record(subject, future.result()):
                 deadline = time.monotonic() + self._options.shrink_seconds
-                self._running[pool.submit(self._examiner.reduce, fault.finding, deadline)] = fault
+                self._running[pool.submit(partial(self._examiner.reduce, fault.finding, deadline))] = fault
         return True
 
     def _wants_more(self) -> bool:

@@ -10,12 +10,13 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from eqopt.audit.workers import signals_held
 from eqopt.frontend.errors import InputError
 
 FILE_MARK = "{}"
@@ -70,7 +71,7 @@ class Command:
         return shlex.join(self.words)
 
     def __call__(self, text: str) -> str:
-        with signals_held() as signals, tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
+        with _signals_held() as signals, tempfile.TemporaryDirectory(prefix="eqopt-") as folder:
             path = Path(folder, "input.mlir")
             path.write_bytes(text.encode())
             status, output, errors = self._run(path, signals)
@@ -112,6 +113,28 @@ class Command:
                 if len(so_far.output or b"") + len(so_far.stderr or b"") > MOST_OUTPUT_BYTES:
                     raise ToolFailure(Kind.HANG, f"still printing after {MOST_OUTPUT_BYTES >> 20} MiB") from None
         raise ToolFailure(Kind.HANG, f"no answer within {self.timeout:g} s")
+
+
+@contextlib.contextmanager
+def _signals_held() -> Iterator[list[int]]:
+    """Puts off Ctrl-C and SIGTERM until the block is left. The block should hurry once the list that it gets has any.
+
+    A handler that raises can do so between the start of a process and the `try` that would end it.
+    """
+    held: list[int] = []
+    in_main = threading.current_thread() is threading.main_thread()
+    previous = {
+        number: signal.signal(number, lambda number, _: held.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if in_main and signal.getsignal(number) is not signal.SIG_IGN
+    }
+    try:
+        yield held
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def generalized(message: str) -> str:

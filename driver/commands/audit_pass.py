@@ -131,7 +131,6 @@ def _hunt(examiner: Examiner, cases: Iterable[Case], total: int | None, argument
     options = HuntOptions(
         arguments.jobs, budget, total or math.inf, arguments.shrink_time, arguments.stop_after, arguments.output
     )
-    tqdm.monitor_interval = 0  # no thread may run while the workers are forked
     with tqdm(total=total, unit=" programs", disable=None, leave=False, miniters=0) as bar:
 
         def show(report: Report) -> None:

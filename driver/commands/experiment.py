@@ -32,8 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from eqopt.experiment.journal import Journal
     from eqopt.experiment.plan import read_plan
-    from eqopt.experiment.trial import Ending, Trial
-    from eqopt.experiment.workers import run_trials
+    from eqopt.experiment.trial import Ending, Trial, run_trials
 
     plan = read_plan(arguments.plan, arguments.inputs)
     folder = Path(arguments.output or f"{Path(arguments.plan).stem}-results")

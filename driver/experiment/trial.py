@@ -5,11 +5,14 @@ from __future__ import annotations
 import gc
 import importlib
 import time
+from collections.abc import Generator, Sequence
+from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+from eqopt.audit.workers import WorkerDied, workers
 from eqopt.egraph.formulas import forget_answers
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
@@ -59,14 +62,31 @@ class Result:
     message: str = ""
 
 
-def warm_up() -> None:
+def run_trials(trials: Sequence[Trial], jobs: int, timeout: float) -> Generator[tuple[Trial, Result]]:
+    """Results come as they are ready, so that none is lost to Ctrl-C. Closing the generator ends every worker."""
+    if not trials:
+        return
+    with workers(min(jobs, len(trials)), _warm_up) as pool:
+        running = {pool.submit(partial(run_trial, trial), timeout): trial for trial in trials}
+        for future in as_completed(running):
+            try:
+                result = future.result()
+            except TimeoutError:
+                result = Result(Ending.TIMEOUT, message=f"not done after {timeout:g} s")
+            except WorkerDied as error:
+                result = Result(Ending.FAULT, message=f"the process died with status {error.exitcode}")
+            yield running[future], result
+
+
+def _warm_up() -> None:
     """So that no trial pays for what a process does once."""
-    for library in ("islpy", "z3", "highspy"):
+    for library in ("islpy", "z3", "highspy", "networkx"):
         importlib.import_module(library)
     _optimizer(Options()).run(
         parse(Source("", "func.func @f(%x: i1) -> i1 { %y = arith.ori %x, %x : i1 return %y : i1 }"))
     )
     gc.freeze()
+    gc.disable()  # as in `eqopt opt`; it collects between trials
 
 
 def run_trial(trial: Trial) -> Result:

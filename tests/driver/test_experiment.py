@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from eqopt.cli import main
-from eqopt.experiment import plots, workers
+from eqopt.experiment import plots
 from eqopt.experiment.journal import Journal
 from eqopt.experiment.plan import read_plan
 from eqopt.experiment.trial import Result, Trial, run_trial
@@ -49,7 +49,7 @@ def ran(monkeypatch):
             seen.append(trial)
             yield trial, run_trial(trial)
 
-    monkeypatch.setattr(workers, "run_trials", in_process)
+    monkeypatch.setattr("eqopt.experiment.trial.run_trials", in_process)
     monkeypatch.setattr(plots, "draw", lambda columns: {})
     return seen
 

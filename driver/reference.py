@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from eqopt.rules.functions.fields import FIELDS
 from eqopt.rules.functions.registry import Function, Primitive
@@ -13,10 +12,11 @@ from eqopt.rules.syntax import Definition, Rule
 _PREFACE = """# Rules and functions
 
 `eqopt rules --markdown > docs/rules.md` writes this page from the rule files and the functions' docstrings.
-`eqopt rules NAME` shows a rule or definition in full, and [the rule language](language.md) says how to read it.
+[The rule language](language.md) says how to read a rule.
 
-Each heading is a group, as is each name under "also in". A guard in italics is a `limit`: it bounds cost or size.
-"""
+- `eqopt rules NAME` shows a rule, group or definition in full, with its reasons and examples.
+- `eqopt rules` lists each rule's groups and guards, and `eqopt rules --functions` describes every function.
+- `eqopt audit --guards --rules NAME` prints, for each `where`, a program that goes wrong without it."""
 
 
 def distinct(rules: Iterable[Rule]) -> list[Rule]:
@@ -32,7 +32,11 @@ def rule_list(rules: Sequence[Rule]) -> str:
 
 
 def sources(items: Iterable[Rule | Definition]) -> str:
-    return "\n".join(textwrap.indent(f"{each.comment}\n".lstrip(), "// ") + f"{each.text}\n" for each in items)
+    return "\n".join(f"{_comment(each.comment)}{each.text}\n" for each in items)
+
+
+def _comment(text: str) -> str:
+    return "".join(f"// {line}".rstrip() + "\n" for line in text.splitlines())
 
 
 def function_list(functions: Iterable[Function]) -> str:
@@ -40,26 +44,24 @@ def function_list(functions: Iterable[Function]) -> str:
 
 
 def markdown(rules: Sequence[Rule], functions: Iterable[Function]) -> str:
-    by_file: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-    for rule in rules:
-        guards = (f"*{guard.name}*" if guard.keyword == "limit" else guard.name for guard in rule.guards)
-        row = (f"`{rule.name}`", _plain(rule.comment), rule.verb, ", ".join(guards), ", ".join(rule.groups[1:]))
-        by_file[rule.groups[0]].append(row)
-    by_topic: dict[bool, dict[str, list[tuple[str, ...]]]] = {True: defaultdict(list), False: defaultdict(list)}
-    for each in sorted((each for each in functions if each.name.isidentifier()), key=lambda each: each.topic):
-        by_topic[isinstance(each, Primitive)][each.topic].append((f"`{_signature(each)}`", _plain(_manual(each))))
-    fields: list[tuple[str, ...]] = [(f"`{name}`", field.kind, _plain(field.meaning)) for name, field in FIELDS.items()]
-    lines = [_PREFACE, "## Rules", *_tables(by_file, ("rule", "says", "verb", "guards", "also in"))]
-    lines += ["", "## Primitives", *_tables(by_topic[True], ("function", "gives"))]
-    lines += _tables({"Fields": fields}, ("field", "kind", "meaning"))
-    lines += ["", "## Definitions", *_tables(by_topic[False], ("function", "gives"))]
-    return "\n".join(lines) + "\n"
+    named = sorted((each for each in functions if each.name.isidentifier()), key=lambda each: each.topic)
+    summaries = [(f"`{rule.name}`", _plain(rule.comment.split("\n\n")[0]), rule.verb, rule.groups[0]) for rule in rules]
+    primitives = [(f"`{_signature(each)}`", _plain(each.comment)) for each in named if isinstance(each, Primitive)]
+    fields = [(f"`{name}`", field.kind, _plain(field.meaning)) for name, field in FIELDS.items()]
+    by_file = groupby((each for each in named if not isinstance(each, Primitive)), lambda each: each.topic)
+    definitions = [(file, ", ".join(f"`{each.name}`" for each in group)) for file, group in by_file]
+    sections = [
+        _table("Rules", ("rule", "says", "verb", "group"), summaries),
+        _table("Primitives", ("function", "gives"), primitives),
+        _table("Fields", ("field", "kind", "meaning"), fields),
+        _table("Definitions", ("file", "defines"), definitions),
+    ]
+    return "\n\n".join([_PREFACE, *sections]) + "\n"
 
 
-def _tables(sections: dict[str, list[tuple[str, ...]]], heads: tuple[str, ...]) -> Iterator[str]:
-    for title, rows in sections.items():
-        yield from ("", f"### {title}", "", f"| {' | '.join(heads)} |", "|---" * len(heads) + "|")
-        yield from (f"| {' | '.join(row)} |" for row in rows)
+def _table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = (f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows])
+    return "\n".join([f"## {title}", "", *lines])
 
 
 def _signature(function: Function) -> str:

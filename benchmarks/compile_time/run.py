@@ -1,6 +1,6 @@
 """How long `eqopt opt` takes: to start, beside xDSL's equality saturation, and as programs grow beside mlir-opt.
 
-Every figure is the wall time of a whole command. docs/compile-time.md gives the method and the results.
+Every figure is the wall time of a whole command. docs/measurements.md gives the method and the results.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ class Timing(NamedTuple):
 def tool(name: str) -> str:
     found = shutil.which(name, path=SEARCH_PATH)
     if found is None:
-        sys.exit(f"error: cannot find {name}; docs/compile-time.md says how to install it")
+        sys.exit(f"error: cannot find {name}; docs/measurements.md says how to install it")
     return found
 
 

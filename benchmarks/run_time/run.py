@@ -1,6 +1,6 @@
 """Run time and compile time of kernels: eqopt beside the untouched input, mlir-opt and Polly.
 
-Needs LLVM 22's mlir-opt, mlir-translate and clang (under LLVM_DIR), and numpy. docs/speed.md has the method.
+Needs LLVM 22's mlir-opt, mlir-translate and clang (under LLVM_DIR), and numpy. docs/measurements.md has the method.
 """
 
 from __future__ import annotations

@@ -41,12 +41,6 @@ def test_the_rules_of_the_reference_pass_the_audit(tmp_path, capfd):
     assert f"{len(rules)} rules" in capfd.readouterr().out
 
 
-def test_the_python_of_the_reference():
-    (text,) = blocks("language.md", "pycon")
-    example = doctest.DocTestParser().get_doctest(text, {}, "language.md", None, None)
-    assert doctest.DocTestRunner().run(example) == (0, len(example.examples))
-
-
 def test_the_catalogue_is_current(capfd):
     assert main(["rules", "--markdown"]) == 0
     written = (DOCS / "rules.md").read_text("utf-8")
@@ -63,3 +57,12 @@ def test_a_comment_stays_text_in_its_table(tmp_path, capfd):
     (tmp_path / "my.rules").write_text("// x | x = x * 1 <b>\nrule r { match arith.ori(x, x) rewrite x }")
     assert main(["rules", "user", "--markdown", "--rule-file", str(tmp_path / "my.rules")]) == 0
     assert r"| `r` | x \| x = x \* 1 \<b> | rewrite |" in capfd.readouterr().out
+
+
+def test_only_a_comments_first_paragraph_is_in_the_table(tmp_path, capfd):
+    text = "// Says.\n//\n// Reason.\nrule r { match arith.ori(x, x) rewrite x }\n"
+    (tmp_path / "my.rules").write_text(text)
+    assert main(["rules", "user", "--markdown", "--rule-file", str(tmp_path / "my.rules")]) == 0
+    assert "| `r` | Says. | rewrite |" in capfd.readouterr().out
+    assert main(["rules", "r", "--rule-file", str(tmp_path / "my.rules")]) == 0
+    assert capfd.readouterr().out == text

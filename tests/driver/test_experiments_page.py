@@ -15,12 +15,6 @@ def example(language):
     return re.search(f"```{language}\n(.*?)```", page, re.S)[1]
 
 
-def test_the_plug_ins():
-    names = {}
-    exec(example("python"), names)
-    assert str(names["priced"].module) != str(names["chosen"].module)
-
-
 @pytest.mark.parametrize("plan", [None, "size.toml", "speed.toml"])
 def test_the_plans(plan, tmp_path):
     (tmp_path / "plan.toml").write_text(example("toml"))

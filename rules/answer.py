@@ -11,7 +11,7 @@ from eqopt.egraph.formulas import Undecided
 from eqopt.egraph.program import Program
 from eqopt.egraph.saturate import Reply
 from eqopt.egraph.snapshot import Graph
-from eqopt.egraph.terms import Term, statements
+from eqopt.egraph.terms import Cons, Const, List, Seq, Stmt, Term, statements
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.types import Type, with_element
 from eqopt.rules.allowance import Allowance, Exhausted
@@ -21,6 +21,7 @@ from eqopt.rules.functions import Context, No, NoAnswer, Result
 from eqopt.rules.functions.registry import PastLimit, Unmet, flat
 from eqopt.rules.inference import TypeVariable
 from eqopt.rules.replacements import Replacements
+from eqopt.rules.sexpr import Variable
 from eqopt.rules.signatures import admits, related
 from eqopt.rules.syntax import Kind, Node, Rule
 from eqopt.rules.templates import Builder
@@ -60,16 +61,20 @@ class Answers:
             return iter(())
         if graph is not context.graph:
             context.graph, context.calls = graph, {}
-        context.facts, context.skipped = found[plan.facts].kids if plan.facts else (), compiled.settings.skipped_guards
+        facts = query.context and found[query.context]
+        context.facts, context.skipped = (
+            facts.items if isinstance(facts, List) else (),
+            compiled.settings.skipped_guards,
+        )
         context.forced, context.factor = compiled.settings.forced, compiled.settings.factor
         builder = Builder(context, compiled.vocabulary, types, affine=plan.rule.on_statements)
         for name, variable in query.names.items():
             term = found[variable]
-            if term.kind == "Const" and len(term.bits) > 1 and name[0].isupper():
+            if isinstance(term, Const) and len(term.bits) > 1 and name[0].isupper():
                 return iter(())
-            builder.names[name] = tuple(map(graph.find, term.kids)) if term.kind == "List" else term
-        for name, (start, end) in query.gaps.items():
-            builder.names[name] = self._gap(found[start], found[end], graph)
+            builder.names[name] = tuple(map(graph.find, term.items)) if isinstance(term, List) else term
+        for name, (start, end) in query.skipped.items():
+            builder.names[name] = self._between(found[start], found[end], graph)
         builder.kept = frozenset(flat(builder.names[name] for name in plan.exported - {"_"}))
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
         if "user" in plan.rule.groups:  # the built-in rules bound their own work
@@ -77,7 +82,7 @@ class Answers:
         replies = self._replies(plan, builder, root)
         if plan.replaced is None:
             return replies
-        spreads = [code for code in builder.names.values() if isinstance(code, Term) and code.sort == "Seq"]
+        spreads = [code for code in builder.names.values() if isinstance(code, Seq)]
         matched = {found[variable] for variable in query.statements}.union(*map(statements, spreads))
         return self._admitted(plan.rule, root, found[plan.replaced], matched, replies)
 
@@ -98,11 +103,11 @@ class Answers:
                 self._refuse(rule, root, None, No(lambda: "its match has already changed in this round"), False)
                 yield reply._replace(holes=None)
 
-    def _gap(self, start: Term, end: Term, graph: Graph) -> Term:
+    def _between(self, start: Term, end: Term, graph: Graph) -> Term:
         between = []
-        while start.kind == "Cons" and graph.find(start) is not end:
-            between.append(start.kids[0])
-            start = start.kids[1]
+        while isinstance(start, Cons) and graph.find(start) is not end:
+            between.append(start.first)
+            start = start.rest
         if graph.find(start) is not end:  # the class is known by a `Then`
             rest = list(statements(start))
             between += rest[: len(rest) - sum(1 for _ in statements(end))]
@@ -139,7 +144,7 @@ class Answers:
                     builder.replaced = old
                     builder.value(new)
                     builder.replaced = None
-            yield Reply(held, None, [self._hole(node, sort, builder.seen[node]) for node, sort in plan.holes])
+            yield Reply(held, None, [self._as_sort(node, sort, builder.seen[node]) for node, sort in plan.computed])
         except Mismatch:
             return
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -171,19 +176,19 @@ class Answers:
         if self.refusals is not None:
             self.refusals.append(Refusal(rule, root, guard, why.evidence(), undecided))
 
-    def _hole(self, node: Node, sort: str, result: Result) -> Term:
+    def _as_sort(self, node: Node, sort: str, result: Result) -> Term:
         terms = self.context.terms
         if sort == "Vals":
             items = result if isinstance(result, tuple) else (result,)
             result = terms.list(items) if all(isinstance(item, Term) for item in items) else None
-        elif sort == "Seq" and isinstance(result, Term) and result.sort == "Stmt":
+        elif sort == "Seq" and isinstance(result, Stmt):
             result = terms.sequence([result])
         if not isinstance(result, Term) or result.sort != sort:
             raise InputError("this is not the kind of term that is needed here", node.position)
         return result
 
 
-def _types(plan: Plan, found: dict[str, Term]) -> dict[Node, Type] | None:
+def _types(plan: Plan, found: dict[Variable, Term]) -> dict[Node, Type] | None:
     """The type of each node at this match, or None if the match does not have the types that the rule needs."""
     typing = plan.typing
     chosen: dict[TypeVariable, Type] = {}

@@ -1,27 +1,27 @@
 """Rules to egglog.
 
 A rule with no guard and nothing to compute is one egglog rule. Any other is two: the first records each match, and
-the second builds the new term once rows say that the guards hold, and give the holes: the parts that take
-arithmetic or substitution.
+the second builds the new term once rows say that the guards hold, and give the computed terms: the parts that
+take arithmetic or substitution.
 """
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from eqopt.egraph.encode import ANY_CONDITION
 from eqopt.egraph.saturate import Source
-from eqopt.egraph.terms import VARIADIC
-from eqopt.rules.check import PART_SORTS, asks_context, check_rule
-from eqopt.rules.inference import ARITHMETIC, Typing
-from eqopt.rules.patterns import Query
-from eqopt.rules.syntax import Kind, Node, Rule
+from eqopt.egraph.terms import Const, In
+from eqopt.rules.inference import ARITHMETIC, infer
+from eqopt.rules.patterns import Column, Query, has_operand_list
+from eqopt.rules.sexpr import Expr, Variable, construct, show_relation, show_rule, variables
+from eqopt.rules.syntax import STATEMENTS, Kind, Node, Rule, walk
 from eqopt.rules.vocabulary import VIEWS, Vocabulary
 
-_KINDS = {Kind.FOR: "For", Kind.IF: "If", Kind.BASIC_BLOCK: "Block"}
+NIL = construct("Nil")
+INEXACT = Variable("inexact")
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class Compiled:
         self.settings = settings
         self.rationed = rule.builds_loops or "loops" in rule.groups
         self.only_once = settings.forced and rule.answers_to(rule.undoes or "")
-        self.in_context = asks_context(rule)
-        matched = [node for pattern in rule.patterns for node in pattern.walk()]
+        self.in_context = rule.asks_context
+        matched = walk(rule.patterns)
         self.literals = frozenset(node.text for node in matched if node.kind is Kind.LITERAL)
-        self.needs = frozenset(self._heads(matched)) | ({"In"} if self.in_context else set())
-        self.makes = frozenset(self._heads([node for _, new in rule.changes for node in new.walk()]))
+        self.needs = frozenset(self._heads(matched)) | ({In.kind} if self.in_context else set())
+        self.makes = frozenset(self._heads(walk(new for _, new in rule.changes)))
         views = {"values", *(VIEWS[node.text][0] for node in matched if node.kind is Kind.CALL and node.text in VIEWS)}
         for block in (node for node in matched if node.kind is Kind.BLOCK):
             views.add("statements")
@@ -64,10 +64,10 @@ class Compiled:
         for node in nodes:
             if node.kind is Kind.OP:
                 heads.append(self.vocabulary.head(node)[0])
-            elif node.kind is Kind.DO or node.kind in _KINDS:
-                heads.append(_KINDS.get(node.kind, node.text))
+            elif node.kind in (Kind.DO, Kind.FOR, Kind.IF, Kind.BASIC_BLOCK):
+                heads.append(node.text or STATEMENTS[node.kind].kind)
             elif node.kind is Kind.LITERAL or node.is_constant_name or (node.kind, node.text) == (Kind.CALL, "closed"):
-                heads.append("Const")
+                heads.append(Const.kind)
             elif node.kind is Kind.CALL and node.text in VIEWS:
                 heads.append(VIEWS[node.text][0])
         return heads
@@ -90,50 +90,31 @@ class Compiled:
 class Plan:
     """The egglog text, and the meaning of the columns of its questions and answers."""
 
-    typing: Typing
-
     def __init__(self, compiled: Compiled) -> None:
         self.rule = rule = compiled.rule
         self.vocabulary = compiled.vocabulary
         self.number = compiled.number
-        self.sorts, self.typing = check_rule(rule, compiled.vocabulary)
-        self.query = query = Query(compiled.vocabulary, compiled.settings.fast_math, rule.in_place)
-        self.holes: list[tuple[Node, str]] = []
-        self.facts: str | None = None
-        self.root = matched = query.variable("Seq" if rule.on_statements else "Val")
-        if compiled.in_context:
-            self.facts, matched = query.variable("Vals"), query.variable("Val")
-            query.atoms.append(f"(= {self.root} (In {self.facts} {matched}))")
-        self.rest: str | None = None
-        for position, pattern in enumerate(rule.patterns):
-            block = pattern.bare.kind is Kind.BLOCK
-            variable = query.variable("Seq" if block else "Val") if position else matched
-            query.breaks += [len(query.atoms)] * bool(position and block)
-            if block:
-                rest = query.sequence(pattern.bare.parts, variable, top=True)
-                self.rest = self.rest if position else rest
-            elif position:
-                query.also(pattern, variable)
-            else:
-                query.match(pattern, variable, root=True)
-        self._narrow_to_input(compiled.settings.skipped_guards)
+        self.typing = infer(rule, compiled.vocabulary)
+        self.query = query = Query(rule, compiled.vocabulary, compiled.settings.fast_math)
+        self.computed: list[tuple[Node, str]] = []  # the parts of the result that Python makes, with their sorts
+        guards = [each for each in rule.clauses if each.is_guard and each.name not in compiled.settings.skipped_guards]
+        self.guards = [guard.name for guard in guards]
+        for test in (guard.value for guard in guards if guard.value.calls("in_input")):
+            if value := self._matched(test.parts[0], "Val"):  # the matches that this guard stops would be most of them
+                query.in_input(value)
         self.types_checked = self._narrow_types()
         self.exported = _exported(rule.patterns[0].bare)
         one_way = compiled.in_context or compiled.settings.forced or rule.verb == "refine" or self._drops_an_operand()
-        actions = " ".join([self._action(target, new, one_way) for target, new in rule.changes])
-        self.guards = [
-            each.name for each in rule.clauses if each.is_guard and each.name not in compiled.settings.skipped_guards
-        ]
+        actions = [self._action(target, new, one_way) for target, new in rule.changes]
         target = rule.changes[0][0]
         self.replaced = query.names[target.text] if target and rule.result.kind is Kind.BLOCK else None  # a statement
-        self.columns: list[str] = []
+        self.columns: list[Variable] = []
         self.source = self._source(actions)
 
-    def _narrow_to_input(self, skipped: frozenset[str]) -> None:
-        """Adds each guard `in_input(x)` to the query as well, since the matches that it stops would be most of them."""
-        for test in (guard.value for guard in self.rule.clauses if guard.is_guard and guard.name not in skipped):
-            if test.calls("in_input") and self.sorts.get(test.parts[0].text) == "Val":
-                self.query.in_input(self.query.names[test.parts[0].text])
+    def _matched(self, node: Node, sort: str) -> Column | None:
+        """The variable of a name that the match binds."""
+        column = self.query.names.get(node.text) if node.kind is Kind.VARIABLE else None
+        return column if column and column.sort == sort else None
 
     def _narrow_types(self) -> bool:
         """Adds to the query what is known of element types. Tells whether that leaves nothing to check."""
@@ -141,8 +122,8 @@ class Plan:
         for node, column in self.query.type_columns.items():
             variable = self.typing.of(node)
             if variable is not None and variable.element is not None:
-                self.query.atoms.append(f'(Element {column} "{variable.element}")')
-        annotated = [node for pattern in self.rule.patterns for node in pattern.walk() if node.kind is Kind.TYPED]
+                self.query.require(("Element", column, str(variable.element)))
+        annotated = [node for node in walk(self.rule.patterns) if node.kind is Kind.TYPED]
         return self.typing.follows_from_match and all(self.typing.of(node) in fixed for node in annotated)
 
     def _drops_an_operand(self) -> bool:
@@ -158,129 +139,115 @@ class Plan:
         affine = any(node.text.startswith("affine.") for node in self.rule.result.walk())
         return affine or bool({node.text for node in leaves if not node.is_constant_name} - kept(self.rule.result))
 
-    def _action(self, target: Node | None, new: Node, one_way: bool) -> str:
+    def _action(self, target: Node | None, new: Node, one_way: bool) -> Expr:
+        query = self.query
         if new.kind is Kind.BLOCK:
-            start, rest = (self.root, self.rest) if target is None else self.query.cells[target.text]
-            # A fresh counter ends the chain of rules for this round, so there is nothing to see behind the edge.
-            fresh = (n for n in new.walk() if n.kind in (Kind.FOR, Kind.REPEAT) and n.parts[0].text not in self.sorts)
-            return f"(Becomes {start} {self._sequence(new, rest or '(Nil)')} {self.number} {int(not any(fresh))})"
-        left, right = self.root if target is None else self._term(target, "Val"), self._term(new, "Val")
+            start, rest = (query.root, query.rest) if target is None else query.suffixes[target.text]
+            # A fresh induction variable ends the chain of rules for this round, so nothing lies behind the edge.
+            loops = (node for node in new.walk() if node.kind in (Kind.FOR, Kind.REPEAT))
+            visible = all(loop.induction.text in query.names for loop in loops)
+            return "Becomes", start, self._sequence(new, rest or NIL), self.number, int(visible)
+        left, right = query.root if target is None else self._term(target, "Val"), self._term(new, "Val")
         if one_way or target is not None:
-            return f"(Refines {left} {right} {self.number})"
-        return f"(Equal {left} {right} {self.number} slack)"
+            return "Refines", left, right, self.number
+        return "Equal", left, right, self.number, INEXACT
 
-    def _hole(self, node: Node, sort: str) -> str:
-        self.holes.append((node, sort))
-        return f"({sort}At h{len(self.holes) - 1})"
+    def _compute(self, node: Node, sort: str) -> Expr:
+        self.computed.append((node, sort))
+        return f"{sort}At", Variable(f"h{len(self.computed) - 1}")
 
-    def _term(self, node: Node, sort: str) -> str:
-        if node.kind is Kind.VARIABLE and node.text in self.query.names and self.sorts[node.text] == sort:
-            return self.query.names[node.text]
+    def _term(self, node: Node, sort: str) -> Expr:
+        if column := self._matched(node, sort):
+            return column
         if node.kind is Kind.LIST and not node.parts and sort == "Vals":
-            return "(None)"
+            return construct("None")
         if node.kind is Kind.BLOCK and sort == "Seq":
-            return self._sequence(node, "(Nil)")
+            return self._sequence(node, NIL)
         if node.kind is Kind.OP and (type_ := self._type_column(node)):
             head, flags = self.vocabulary.head(node)
-            operands = " ".join([self._term(part, "Val") for part in node.parts])
-            return f'(Op{len(node.parts)} "{head}" {flags} {type_} {operands})'
-        return self._hole(node, sort)
+            operands = {f"operand{k}": self._term(part, "Val") for k, part in enumerate(node.parts)}
+            return construct(f"Op{len(operands)}", head=head, flags=flags, type=type_, **operands)
+        return self._compute(node, sort)
 
-    def _type_column(self, node: Node) -> str | None:
+    def _type_column(self, node: Node) -> Column | None:
         """Where egglog can build this op by itself: a matched op's type, which is this one's too."""
         head = self.vocabulary.head(node)[0]
         leaves = [part for part in node.walk() if part.kind is Kind.VARIABLE]
-        if head in VARIADIC or head.startswith("affine.") or all(leaf.is_constant_name for leaf in leaves):
+        if has_operand_list(head, node) or head.startswith("affine.") or all(leaf.is_constant_name for leaf in leaves):
             return None
         variable = self.typing.of(node)
         if head == "arith.select":  # its condition's shape must be checked
             self.types_checked = False
         matches = (column for op, column in self.query.type_columns.items() if self.typing.of(op) is variable)
-        return next(matches, None) if variable is not None and 1 <= len(node.parts) <= 3 else None
+        return None if variable is None else next(matches, None)
 
     def _substitutes(self, block: Node) -> bool:
         """Whether a statement of the block stands for a substitution into those after it."""
         return any(
             part.kind in (Kind.REPEAT, Kind.LOCKSTEP, Kind.BLOCK)
-            or (part.kind is Kind.LET and part.parts[0].text not in self.exported)
+            or (part.kind is Kind.LET and part.results.text not in self.exported)
             for part in block.parts
         )
 
-    def _sequence(self, block: Node, rest: str) -> str:
+    def _sequence(self, block: Node, rest: Expr) -> Expr:
         if self._substitutes(block):
-            whole = self._hole(block, "Seq")
-            return whole if rest == "(Nil)" else f"(Then {whole} {rest})"
+            return _then(self._compute(block, "Seq"), rest)
         for part in reversed(block.parts):
             if part.kind is Kind.SPREAD:
-                spliced = self._term(part.parts[0], "Seq")
-                rest = spliced if rest == "(Nil)" else f"(Then {spliced} {rest})"
+                rest = _then(self._term(part.inner, "Seq"), rest)
             else:
-                rest = f"(Cons {self._statement(part)} {rest})"
+                rest = construct("Cons", first=self._statement(part), rest=rest)
         return rest
 
-    def _statement(self, node: Node) -> str:
-        if node.kind is Kind.LET:
-            return f"(Let {self._term(node.parts[0], 'Vals')} {self._term(node.parts[1], 'Vals')})"
-        if node.kind not in (Kind.FOR, Kind.BASIC_BLOCK):
-            return self._hole(node, "Stmt")  # it needs a fresh tag
-        parts = list(zip(node.parts, PART_SORTS[node.kind], strict=True))
+    def _statement(self, node: Node) -> Expr:
+        term = STATEMENTS[node.kind]
+        if "tag" in term.fields:  # it needs a fresh one
+            return self._compute(node, "Stmt")
         # A substitution in the body reaches what it yields.
-        yields = node.parts[5] if node.kind is Kind.FOR and self._substitutes(node.parts[4]) else None
-        columns = [self._hole(part, sort) if part is yields else self._term(part, sort) for part, sort in parts]
-        return f"({_KINDS[node.kind]} {' '.join(columns)})"
+        yields = node.yields if node.kind is Kind.FOR and self._substitutes(node.body) else None
+        columns = {
+            name: self._compute(part, field.sort) if part is yields else self._term(part, field.sort)
+            for name, part, field in node.fields
+        }
+        return construct(term.kind, **columns)
 
-    def _in_steps(self) -> tuple[str, str]:
-        """Rules that match the first statements into rows, and the atoms that remain.
-
-        Given two statements in one query, egglog 13 may pair all their operand lists before it looks at their order.
-        """
-        query, text, atoms = self.query, "", [f"(Active {self.number})"]
-        for step, (start, end) in enumerate(pairwise([0, *query.breaks])):
-            atoms += query.atoms[start:end]
-            known = list(dict.fromkeys(re.findall(r" (v\d+)\b", " ".join(atoms))))
-            relation = f"Step{self.number}_{step}"
-            row = f"({relation} {' '.join(known)})"
-            text += f"(relation {relation} ({' '.join(query.sorts[variable] for variable in known)}))\n"
-            text += f"(rule ({' '.join(atoms)}) ({row}) :ruleset views)\n"
-            atoms = [f"(Active {self.number})", row]
-        return text, " ".join(atoms + query.atoms[max(query.breaks, default=0) :])
-
-    def _source(self, actions: str) -> Source:
+    def _source(self, actions: list[Expr]) -> Source:
         query, number = self.query, self.number
-        steps, atoms = self._in_steps()
-        slack = reduce(lambda a, b: f"(| {a} {b})", query.slack) if query.slack else "0"
-        title = f"; {self.rule.name}\n"
-        if not self.rule.clauses and not self.holes and self.types_checked and not self.replaced:
-            text = f'(rule ({atoms})\n      ((let slack {slack}) {actions})\n      :ruleset rewrites :name "{number}")'
-            return Source(title + steps + text, None, 0)
-        gaps = [variable for gap in query.gaps.values() for variable in gap]
+        text = title = f"; {self.rule.name}\n"
+        facts: list[Expr] = [("Active", number), *query.steps[0]]
+        for position, step in enumerate(query.steps[1:]):
+            relation, known = f"Step{number}_{position}", list(dict.fromkeys(variables(facts)))
+            text += show_relation(relation, known) + show_rule(facts, [(relation, *known)], "views")
+            facts = [("Active", number), (relation, *known), *step]
+        let = ("let", INEXACT, reduce(lambda a, b: ("|", a, b), query.inexact or [0]))
+        if not self.rule.clauses and not self.computed and self.types_checked and not self.replaced:
+            return Source(text + show_rule(facts, [let, *actions], "rewrites", number), None, 0)
         typed = [] if self.rule.on_statements else query.nodes.values()
         relied_on = query.statements if self.replaced else []
-        asked = [*query.names.values(), *gaps, *typed, *relied_on, *filter(None, [self.facts])]
-        self.columns = list(dict.fromkeys(asked))
-        cells = [variable for cell in query.cells.values() for variable in cell] if self.rule.in_place else []
-        types = [column for column in query.type_columns.values() if f" {column} " in actions]
-        passengers = [self.root, *filter(None, [self.rest]), *cells, *types]
-        row = " ".join([*passengers, "slack", *self.columns])
-        sorts = " ".join(query.sorts.get(column, "i64") for column in row.split())
-        match = (
-            f"{title}{steps}(relation Match{number} ({sorts}))\n"
-            f"(rule ({atoms})\n      ((let slack {slack}) (Match{number} {row}))\n"
-            f'      :ruleset rewrites :name "{number}")'
-        )
-        numbers = ["m", *(f"n{column}" for column in self.columns), *(f"h{k}" for k in range(len(self.holes)))]
-        lookups = [f"(= {column} ({query.sorts[column]}At n{column}))" for column in self.columns]
-        guards = [f'(Holds m "{guard}")' for guard in self.guards]
-        reply = (
-            f"{title}(relation Reply{number} ({' '.join('i64' for _ in numbers)}))\n"
-            f"(rule ((Match{number} {row}) (Reply{number} {' '.join(numbers)}) {' '.join(lookups + guards)})\n"
-            f"      ({actions})\n      :ruleset views)"
-        )
-        return Source(match, reply, len(passengers) + 1)
+        asked = [*query.names.values(), *chain(*query.skipped.values()), *typed, *relied_on, query.context]
+        self.columns = list(dict.fromkeys(filter(None, asked)))
+        suffixes = chain(*query.suffixes.values()) if self.rule.in_place else ()
+        used = set(variables(actions))
+        types = [column for column in query.type_columns.values() if column in used]
+        unasked = [*filter(None, [query.root, query.rest]), *suffixes, *types, INEXACT]
+        row = [*unasked, *self.columns]
+        match = (f"Match{number}", *row)
+        text += show_relation(f"Match{number}", row) + show_rule(facts, [let, match], "rewrites", number)
+        serial, numbers = Variable("m"), {column: Variable(f"n{column}") for column in self.columns}
+        row = [serial, *numbers.values(), *[Variable(f"h{k}") for k in range(len(self.computed))]]
+        facts = [match, (f"Reply{number}", *row)]
+        facts += [("=", column, (f"{column.sort}At", each)) for column, each in numbers.items()]
+        facts += [("Holds", serial, guard) for guard in self.guards]
+        reply = title + show_relation(f"Reply{number}", row) + show_rule(facts, actions, "views")
+        return Source(text, reply, len(unasked))
+
+
+def _then(first: Expr, rest: Expr) -> Expr:
+    return first if rest is NIL else construct("Then", first=first, rest=rest)
 
 
 def _exported(block: Node) -> frozenset[str]:
     """The rule's names for results that code after the match may use."""
     statements = [part.bare for part in block.parts] if block.kind is Kind.BLOCK else []
-    results = [each.parts[-1] for each in statements if each.kind in (Kind.FOR, Kind.IF, Kind.DO)]
+    results = [each.results for each in statements if each.kind in (Kind.FOR, Kind.IF, Kind.DO)]
     return frozenset(node.text for each in results for node in each.walk() if node.kind is Kind.VARIABLE)

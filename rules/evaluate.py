@@ -45,7 +45,7 @@ class Mismatch(Exception):
 
 
 class Evaluator:
-    """`seen` keeps each node's last value, from which the holes are filled."""
+    """`seen` keeps each node's last value, from which the result's computed terms are taken."""
 
     def __init__(self, context: Context, vocabulary: Vocabulary, types: Mapping[Node, Type], affine: bool) -> None:
         self.context = context
@@ -83,10 +83,11 @@ class Evaluator:
     def logic(self, node: Node) -> Result:
         if self.symbolic:
             return self.arithmetic(node)
-        first = self.truth(node.parts[0])
+        left, *right = node.parts
+        first = self.truth(left)
         if node.text == "not":
             return not first
-        return self.truth(node.parts[1]) if bool(first) == (node.text == "and") else first
+        return self.truth(*right) if bool(first) == (node.text == "and") else first
 
     def arithmetic(self, node: Node) -> Result:
         return self.compute(node, [self.value(part) for part in node.parts])
@@ -100,14 +101,13 @@ class Evaluator:
             self.symbolic = outer
 
     def conditional(self, node: Node) -> Result:
-        condition, then, otherwise = node.parts
-        return self.value(then if self.test(condition) else otherwise)
+        return self.value(node.then if self.test(node.condition) else node.otherwise)
 
     def comprehension(self, node: Node, until: bool | None = None) -> tuple[Result, ...]:
         """With `until` the items are conditions, and the first with that truth is the last."""
-        source, condition, item = node.parts
+        condition, item = node.condition, node.item
         found: list[Result] = []
-        choices, outer = self.listed(source), (self.names, self.given)
+        choices, outer = self.listed(node.source), (self.names, self.given)
         self.names, self.given = names, given = dict(self.names), dict(self.given)
         try:
             for names[node.text] in choices:
@@ -117,7 +117,7 @@ class Evaluator:
                 if item.kind is not Kind.SPREAD:
                     found.append(self.value(item) if until is None else self.truth(item))
                 else:
-                    found += self.listed(item.parts[0]) if until is None else self.conditions(item.parts[0], until)
+                    found += self.listed(item.inner) if until is None else self.conditions(item.inner, until)
                     check_length(len(found))
                 if until is not None and found and bool(found[-1]) == until:
                     break
@@ -136,7 +136,7 @@ class Evaluator:
     def items(self, parts: Sequence[Node]) -> tuple[Result, ...]:
         found: list[Result] = []
         for part in parts:
-            found += self.listed(part.parts[0]) if part.kind is Kind.SPREAD else [self.value(part)]
+            found += self.listed(part.inner) if part.kind is Kind.SPREAD else [self.value(part)]
         check_length(len(found))
         return tuple(found)
 
@@ -159,7 +159,7 @@ class Evaluator:
         return bool(result == "true")
 
     def term(self, node: Node, result: Result) -> Term:
-        if not isinstance(result, Term) or result.sort != "Val":
+        if not isinstance(result, Val):
             raise InputError("a value is needed here", node.position)
         return result
 
@@ -197,7 +197,7 @@ class Evaluator:
         if signature is not None and not signature.accepts([operand.type for operand in operands], type_):
             raise Mismatch
         term = terms.op(head, type_, *operands, flags=flags)
-        if operands and all(each.kind == "Const" for each in operands) and head not in self.vocabulary.declarations:
+        if operands and all(isinstance(each, Const) for each in operands) and head not in self.vocabulary.declarations:
             folded = constants.fold(terms, heads.shape_of(terms, term), operands)
             if folded is None:
                 raise NoAnswer(f"{describe(term)} is poison or undefined")
@@ -254,7 +254,7 @@ class Evaluator:
         return str(result) if isinstance(result, Type) else bool(result) if isinstance(result, No) else result
 
     def number(self, node: Node, result: Result) -> float:
-        if isinstance(result, Term) and result.kind == "Const":
+        if isinstance(result, Const):
             element = element_of(result.type)
             return to_float(result.bits[0], element) if isinstance(element, FloatType) else signed(result) or 0
         if not isinstance(result, int):
@@ -351,8 +351,8 @@ _KINDS: dict[Kind, Callable[[Evaluator, Node], Result]] = {
     Kind.LITERAL: lambda self, node: int(node.text) if node.text.lstrip("-").isdigit() else node.text,
     Kind.TEXT: lambda self, node: node.text.strip('"'),
     Kind.LIST: lambda self, node: self.items(node.parts),
-    Kind.TYPED: lambda self, node: self.value(node.parts[0]),
-    Kind.FIELD: lambda self, node: fields.read(self.context, self.value(node.parts[0]), node.text[1:]),
+    Kind.TYPED: lambda self, node: self.value(node.inner),
+    Kind.FIELD: lambda self, node: fields.read(self.context, self.value(node.inner), node.text[1:]),
     Kind.OP: Evaluator.operation,
     Kind.CONDITIONAL: Evaluator.conditional,
     Kind.COMPREHENSION: Evaluator.comprehension,

@@ -147,14 +147,14 @@ class _Inference:
             fresh = TypeVariable(NUMBER if node.is_constant_name else ANY)
             return fresh if node.text == "_" else self.names.setdefault(node.text, fresh)
         if node.kind is Kind.NAMED:
-            self.names[node.text] = self.value(node.parts[0], TypeVariable())
+            self.names[node.text] = self.value(node.inner, TypeVariable())
             return self.names[node.text]
         if node.kind is Kind.TYPED:
             family = type_word(node.text)
             if family is None:
                 raise unknown_type(node.text, node.position)
             self.typing.follows_from_match &= isinstance(family, Type) and node.bare.kind is Kind.VARIABLE
-            return self.value(node.parts[0], _variable(family))
+            return self.value(node.inner, _variable(family))
         if node.kind is Kind.OP:
             return self.op(node)
         if node.kind is Kind.CALL:

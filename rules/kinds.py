@@ -1,6 +1,6 @@
-"""Whether each expression of a rule is the kind of thing that its place needs: a value, a list, code and so on.
+"""Whether each expression of a rule is bound, and of the kind that its place needs: a value, a list, code and so on.
 
-Evaluation would find the same slips, but only on a program that the rule matches.
+Evaluation would find the same mistakes, but only on a program that the rule matches.
 """
 
 from __future__ import annotations
@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from eqopt.frontend.errors import InputError
 from eqopt.rules.functions.fields import FIELDS
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC
-from eqopt.rules.syntax import Clause, Declaration, Definition, Kind, Node, Rule, reached
-from eqopt.rules.vocabulary import VIEWS
+from eqopt.rules.syntax import Clause, Declaration, Definition, Kind, Node, Rule, reached, walk
+from eqopt.rules.vocabulary import suggestion
 
 # The kinds that an expression may turn out to have. A "value" is one that is not known to be constant.
 Kinds = frozenset[str]
@@ -38,31 +38,31 @@ _CURES = {
     (LIST, OPERAND): "spread it with `...`, or take an item with `[0]`",
     (VALUE, LIST): "put it in square brackets",
 }
-_PARTS = {
-    Kind.FOR: (VALUE, RANGE, LIST, LIST, CODE, LIST, LIST),
-    Kind.IF: (VALUE, CODE, LIST, CODE, LIST, LIST),
-    Kind.BASIC_BLOCK: (VALUE, LIST, CODE),
-    Kind.DO: (LIST, LIST),
-}
 
 
-def check_kinds(rule: Rule) -> None:
-    """For a rule whose names and arities are right."""
-    checker = _Kinds(typed=not (rule.on_statements or rule.in_place))
-    for pattern in rule.patterns:
-        checker.pattern(pattern, CODE if pattern.bare.kind is Kind.BLOCK else VALUE)
+def matched_by(pattern: Node, sort: str, field: str) -> Kinds:
+    """What a pattern finds in a place of this sort, which may be a field of a statement."""
+    if sort != "Val":
+        return LIST if sort == "Vals" else CODE
+    if field == "range" or (pattern.kind, pattern.text) == (Kind.CALL, "range"):
+        return RANGE
+    return CONSTANT if pattern.is_constant_name or pattern.kind is Kind.LITERAL else VALUE
+
+
+def before_result(rule: Rule, matched: dict[str, Kinds]) -> Checker:
+    """Checks a rule as far as its last clause."""
+    checker = Checker(matched, typed=not (rule.on_statements or rule.in_place))
+    for node in walk(rule.patterns):
+        if node.kind is Kind.TYPED:
+            checker.annotation(node)
     checker.primes = any(node.calls("commute") for node in reached(clause.value for clause in rule.clauses))
     checker.clauses(rule.clauses)
     checker.primes = False
-    for target, new in rule.changes:
-        if target is not None:
-            checker.need(target, TERM | CODE, "a value or a statement")
-        is_range = target is None and rule.patterns[0].bare.text == "range"
-        checker.need(new, CODE if new.kind is Kind.BLOCK else RANGE if is_range else OPERAND)
+    return checker
 
 
-def check_definition_kinds(definition: Definition) -> None:
-    checker = _Kinds(typed=False)
+def check_definition(definition: Definition) -> None:
+    checker = Checker({}, typed=False)
     for name, kind, parameter in zip(definition.names, definition.kinds, definition.parameters, strict=True):
         checker.names[name] = (
             LIST if parameter.endswith("*") else _BY_WORD[kind] | (LIST if "?" in parameter else set())
@@ -71,52 +71,34 @@ def check_definition_kinds(definition: Definition) -> None:
         n.calls("commute") for n in reached(definition.expressions())
     )
     checker.clauses(definition.clauses)
-    checker.argument(definition.value, definition.result, definition.name)
+    checker.argument(definition.value, definition.result)
 
 
 def check_meaning(declaration: Declaration, meaning: Node) -> None:
-    checker = _Kinds(typed=True)
-    checker.names = {name: VALUE for name, _ in declaration.parameters}
-    checker.need(meaning, OPERAND)
+    Checker({name: VALUE for name, _ in declaration.parameters}, typed=True).need(meaning, OPERAND)
 
 
-class _Kinds:
-    """Only a `typed` rule can give a number the type that its place needs."""
+class Checker:
+    """For expressions whose functions and arities are right. Only a `typed` rule can give a number a type."""
 
-    def __init__(self, typed: bool) -> None:
+    def __init__(self, names: dict[str, Kinds], typed: bool) -> None:
+        self.names = names
         self.typed = typed
         self.primes = False  # whether a primed name has a meaning
-        self.names: dict[str, Kinds] = {}
-        self.within: str | None = None  # the function whose condition this is
+        self.symbolic = False  # whether this is inside a condition for a solver
 
     def clauses(self, clauses: Iterable[Clause]) -> None:
+        guards: dict[str, Kinds] = {}
         for clause in clauses:
             if clause.is_guard:
                 self.truth(clause.value)
-            elif clause.keyword == "let":
-                self.names[clause.name] = self.of(clause.value)
-            else:
+            elif clause.keyword != "let":
                 self.need(clause.value, LIST)
-                self.names[clause.name] = ANY
-
-    def pattern(self, node: Node, kinds: Kinds) -> None:
-        if node.kind is Kind.TYPED:
-            self.annotation(node)
-        if kinds == VALUE and (node.bare.is_constant_name or node.bare.kind is Kind.LITERAL):
-            kinds = CONSTANT
-        elif (node.bare.kind, node.bare.text) == (Kind.CALL, "range"):
-            kinds = RANGE
-        if node.kind in (Kind.VARIABLE, Kind.NAMED):
-            self.names[node.text] = self.names.get(node.text, kinds) | kinds
-        for position, part in enumerate(node.parts):
-            if node.kind in (Kind.NAMED, Kind.TYPED, Kind.BLOCK, Kind.SPREAD):
-                self.pattern(part, kinds)
-            elif node.kind in _PARTS:
-                self.pattern(part, _PARTS[node.kind][position])
-            elif part.kind is Kind.SPREAD or (node.text in VIEWS and VIEWS[node.text][1][position] == "Vals"):
-                self.pattern(part, LIST)
-            else:
-                self.pattern(part, VALUE)
+            found = self.of(clause.value) if clause.keyword == "let" else ANY
+            names = guards if clause.is_guard else self.names
+            if clause.name in names:
+                raise InputError(f"the name `{clause.name}` is already taken in this rule", clause.value.position)
+            names[clause.name] = found
 
     def annotation(self, node: Node) -> None:
         if not self.typed:
@@ -134,48 +116,50 @@ class _Kinds:
         return found & wanted
 
     def truth(self, node: Node) -> None:
-        self.need(node, TRUTH | (TERM if self.within else CONSTANT), "a condition on constants")
+        self.need(node, TRUTH | (TERM if self.symbolic else CONSTANT), "a condition on constants")
 
     def test(self, node: Node) -> None:
-        outer, self.within = self.within, None
+        outer, self.symbolic = self.symbolic, False
         self.truth(node)
-        self.within = outer
+        self.symbolic = outer
 
     def items(self, parts: tuple[Node, ...], wanted: Kinds) -> list[Kinds]:
-        spreads = [self.need(part.parts[0], LIST) for part in parts if part.kind is Kind.SPREAD]
+        spreads = [self.need(part.inner, LIST) for part in parts if part.kind is Kind.SPREAD]
         return [self.need(part, wanted) for part in parts if part.kind is not Kind.SPREAD] + [TERM] * len(spreads)
 
     def of(self, node: Node) -> Kinds:
         kind, name = node.kind, node.text
         if kind is Kind.VARIABLE:
+            if name.rstrip("'") not in (known := self.names):
+                hint = suggestion(name, known) or f"; the names here are {', '.join(sorted(known))}" * bool(known)
+                raise InputError(f"`{name}` is not bound{hint}", node.position)
             if name.endswith("'") and (not self.primes or not self.names[name[:-1]] & VALUE):
-                raise InputError("a primed name is a loop's counter, in the condition of `commute`", node.position)
+                raise InputError(
+                    "a primed name is a loop's induction variable, in the condition of `commute`", node.position
+                )
             return self.names[name.rstrip("'")]
         if kind is Kind.LITERAL:
             return COUNT if name.lstrip("-").isdigit() else CONSTANT
         if kind is Kind.TYPED:
             self.annotation(node)
-            return _computed([self.need(node.parts[0], OPERAND)])
+            return _computed([self.need(node.inner, OPERAND)])
         if kind is Kind.LIST:
             self.items(node.parts, ANY)
             return LIST
         if kind is Kind.TEXT:
             return TEXT
         if kind is Kind.FIELD:
-            self.need(
-                node.parts[0],
-                TERM | RANGE | CODE | (LIST if name == ".names" else CODE),
-                "a value, a range or a statement",
-            )
+            wanted = TERM | RANGE | CODE | (LIST if name == ".names" else CODE)
+            self.need(node.inner, wanted, "a value, a range or a statement")
             return _BY_WORD[FIELDS[name[1:]].kind]
         if kind is Kind.CONDITIONAL:
-            self.test(node.parts[0])
-            return self.of(node.parts[1]) | self.of(node.parts[2])
+            self.test(node.condition)
+            return self.of(node.then) | self.of(node.otherwise)
         if kind is Kind.COMPREHENSION:
-            self.need(node.parts[0], LIST)
+            self.need(node.source, LIST)
             outer, self.names = self.names, {**self.names, name: ANY}
-            self.test(node.parts[1])
-            self.items(node.parts[2:], ANY)
+            self.test(node.condition)
+            self.items((node.item,), ANY)
             self.names = outer
             return LIST
         if kind is Kind.SPREAD:
@@ -201,12 +185,13 @@ class _Kinds:
             for part in node.parts:
                 self.truth(part)
         elif node.text in ("==", "!="):
-            left = self.of(node.parts[0])
-            self.need(node.parts[1], left | OPERAND if left & OPERAND else left, "something like the left side")
+            first, second = node.parts
+            left = self.of(first)
+            self.need(second, left | OPERAND if left & OPERAND else left, "something like the left side")
         else:
             for part in node.parts:
                 self.need(
-                    part, OPERAND if self.within else CONSTANT | COUNT | TRUTH, "" if self.within else "a constant"
+                    part, OPERAND if self.symbolic else CONSTANT | COUNT | TRUTH, "" if self.symbolic else "a constant"
                 )
         return TRUTH
 
@@ -214,22 +199,23 @@ class _Kinds:
         function = node.function
         assert function is not None
         if node.calls("without"):  # it gives what it takes
-            whole = self.need(node.parts[0], LIST | CODE, "a list or code")
-            self.need(node.parts[1], CODE | LIST if whole == CODE else ANY, "one of its items or statements")
+            items, left_out = node.parts
+            whole = self.need(items, LIST | CODE, "a list or code")
+            self.need(left_out, CODE | LIST if whole == CODE else ANY, "one of its items or statements")
             return whole
         for position, part in enumerate(node.parts):
-            self.argument(part, function.kind(position), node.text)
+            self.argument(part, function.kind(position))
         return _BY_WORD[function.result]
 
-    def argument(self, node: Node, word: str, function: str) -> None:
-        wanted, outer = _BY_WORD[word], self.within
+    def argument(self, node: Node, word: str) -> None:
+        wanted, outer = _BY_WORD[word], self.symbolic
         words = "a whole number" if word == "count" else _WORDS.get(wanted, "")
         if word == "count" or (self.typed and word in ("integer", "float", "constant")):
             wanted |= COUNT | CONSTANT
         wanted |= {"truth": CONSTANT, "code": LIST, "value": RANGE}.get(word, wanted)
-        self.within = function if word == "condition" else outer
+        self.symbolic = outer or word == "condition"
         self.need(node, wanted, words)
-        self.within = outer
+        self.symbolic = outer
 
     def bind(self, binder: Node, kinds: Kinds) -> None:
         """A name that the match or a clause bound keeps its kind."""
@@ -249,47 +235,46 @@ class _Kinds:
         self.names = outer
 
     def statement(self, node: Node) -> None:
-        kind, parts = node.kind, node.parts
+        kind = node.kind
         if kind is Kind.BLOCK:
             self.body(node)
         elif kind is Kind.SPREAD:
-            self.argument(parts[0], "code", "")
+            self.argument(node.inner, "code")
         elif kind is Kind.LET:
-            found = self.of(parts[1])
-            if parts[0].text in self.names:
-                self.need(parts[0], VALUE | LIST, "a name that a statement binds")
-                self.need(parts[1], OPERAND | LIST, "a value or a list")
-            self.names.setdefault(parts[0].text, found)
+            found = self.of(node.values)
+            if node.results.text in self.names:
+                self.need(node.results, VALUE | LIST, "a name that a statement binds")
+                self.need(node.values, OPERAND | LIST, "a value or a list")
+            self.names.setdefault(node.results.text, found)
         elif kind is Kind.DO:
-            self.items(parts[0].parts, OPERAND)
-            for result in parts[1].parts:
+            self.items(node.operands.parts, OPERAND)
+            for result in node.results.parts:
                 self.bind(result, VALUE)
         elif kind is Kind.IF:
-            self.need(parts[0], OPERAND)
-            self.body(*parts[1:3])
-            self.body(*parts[3:5])
-            self.bind(parts[5], LIST)
+            self.need(node.condition, OPERAND)
+            self.body(node.then, node.then_yields)
+            self.body(node.otherwise, node.else_yields)
+            self.bind(node.results, LIST)
         elif kind is Kind.BASIC_BLOCK:
-            self.need(parts[0], VALUE, "a block's label")
-            self.need(parts[1], LIST)
-            self.body(parts[2])
+            self.need(node.label, VALUE, "a block's label")
+            self.need(node.parameters, LIST)
+            self.body(node.body)
         else:
             self.loop(node)
 
     def loop(self, node: Node) -> None:
-        counter, range_, carried, inits, body, yields, results = node.parts
         outer = dict(self.names)
-        self.need(inits, LIST)
+        self.need(node.inits, LIST)
         if node.kind is Kind.FOR:
-            self.need(range_, RANGE)
-            self.bind(counter, VALUE)
+            self.need(node.range, RANGE)
+            self.bind(node.induction, VALUE)
         else:
-            self.need(range_, COUNT | CONSTANT, "a whole number")
-            self.names[counter.text] = COUNT
-        self.bind(carried, LIST)
-        self.body(body, yields)
+            self.need(node.range, COUNT | CONSTANT, "a whole number")
+            self.names[node.induction.text] = COUNT
+        self.bind(node.carried, LIST)
+        self.body(node.body, node.yields)
         self.names = outer
-        self.bind(results, LIST)
+        self.bind(node.results, LIST)
 
 
 def _computed(operands: list[Kinds]) -> Kinds:

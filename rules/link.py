@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from eqopt.frontend.errors import InputError
-from eqopt.rules.syntax import Definition, Kind, RuleFile
+from eqopt.rules.syntax import Definition, Kind, RuleFile, walk
 
 
 def link(files: Sequence[RuleFile], outer: Mapping[str, Definition]) -> dict[str, Definition]:
@@ -19,6 +19,6 @@ def link(files: Sequence[RuleFile], outer: Mapping[str, Definition]) -> dict[str
         expressions = [each for rule in file.rules for each in rule.expressions()]
         expressions += [each for definition in file.definitions for each in definition.expressions()]
         expressions += [each.meaning for each in file.declarations if each.meaning]
-        for node in (node for each in expressions for node in each.walk() if node.kind is Kind.CALL):
+        for node in (node for node in walk(expressions) if node.kind is Kind.CALL):
             node.definition = scope.get(node.text)
     return own

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, reduce
@@ -24,6 +25,7 @@ MOST_LOOPS = 4
 WORD_LITERALS = ("true", "false", "inf", "nan")
 Parsed = Tree[Token]
 _BRACKETS = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
+_PARSING = threading.Lock()  # lark builds each state's lexer on first use, and not atomically
 _TOO_LARGE = f"a rule may nest {MOST_DEPTH} deep and have {MOST_NODES} terms at most"
 
 
@@ -35,10 +37,11 @@ def _lark() -> Lark:
 def parse_rules(source: Source, *groups: str) -> RuleFile:
     """Every rule of the file is in the given groups. Its calls are not linked yet."""
     source = Source(source.name, source.text.removeprefix("\ufeff"))  # text from Python may still have its mark
-    try:
-        tree = _parse(source)
-    except UnexpectedInput as error:
-        raise complaint(error, source, _lark()) from None
+    with _PARSING:
+        try:
+            tree = _parse(source)
+        except UnexpectedInput as error:
+            raise complaint(error, source, _lark()) from None
     reader = _Reader(source, groups)
     items: list[Any] = tree.children
     rules = [rule for item in items if item.data == "rule" for rule in reader.rules(item)]
@@ -306,9 +309,9 @@ class _Reader:
     def read_let(self, at: Position, names: Token, values: Parsed) -> Node:
         return Node(Kind.LET, "", (self.name(names, at), self.node(values)), at)
 
-    def read_loop(self, at: Position, results: Token, counter: Token, range_: Parsed, carry: Any, block: Any) -> Node:
+    def read_loop(self, at: Position, results: Token, name: Token, range_: Parsed, carry: Any, block: Any) -> Node:
         carried, inits = (carry.children[0], self.node(carry.children[1])) if carry else (None, self.name(None, at))
-        head = (self.name(counter, at), self.node(range_), self.name(carried, at), inits)
+        head = (self.name(name, at), self.node(range_), self.name(carried, at), inits)
         return Node(Kind.FOR, "", (*head, *self.body(block, at), self.name(results, at)), at)
 
     def read_repeat(self, at: Position, *parts: Any) -> Node:

@@ -96,6 +96,11 @@ class Node:
             yield from part.walk()
 
     @property
+    def binders(self) -> list[Node]:
+        """The parts that name what a statement defines."""
+        return [part for _, part, field in self.fields if field.binds] if self.kind in STATEMENTS else []
+
+    @property
     def is_constant_name(self) -> bool:
         return self.kind is Kind.VARIABLE and self.text[0].isupper()
 
@@ -141,19 +146,23 @@ class Definition(Function):
     def is_pure(self) -> bool:
         """Whether equal arguments give the same result at every match."""
         return not any(
-            node.kind in (Kind.DO, Kind.LET, Kind.FOR, Kind.IF, Kind.REPEAT, Kind.LOCKSTEP)
+            node.kind in (Kind.DO, Kind.LET, Kind.IF, *LOOPS)
             or node.text in ("new_name", "always", "forced", "factors")
             for node in reached(self.expressions())
         )
 
 
+def walk(nodes: Iterable[Node]) -> list[Node]:
+    return [inner for node in nodes for inner in node.walk()]
+
+
 def reached(expressions: Iterable[Node]) -> list[Node]:
     """The nodes of the expressions, and of the definitions that they call."""
-    nodes, seen = [node for each in expressions for node in each.walk()], set()
+    nodes, seen = walk(expressions), set()
     for node in nodes:  # grows
         if node.definition is not None and node.definition not in seen:
             seen.add(node.definition)
-            nodes += [inner for each in node.definition.expressions() for inner in each.walk()]
+            nodes += walk(node.definition.expressions())
     return nodes
 
 
@@ -210,6 +219,11 @@ class Rule:
     @property
     def on_statements(self) -> bool:
         return self.patterns[0].bare.kind is Kind.BLOCK
+
+    @property
+    def asks_context(self) -> bool:
+        """Whether a value rule leans on the loops and branches around its match."""
+        return not self.on_statements and "always" in self.calls
 
     @cached_property
     def builds_loops(self) -> bool:

@@ -5,12 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Self
+from typing import Self, cast
 
 from eqopt.egraph import loops
 from eqopt.egraph.encode import BRANCHES
 from eqopt.egraph.substitute import Substitution, with_counter
-from eqopt.egraph.terms import UNIT, For, Origin, Term, defined, nested, source_of, statements
+from eqopt.egraph.terms import (
+    UNIT,
+    BasicBlock,
+    Do,
+    For,
+    If,
+    Let,
+    MemoryAccess,
+    Name,
+    Origin,
+    Seq,
+    Stmt,
+    Term,
+    Values,
+    defined,
+    nested,
+    source_of,
+    statements,
+)
 from eqopt.frontend.errors import InputError, shorten
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import I1, MemRefType
@@ -43,7 +61,7 @@ class Builder(Evaluator):
     def code(self, node: Node) -> Term:
         return self.body(node, None)[0]
 
-    def body(self, block: Node, yields: Node | None) -> tuple[Term, Term]:
+    def body(self, block: Node, yields: Node | None) -> tuple[Term, Values]:
         outer, self.names = self.names, dict(self.names)
         found, values = self.statements(block.parts, yields)
         self.names = outer
@@ -52,7 +70,7 @@ class Builder(Evaluator):
             self.allowance.spend_on(sequence)
         if yields is not None:
             self.seen[yields] = values
-        return sequence, self.terms.list(values)
+        return sequence, values
 
     def statements(self, parts: Sequence[Node], yields: Node | None) -> Built:
         found: list[Term] = []
@@ -62,15 +80,15 @@ class Builder(Evaluator):
                 rest, values = self.substituted(self.statements(parts[position:], yields), pending)
                 return found + rest, values
             if part.kind is Kind.LET:
-                values = self.value(part.parts[1])
+                values = self.value(part.values)
                 if pending:
                     values = self.applied(Substitution(self.terms, pending), values)
-                found += self.bind(part.parts[0], values, pending)
+                found += self.bind(part.results, values, pending)
             elif part.kind in (Kind.REPEAT, Kind.LOCKSTEP):
                 copies, values = self.repeat(part) if part.kind is Kind.REPEAT else self.lockstep(part)
-                found += copies + self.bind(part.parts[6], values, pending)
+                found += copies + self.bind(part.results, values, pending)
             elif part.kind in (Kind.SPREAD, Kind.BLOCK):
-                found += top_level(self.argument(part.parts[0] if part.kind is Kind.SPREAD else part, "code"))
+                found += top_level(self.argument(part.inner if part.kind is Kind.SPREAD else part, "code"))
             else:
                 self.seen[part] = statement = self.statement(part)
                 found.append(statement)
@@ -99,7 +117,7 @@ class Builder(Evaluator):
         if any(name.type != value.type for name, value in pairs.items()):
             raise Mismatch
         if binder.text in self.exported:
-            return [self.terms.make("Let", (self.terms.list(pairs), self.terms.list(pairs.values())))] if pairs else []
+            return [self.terms.new(Let, results=pairs, values=pairs.values())] if pairs else []
         pending.update({name: value for name, value in pairs.items() if name is not value})
         return []
 
@@ -122,7 +140,7 @@ class Builder(Evaluator):
             return ()
         if node.text in self.given or like is None:
             names = _names(self.given[node.text])
-            if not all(isinstance(name, Term) and name.kind == "Name" for name in names):
+            if not all(isinstance(name, Name) for name in names):
                 raise InputError(f"`{node.text}` must stand for names that a statement binds", node.position)
             self.seen[node] = self.given[node.text]
             return names
@@ -130,25 +148,25 @@ class Builder(Evaluator):
         return _names(self.names[node.text])
 
     def statement(self, node: Node) -> Term:
-        terms = self.terms
-        if node.kind is Kind.FOR:
-            return self.loop(node)
         if node.kind is Kind.BASIC_BLOCK:
-            label, parameters = self.term(node, self.value(node.parts[0])), terms.list(self.values(node.parts[1]))
-            return terms.make("Block", (label, parameters, self.code(node.parts[2])))
-        if node.kind is Kind.IF:
-            condition = self.as_term(node, self.value(node.parts[0]), I1)
-            then, then_yields = self.body(*node.parts[1:3])
-            if any(part.kind is Kind.FOR for part in node.parts[1].parts):
-                then = terms.sequence([self.tested(each, condition) for each in statements(then)])
-            arms = (then, then_yields, *self.body(*node.parts[3:5]))
-            results = self.binder(node.parts[5], arms[1].kids)
-            _same_types([condition], [terms.constant((0,), I1)])
-            _same_types(arms[1].kids, arms[3].kids, results)
-            named = (each for each in self.matched.values() if isinstance(each, Term) and each.kind == "If")
-            tag = next((each.kids[0] for each in named), terms.untagged)  # leads to its attributes and location
-            return terms.make("If", (tag, condition, *arms, terms.list(results)))
-        return self.effect(node)
+            label, parameters = self.term(node, self.value(node.label)), self.values(node.parameters)
+            return self.terms.new(BasicBlock, label=label, parameters=parameters, body=self.code(node.body))
+        return {Kind.FOR: self.loop, Kind.IF: self.branch}.get(node.kind, self.effect)(node)
+
+    def branch(self, node: Node) -> Term:
+        terms, condition = self.terms, self.as_term(node, self.value(node.condition), I1)
+        then, then_yields = self.body(node.then, node.then_yields)
+        if any(part.kind is Kind.FOR for part in node.then.parts):
+            then = terms.sequence([self.tested(each, condition) for each in statements(then)])
+        otherwise, else_yields = self.body(node.otherwise, node.else_yields)
+        results = self.binder(node.results, then_yields)
+        _same_types([condition], [terms.constant((0,), I1)])
+        _same_types(then_yields, else_yields, results)
+        tag = next((each.tag for each in self.matched.values() if isinstance(each, If)), terms.untagged)
+        return terms.new(
+            If, tag=tag, condition=condition, then=then, then_yields=then_yields,
+            otherwise=otherwise, else_yields=else_yields, results=results,
+        )  # fmt: skip
 
     def tested(self, statement: Term, condition: Term) -> Term:
         """A loop directly under a test of its upper bound keeps that fact, from which rules learn that it runs."""
@@ -159,7 +177,7 @@ class Builder(Evaluator):
         return terms.replace(statement, range=terms.replace(range_, upper=upper))
 
     def effect(self, node: Node) -> Term:
-        terms, operands = self.terms, self.values(node.parts[0])
+        terms, operands = self.terms, self.values(node.operands)
         results: tuple[Term, ...] = ()
         source = None
         if node.text in ("load", "store"):
@@ -168,70 +186,80 @@ class Builder(Evaluator):
             rank = len(operands) - first - 1
             if not isinstance(type_, MemRefType) or type_.shape is None or len(type_.shape) != rank:
                 raise Mismatch
-            model = self.first_matched(("load", "store"))
+            model = self.first_access()
             source = Op(f"{model.name.partition('.')[0] if model else 'memref'}.{node.text}")
             source.position = model.position if model else None
-            for binder in node.parts[1].parts:
+            for binder in node.results.parts:
                 results = self.binder(binder, [terms.name(type_.element, Origin())])
                 self.names[binder.text] = results[0]
-        elif node.parts[1].parts or node.text not in (*BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
+        elif node.results.parts or node.text not in (*BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
             raise InputError(f"a rule cannot make a `{node.text}`; name a matched one with `@`", node.position)
         tag = terms.name(UNIT, Origin(source)) if source else terms.untagged
-        parts = (tag, terms.list(operands), terms.nil, terms.list(results))
-        return self.as_replaced(terms.make("Do", parts, node.text))
+        return self.as_replaced(
+            terms.new(Do, node.text, tag=tag, operands=operands, regions=terms.nil, results=results)
+        )
 
-    def as_replaced(self, statement: Term) -> Term:
-        """A copy, dealloc or access of one cell that takes the place of its like keeps its attributes and location."""
+    def as_replaced(self, statement: Do) -> Term:
+        """A copy, dealloc or access of one element that replaces its like keeps its attributes and location."""
         old = self.replaced
-        if old is None or old.head != statement.head or old.head in (*BRANCHES, "func.return"):
+        if not isinstance(old, Do) or old.head != statement.head or old.head in (*BRANCHES, "func.return"):
             return statement
-        if old.head in ("load", "store"):
+        if isinstance(old, MemoryAccess):
             (ours,), (theirs,) = (self.context.effects.of(each).accesses for each in (statement, old))
             if ours.subscripts is None or (ours.memref, ours.subscripts) != (theirs.memref, theirs.subscripts):
                 return statement
-        return self.terms.like(statement, (old.kids[0], *statement.kids[1:]))
+        return self.terms.replace(statement, tag=old.tag)
 
-    def first_matched(self, heads: Sequence[str]) -> Op | None:
-        """The first op of this kind in the match. New statements take their dialect from it."""
-        code = (each for each in self.matched.values() if isinstance(each, Term) and each.sort in ("Stmt", "Seq"))
-        return next((source_of(found) for each in code for found in nested(each) if found.head in heads), None)
+    def first_access(self) -> Op | None:
+        """The first load or store in the match. New ones take their dialect from it."""
+        code = (each for each in self.matched.values() if isinstance(each, Stmt | Seq))
+        return next(
+            (source_of(found) for each in code for found in nested(each) if isinstance(found, MemoryAccess)), None
+        )
 
     def loop(self, node: Node) -> Term:
-        terms, (counter_node, range_node, carried_node, inits_node, body, yields, results_node) = self.terms, node.parts
-        range_, inits = self.argument(range_node, "range"), self.values(inits_node)
+        terms = self.terms
+        range_, inits = self.argument(node.range, "range"), self.values(node.inits)
         outer, facts = self.names, self.facts
         self.names = dict(outer)
-        if counter_node.text in self.given:
-            (counter,) = self.binder(counter_node, None)
+        if node.induction.text in self.given:
+            (induction,) = self.binder(node.induction, None)
         else:
             old = [each for each in self.matched.values() if isinstance(each, Term) and each in terms.open_counters]
             origin = old[0].origin if old else Origin()
             origin = replace(origin, interval=loops.counter_interval(range_), made_by=origin.made_by | self.marks)
-            counter = terms.name(range_.kids[0].type, origin, max([each.weight for each in old], default=1.0))
-            self.seen[counter_node] = self.names[counter_node.text] = counter
-            self.facts = (*facts, terms.op("fact.in", UNIT, counter, range_))
-        carried = self.binder(carried_node, inits, counter.weight)
-        inside = self.body(body, yields)
+            induction = terms.name(range_.lower.type, origin, max([each.weight for each in old], default=1.0))
+            self.seen[node.induction] = self.names[node.induction.text] = induction
+            self.facts = (*facts, terms.op("fact.in", UNIT, induction, range_))
+        carried = self.binder(node.carried, inits, induction.weight)
+        body, yields = self.body(node.body, node.yields)
         self.names, self.facts = outer, facts
-        results = self.binder(results_node, inits, range_.weight)
-        _same_types([counter], range_.kids[:1])
-        _same_types(inits, carried, inside[1].kids, results)
-        return terms.make(
-            "For", (counter, range_, terms.list(carried), terms.list(inits), *inside, terms.list(results))
+        results = self.binder(node.results, inits, range_.weight)
+        _same_types([induction], [range_.lower])
+        _same_types(inits, carried, yields, results)
+        return terms.new(
+            For,
+            induction=induction,
+            range=range_,
+            carried=carried,
+            inits=inits,
+            body=body,
+            yields=yields,
+            results=results,
         )
 
     def copy(self, node: Node, number: int, carried: tuple[Term, ...]) -> Built:
         outer, pending = self.names, dict[Term, Term]()
-        self.names = {**outer, node.parts[0].text: number}
-        self.bind(node.parts[2], carried, pending)
-        built = self.substituted(self.statements(node.parts[4].parts, node.parts[5]), pending, copy=True)
+        self.names = {**outer, node.induction.text: number}
+        self.bind(node.carried, carried, pending)
+        built = self.substituted(self.statements(node.body.parts, node.yields), pending, copy=True)
         self.names = outer
         return built
 
     @contextmanager
     def numbered(self, node: Node) -> Iterator[range]:
         """The numbers of the copies to make. Nested counts multiply."""
-        outer, count = self.copies, self.argument(node.parts[1], "count")
+        outer, count = self.copies, self.argument(node.range, "count")
         if count < 0:
             raise NoAnswer(f"there cannot be {count} copies")
         if (total := max(count, outer * count)) > MOST_COPIES:
@@ -244,7 +272,7 @@ class Builder(Evaluator):
 
     def repeat(self, node: Node) -> Built:
         """Copies one after another, each starting from what the last one yields."""
-        found, values = [], self.values(node.parts[3])
+        found, values = [], self.values(node.inits)
         with self.numbered(node) as numbers:
             for number in numbers:
                 more, values = self.copy(node, number, values)
@@ -261,17 +289,19 @@ class Builder(Evaluator):
     def interleaved(self, bodies: Sequence[Term]) -> list[Term]:
         terms, found = self.terms, []
         for group in zip(*[loops.segments(body) for body in bodies], strict=True):
-            twins = [statement for segment in group for statement in segment]
-            if twins[0].kind != "For":
-                found += twins
+            copies = [statement for segment in group for statement in segment]
+            if not isinstance(first := copies[0], For):
+                found += copies
                 continue
-            counter, range_ = twins[0].kids[:2]
-            twins = [with_counter(terms, twin, counter) for twin in twins]
-            carried, inits, yields, results = (
-                terms.list([value for twin in twins for value in twin.kids[part].kids]) for part in (2, 3, 5, 6)
+            fused = [cast(For, with_counter(terms, copy, first.induction)) for copy in copies]
+            lists = {
+                name: [value for loop in fused for value in getattr(loop, name)]
+                for name, field in For.fields.items()
+                if field.sort == "Vals"
+            }
+            found.append(
+                terms.replace(first, body=terms.sequence(self.interleaved([loop.body for loop in fused])), **lists)
             )
-            body = terms.sequence(self.interleaved([twin.kids[4] for twin in twins]))
-            found.append(terms.make("For", (counter, range_, carried, inits, body, yields, results)))
         return found
 
 

@@ -15,7 +15,6 @@ from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.frontend.errors import Source
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
-from eqopt.rules.check import asks_context
 from eqopt.rules.syntax import Rule
 
 MODES = ("default", "forced", "random")
@@ -39,7 +38,7 @@ class Tally:
 
 def structural(rules: Sequence[Rule]) -> list[Rule]:
     """Those on statements, loops and blocks, and those that lean on the loops around a value."""
-    return [rule for rule in rules if rule.on_statements or rule.in_place or asks_context(rule)]
+    return [rule for rule in rules if rule.on_statements or rule.in_place or rule.asks_context]
 
 
 def self_test(numbers: range, rules: Sequence[Rule], selection: tuple[str, ...] | None, bench: Bench) -> Tally:

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from eqopt.egraph.terms import Term
+from eqopt.egraph.terms import Do, For, If, List, Nil, Pin, Shape, Stmt, Term, Val
 from eqopt.extract.labels import label
 from eqopt.extract.problem import CONTEXT, Option
 from eqopt.pipeline import Round
@@ -44,15 +44,14 @@ class PlainGraph:
 
 def _nodes(round_: Round, class_: Term, rules: dict[int, str]) -> list[Node]:
     graph, problem = round_.saturation.graph, round_.selection.problem
-    if class_.sort == "Val" and class_.kind != "Shape":
+    if isinstance(class_, Val) and not isinstance(class_, Shape):
         # No extractor is offered a form that needs its own class, as x * 1 does, but it is in the e-graph.
         forms = [problem.node(form) for form in sorted(graph.forms.get(class_, ()), key=lambda form: form.id)]
         return [_value_node(option, rules) for option in (*problem.options(class_), *forms)]
-    parts = class_.uses
-    items = [graph.find(item) for part in parts for item in (part.kids if part.kind == "List" else (part,))]
+    items = [graph.find(item) for part in class_.uses for item in (part.items if isinstance(part, List) else (part,))]
     # A pin computes nothing: it only says where a value may be computed.
-    children = () if class_.kind == "Pin" else tuple([item for item in items if item.kind != "Nil"])
-    priced = class_.kind in ("Do", "For", "If")
+    children = () if isinstance(class_, Pin) else tuple([item for item in items if not isinstance(item, Nil)])
+    priced = isinstance(class_, Do | For | If)
     cost = problem.prices.op(class_) * problem.prices.weight(class_) if priced else 0.0
     edges = sorted(graph.edges.get(class_, ()), key=lambda edge: (edge[1], edge[0].id))
     return [Node(label(class_), children, cost), *[Node(f"refine {rules[rule]}", (to,), 0, True) for to, rule in edges]]
@@ -65,7 +64,7 @@ def _value_node(option: Option, rules: dict[int, str]) -> Node:
 
 
 def _type(class_: Term) -> str:
-    return str(class_.type) if class_.sort == "Val" else {"Stmt": "statement", "Seq": "sequence"}[class_.sort]
+    return str(class_.type) if isinstance(class_, Val) else "statement" if isinstance(class_, Stmt) else "sequence"
 
 
 def to_json(round_: Round) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from eqopt.egraph.storage import symbol
+from eqopt.egraph.terms import Const
 from eqopt.extract.labels import label
 from eqopt.pipeline import Round
 
@@ -12,7 +13,7 @@ from eqopt.pipeline import Round
 def to_egglog(round_: Round) -> str:
     """The program knows types, names and constants by number, so comments at the top say what they are."""
     terms = round_.program.terms
-    constants = [term for term in terms.all if term.kind == "Const"]
+    constants = [term for term in terms.all if isinstance(term, Const)]
     legend = [
         "One round of eqopt. Rows of Holds, Stopped and Reply<n> are the recorded answers to guards and solvers,",
         "so they are right for this input and these rules only.",

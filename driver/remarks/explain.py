@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from eqopt.egraph.terms import Cons, Pure
 from eqopt.frontend.errors import Position
 from eqopt.frontend.ir import Op
 from eqopt.pipeline import Observer, Optimizer, Round
 from eqopt.pricing import function_cost, function_costs, module_cost
-from eqopt.remarks.matcher import Matcher
+from eqopt.remarks.matcher import STATEMENT_WORDS, Matcher
 from eqopt.remarks.outcomes import Outcomes
 from eqopt.remarks.picture import draw
 from eqopt.remarks.report import Explanation, Remark, RoundSummary, Status
@@ -90,9 +91,9 @@ class _Collector:
         explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, max(self.total, 0.0)))
 
     def retrace(self, survey: Survey, rule: Compiled, number: int, told: list[Remark]) -> None:
-        matcher, kind = Matcher(survey), "Cons" if rule.rule.on_statements else "Op"
+        matcher, kind = Matcher(survey), Cons if rule.rule.on_statements else Pure
         askers: dict[object, set[Position | None]] = defaultdict(set)
-        for form in (form for form in survey.original if form.kind == kind):
+        for form in (form for form in survey.original if isinstance(form, kind)):
             state = next(matcher.matches(rule, form), None)
             remark = Remark(rule.name, Status.NO_MATCH, survey.place(form), number)
             if state is not None:
@@ -137,7 +138,7 @@ def _despite_the_shape(rule: Compiled, round_: Round) -> str:
 def _nothing_like(rule: Compiled) -> str:
     root = rule.rule.patterns[0].bare
     root = root.parts[0].bare if root.kind is Kind.BLOCK else root
-    start = {Kind.FOR: "a loop", Kind.IF: "an if", Kind.BASIC_BLOCK: "a block"}.get(root.kind, f"`{root.text}`")
+    start = STATEMENT_WORDS.get(root.kind, f"`{root.text}`")
     return f"nothing that the program uses starts as its pattern does{'' if rule.rule.case else f', with {start}'}"
 
 

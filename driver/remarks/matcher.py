@@ -1,6 +1,6 @@
-"""A rule's pattern against one place of a finished e-graph, keeping the point at which it got furthest.
+"""A rule's query against one place of a finished e-graph, keeping the atom at which it got furthest.
 
-egglog only reports whole matches. This retraces a pattern to put a near miss into words; no rewrite depends on it.
+egglog only reports whole matches. This retraces the same atoms to put a near miss into words; no rewrite depends on it.
 """
 
 from __future__ import annotations
@@ -8,28 +8,41 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from eqopt.egraph.constants import literal_bits
 from eqopt.egraph.describe import describe
 from eqopt.egraph.gaps import MOST_STATEMENTS
 from eqopt.egraph.heads import FLAGS, name_of
-from eqopt.egraph.terms import UNIT, Term, statements
+from eqopt.egraph.terms import (
+    UNIT,
+    Cons,
+    Const,
+    For,
+    List,
+    Pin,
+    Pure,
+    Store,
+    Term,
+    Then,
+    Val,
+    Values,
+    statements,
+)
 from eqopt.frontend.types import element_of
 from eqopt.remarks.survey import Survey
 from eqopt.rules.compile import Compiled
+from eqopt.rules.patterns import Atom, Column
 from eqopt.rules.signatures import admits
-from eqopt.rules.syntax import Kind, Node
+from eqopt.rules.syntax import STATEMENTS, Kind, Node
 from eqopt.rules.vocabulary import VIEWS, type_word
 
 MOST_STEPS = 5000  # for one pattern at one place
-_STATEMENTS = {
-    Kind.FOR: ("For", "a loop", ("", "", "carried value", "init", "", "yielded value", "result")),
-    Kind.IF: ("If", "an if", ("", "", "yielded value", "", "yielded value", "result")),
-    Kind.BASIC_BLOCK: ("Block", "a block", ("", "parameter", "")),
-    Kind.DO: ("Do", "", ("operand", "result")),
-}
+STATEMENT_WORDS = {Kind.FOR: "a loop", Kind.IF: "an if", Kind.BASIC_BLOCK: "a block"}
+_ITEM_WORDS = {
+    "": "item", "carried": "carried value", **dict.fromkeys(["yields", "then_yields", "else_yields"], "yielded value"),
+}  # fmt: skip
 _VIEW_WORDS = {"Twin": "has no block that is alike", "Passed": "is no parameter that branches pass"}
 
 
@@ -51,6 +64,8 @@ States = Iterator[State]
 
 
 class Matcher:
+    """Each method in `_RETRACE` takes an atom's node, the term, the state, and the atom's other columns."""
+
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.terms = survey.program.terms
@@ -68,14 +83,11 @@ class Matcher:
     def matches(self, rule: Compiled, form: Term) -> States:
         """The ways in which the rule matches this one form. If there is none, `miss` may say why."""
         self.rule, self.miss, self.steps = rule, None, 0
-        self.commutative = rule.vocabulary.commutative if form.sort == "Val" else ()
-        first, *others = rule.rule.patterns
-        if rule.rule.on_statements:
-            states = self.sequence(first.bare.parts, form, State({}), None)
-        else:
-            states = self.match(first, form.plain, State({}), only=True)
-        for pattern in others:
-            states = self.further(pattern, states)
+        self.commutative = rule.vocabulary.commutative if isinstance(form, Val) else ()
+        self.root, (first, *others) = rule.rule.patterns[0].bare, rule.plan.query.subjects
+        states = self.holds(first.atoms, form.plain, State({}))
+        for pattern, subject in zip(rule.rule.patterns[1:], others, strict=True):
+            states = self.further(pattern, subject, states)
         return states
 
     def builds(self, node: Node, form: Term, state: State) -> bool:
@@ -83,7 +95,7 @@ class Matcher:
         node, survey = node.bare, self.survey
         if node.kind is Kind.VARIABLE and node.text in state.names:
             return survey.find(state.names[node.text]) is survey.find(form)
-        if node.kind is not Kind.OP or form.kind == "Const":
+        if node.kind is not Kind.OP or isinstance(form, Const):
             return True
         return form.head == self.rule.vocabulary.head(node)[0] and any(
             all(
@@ -93,49 +105,38 @@ class Matcher:
             for kids in self.orders(form)
         )
 
-    def further(self, pattern: Node, states: States) -> States:
+    def further(self, pattern: Node, subject: Column, states: States) -> States:
+        """Only a pattern that tells more of a name has a place to start from."""
         for state in states:
-            subject = state.names.get(pattern.text) if pattern.kind is Kind.NAMED else None
-            yield from [state] if subject is None else self.match(pattern, subject, state)
+            term = state.names.get(pattern.text) if pattern.kind is Kind.NAMED else None
+            yield from [state] if term is None else self.holds(subject.atoms, term, state)
 
     def fail(self, state: State, node: Node, reason: Callable[[], str]) -> States:
         if self.miss is None or state.progress > self.miss.progress:
             self.miss = Miss(state.progress, node, reason)
         return iter(())
 
-    def match(self, node: Node, term: Term, state: State, only: bool = False, noun: str = "item") -> States:
-        """With `only`, the term itself must match, and not another form of its class."""
-        self.steps += 1
-        if self.steps > MOST_STEPS:
+    def holds(self, atoms: Sequence[Atom], term: Term, state: State) -> States:
+        if not atoms:
+            yield state
             return
-        if node.kind is Kind.NAMED:
-            for named in self.bind(node, term, state):
-                yield from self.match(node.parts[0], term, named, only, noun)
-        elif node.kind is Kind.TYPED:
-            for inner in self.match(node.parts[0], term, state, only):
-                if admits(type_word(node.text) or term.type, term.type):
-                    yield inner
-                else:
-                    self.fail(inner, node, lambda: f"{self.shown(term)} has type {term.type}, not {node.text}")
-        elif term.sort == "Val" and (node.kind is Kind.LITERAL or node.is_constant_name):
-            yield from self.constant(node, term, state)
-        elif node.kind is Kind.VARIABLE:
-            yield from self.bind(node, term, state)
-        elif node.kind is Kind.LIST:
-            yield from self.items(node, term.kids, state, noun)
-        elif node.kind is Kind.BLOCK:
-            yield from self.sequence(node.parts, term, state, node)
-        elif node.kind in _STATEMENTS:
-            yield from self.statement(node, term, state)
-        elif node.text in VIEWS:
-            yield from self.view(node, term, state)
-        else:
-            for form in [term] if only else self.seen_through(term):
-                yield from self.op(node, form, state)
+        self.steps += 1
+        if self.steps <= MOST_STEPS:
+            relation, node, columns = atoms[0]
+            term = self.terms.sequence(list(statements(term))) if isinstance(term, Then) else term
+            for inner in _RETRACE[relation](self, node, term, state, *columns):
+                yield from self.holds(atoms[1:], term, inner)
+
+    def each(self, columns: Sequence[Column], terms: Sequence[Term], state: State) -> States:
+        if not columns:
+            yield state
+            return
+        for inner in self.holds(columns[0].atoms, terms[0], state):
+            yield from self.each(columns[1:], terms[1:], inner)
 
     def shown(self, term: Term) -> str:
         source = self.terms.sources.get(term.plain)
-        name = source.results[0].name if source and term.plain.kind == "Op" else None
+        name = source.results[0].name if source and isinstance(term.plain, Pure) else None
         return f"%{name} = {describe(term, 1)}" if name else describe(term, 2)
 
     def seen_through(self, term: Term) -> list[Term]:
@@ -146,122 +147,126 @@ class Matcher:
             classes += [each for each in dict.fromkeys(onward) if each not in classes]
         return list(dict.fromkeys([term.plain, *(form for class_ in classes for form in self.survey.forms(class_))]))
 
-    def bind(self, node: Node, term: Term, state: State) -> States:
-        old = state.names.get(node.text)
-        if old is None:
-            return iter([state if node.text == "_" else State({**state.names, node.text: term}, state.progress)])
-        if self.key(old) == self.key(term):
-            return iter([state.step()])
-        return self.fail(state, node, lambda: f"`{node.text}` is {self.shown(old)}, but {self.shown(term)} here")
+    def constant_of(self, term: Term) -> Term | None:
+        return next((form for form in self.seen_through(term) if isinstance(form, Const)), None)
 
     def key(self, term: Term) -> object:
-        return tuple(map(self.key, term.kids)) if term.kind == "List" else self.survey.find(term)
+        return tuple(map(self.key, term.items)) if isinstance(term, List) else self.survey.find(term)
 
-    def constant(self, node: Node, term: Term, state: State) -> States:
-        found = next((form for form in self.seen_through(term) if form.kind == "Const"), None)
-        if node.kind is Kind.LITERAL:
-            if found and found.bits == (literal_bits(node.text, element_of(found.type)),):
-                return iter([state.step()])
-            return self.fail(state.step(0.5 if found else 0), node, lambda: f"{self.shown(term)} is not {node.text}")
-        if found is None or len(found.bits) > 1:
-            wanted = "a splat" if found else "a constant"
-            return self.fail(state, node, lambda: f"`{node.text}` needs {wanted}, and {self.shown(term)} is none")
-        return self.bind(node, found, state.step())
-
-    def orders(self, form: Term) -> list[tuple[Term, ...]]:
+    def orders(self, form: Term) -> list[Values]:
         return [form.kids, form.kids[::-1]] if form.head in self.commutative else [form.kids]
 
-    def op(self, node: Node, form: Term, state: State) -> States:
-        head, flags = self.rule.vocabulary.head(node)
-        if form.kind != "Op" or form.head != head:
-            alike = form.kind == "Op" and name_of(form.head) == node.text
-            why = "has attributes that a rewrite would lose" if alike and "#" in form.head else f"is no `{head}`"
-            self.fail(state.step(0.5 * alike), node, lambda: f"{self.shown(form)} {why}")
-            return
-        missing = flags & ~form.flags & ~(FLAGS["fast"] * self.rule.settings.fast_math)
-        for kids in self.orders(form):
-            for inner in self.items(node, kids, state.step(), "operand"):
-                if missing:
-                    lacks = ", ".join(word for word in node.modifiers if FLAGS.get(word, 0) & missing)
-                    self.fail(inner, node, lambda: f"{self.shown(form)} lacks `{lacks}`")  # noqa: B023
+    def name(self, node: Node, term: Term, state: State, name: str) -> States:
+        old = state.names.get(name)
+        if old is None:
+            return iter([State({**state.names, name: term}, state.progress)])
+        if self.key(old) == self.key(term):
+            return iter([state.step()])
+        return self.fail(state, node, lambda: f"`{name}` is {self.shown(old)}, but {self.shown(term)} here")
+
+    def typed(self, node: Node, term: Term, state: State, word: str) -> States:
+        if admits(type_word(word) or term.type, term.type):
+            return iter([state])
+        return self.fail(state, node, lambda: f"{self.shown(term)} has type {term.type}, not {word}")
+
+    def constant(self, node: Node, term: Term, state: State, constant: Column, _: Column) -> States:
+        if node.kind is Kind.LITERAL:  # the next atom has better words
+            return iter([state])
+        if (found := self.constant_of(term)) and len(found.bits) == 1:
+            return self.holds(constant.atoms, found, state.step())
+        wanted = "a splat" if found else "a constant"
+        return self.fail(state, node, lambda: f"`{node.text}` needs {wanted}, and {self.shown(term)} is none")
+
+    def literal(self, node: Node, term: Term, state: State, text: str) -> States:
+        if (found := self.constant_of(term)) and found.bits == (literal_bits(text, element_of(found.type)),):
+            return iter([state.step()])
+        return self.fail(state.step(0.5 if found else 0), node, lambda: f"{self.shown(term)} is not {text}")
+
+    def op(self, node: Node, term: Term, state: State, head: str, flags: Column, _: Column, *columns: Column) -> States:
+        """At the root the term itself must match, and not another form of its class."""
+        for form in [term] if node is self.root else self.seen_through(term):
+            if not isinstance(form, Pure) or form.head != head:
+                self.other_op(node, form, state, head)
+                continue
+            for operands in self.orders(form):
+                given = [self.terms.list(operands)] if columns[0].sort == "Vals" else operands
+                if len(given) == len(columns):
+                    yield from self.each([*columns, flags], [*given, form], state.step())
                 else:
-                    yield inner
+                    self.length(node, form, state.step(), len(columns), False, "operands")
 
-    def items(self, node: Node, found: Sequence[Term], state: State, noun: str) -> States:
-        parts, found = list(node.parts), list(found)
-        if parts and parts[-1].kind is Kind.SPREAD and len(found) >= len(parts) - 1:
-            parts[-1], found[len(parts) - 1 :] = parts[-1].parts[0], [self.terms.list(found[len(parts) - 1 :])]
-        if len(parts) != len(found):
-            has = f"{len(found)} {noun}{'s' * (len(found) != 1)}"
-            return self.fail(state, node, lambda: f"the code has {has}, and the pattern {len(parts) or 'none'}")
-        return self.each([(part, term, noun) for part, term in zip(parts, found, strict=True)], state)
+    def other_op(self, node: Node, form: Term, state: State, head: str) -> None:
+        alike = isinstance(form, Pure) and name_of(form.head) == node.text
+        why = "has attributes that a rewrite would lose" if alike and "#" in form.head else f"is no `{head}`"
+        self.fail(state.step(0.5 * alike), node, lambda: f"{self.shown(form)} {why}")
 
-    def each(self, pairs: Sequence[tuple[Node, Term, str]], state: State) -> States:
-        if not pairs:
-            yield state
-            return
-        node, term, noun = pairs[0]
-        for inner in self.match(node, term, state, noun=noun):
-            yield from self.each(pairs[1:], inner)
+    def flags(self, node: Node, form: Term, state: State, needed: int) -> States:
+        lacks = ", ".join(word for word in node.modifiers if FLAGS.get(word, 0) & needed & ~form.flags)
+        return self.fail(state, node, lambda: f"{self.shown(form)} lacks `{lacks}`") if lacks else iter([state])
 
-    def view(self, node: Node, term: Term, state: State) -> States:
+    def length(self, node: Node, term: Term, state: State, wanted: int, is_open: bool, field: str) -> States:
+        found = len(term.kids)
+        if found == wanted or (is_open and found >= wanted - 1):
+            return iter([state])
+        has = f"{found} {_ITEM_WORDS.get(field, field.removesuffix('s'))}{'s' * (found != 1)}"
+        return self.fail(state, node, lambda: f"the code has {has}, and the pattern {wanted or 'none'}")
+
+    def item(self, _: Node, term: List, state: State, *columns: Column) -> States:
+        return self.each(columns, [term.items[0], self.terms.list(term.items[1:])], state)
+
+    def view(self, node: Node, term: Term, state: State, *columns: Column) -> States:
         relation = VIEWS[node.text][0]
         rows = self.rows.get((relation, self.survey.find(term)), [])
-        if relation == "Closed" and term.kind == "Op" and term.type is not UNIT:
-            closed = all(any(form.kind == "Const" for form in self.seen_through(kid)) for kid in term.kids)
-            rows = [(term,)] * closed
+        if relation == "Closed" and isinstance(term, Pure) and term.type is not UNIT:
+            rows = [(term,)] * all(map(self.constant_of, term.operands))
         if not rows:
             why = _VIEW_WORDS.get(relation, f"is not `{node.text}`")
             self.fail(state, node, lambda: f"{self.shown(term)} {why}")
         for row in rows:
-            yield from self.each(
-                [(part, column, "item") for part, column in zip(node.parts, row, strict=True)], state.step()
-            )
+            yield from self.each(columns, row, state.step())
 
-    def statement(self, node: Node, term: Term, state: State) -> States:
-        kind, wanted, nouns = _STATEMENTS[node.kind]
-        if term.kind != kind or (kind == "Do" and term.head != node.text):
-            found = f"{self.shown(term.kids[0])}, which may trap," if term.kind == "Pin" else describe(term)
-            return self.fail(state, node, lambda: f"{found} stands where the pattern has {wanted or f'`{node.text}`'}")
-        kids = term.kids[1::2] if kind == "Do" else term.kids[kind == "If" :]
-        pairs = list(zip(node.parts, kids, nouns, strict=True))
-        return self.each(pairs[:1] if kind == "Do" and not node.parts[1].parts else pairs, state.step())
+    def statement(self, node: Node, term: Term, state: State, *columns: Column | str) -> States:
+        if isinstance(term, STATEMENTS[node.kind]) and term.head == node.text:
+            return self.each([column for column in columns if isinstance(column, Column)], term.kids, state.step())
+        found = f"{self.shown(term.value)}, which may trap," if isinstance(term, Pin) else describe(term)
+        wanted = STATEMENT_WORDS.get(node.kind, f"`{node.text}`")
+        return self.fail(state, node, lambda: f"{found} stands where the pattern has {wanted}")
 
-    def sequence(self, parts: Sequence[Node], cell: Term, state: State, block: Node | None) -> States:
-        """The body of a `block` must match to its end; the top of a match need not."""
-        if cell.kind == "Then":
-            cell = self.terms.sequence(list(statements(cell)))
-        if not parts:
-            if block is None or cell.kind == "Nil":
-                yield state
-            else:
-                self.fail(state, block, lambda: f"{describe(cell.kids[0])} follows, where the pattern's body ends")
-        elif parts[0].kind is Kind.SPREAD:
-            yield from self.spread(parts, cell, state, block)
-        elif cell.kind == "Nil":
-            self.fail(state, parts[0], lambda: "the pattern has one more statement, but none follows")
-        else:
-            for inner in self.match(parts[0], cell.kids[0], state):
-                yield from self.sequence(parts[1:], cell.kids[1], inner, block)
+    def starts(self, node: Node, term: Term, state: State, *columns: Column) -> States:
+        if isinstance(term, Cons):
+            return self.each(columns, [term.first, term.rest], state)
+        return self.fail(state, node, lambda: "the pattern has one more statement, but none follows")
 
-    def spread(self, parts: Sequence[Node], cell: Term, state: State, block: Node | None) -> States:
-        if len(parts) == 1:
-            yield from self.match(parts[0].parts[0], cell, state)
-        elif parts[1].kind is Kind.SPREAD:
-            body = list(islice(statements(cell), MOST_STATEMENTS))
-            if len(body) > 1 and (any(s.kind == "For" for s in body) or any(s.head == "store" for s in body[:-1])):
-                yield state.step()
-            else:
-                self.fail(state, parts[0], lambda: "the body has no inner loop or earlier store at which to cut it")
-        else:
-            start, reached = cell, self.rows.get(("Skip", self.survey.find(cell)), [])
-            for _ in range(MOST_STATEMENTS):
-                for inner in self.sequence(parts[1:], cell, state, block):
-                    if cell is start or (cell,) in reached:
-                        yield inner
-                    else:
-                        far = describe(cell.kids[0])
-                        self.fail(inner, parts[0], lambda: f"the gap does not reach as far as {far}")  # noqa: B023
-                if cell.kind != "Cons":
-                    break
-                cell = cell.kids[1]
+    def ends(self, node: Node, term: Term, state: State) -> States:
+        if isinstance(term, Cons):
+            return self.fail(state, node, lambda: f"{describe(term.first)} follows, where the pattern's body ends")
+        return iter([state])
+
+    def cut(self, node: Node, term: Term, state: State, *_: Column) -> States:
+        body = list(islice(statements(term), MOST_STATEMENTS))
+        if any(isinstance(first, For | Store) or isinstance(second, For) for first, second in pairwise(body)):
+            return iter([state.step()])
+        return self.fail(state, node, lambda: "the body has no inner loop or earlier store at which to cut it")
+
+    def skip(self, node: Node, start: Term, state: State, end: Column) -> States:
+        suffix, reached = start, self.rows.get(("Skip", self.survey.find(start)), [])
+        for _ in range(MOST_STATEMENTS):
+            for inner in self.holds(end.atoms, suffix, state):
+                if suffix is start or (suffix,) in reached:
+                    yield inner
+                else:
+                    far = f"the gap does not reach as far as {describe(next(statements(suffix)))}"
+                    self.fail(inner, node, far.__str__)
+            if not isinstance(suffix, Cons):
+                break
+            suffix = suffix.rest
+
+
+_RETRACE: dict[str, Callable[..., States]] = {
+    "name": Matcher.name, "type": Matcher.typed, "literal": Matcher.literal, "flags": Matcher.flags,
+    "length": Matcher.length, "HasConst": Matcher.constant, "Item": Matcher.item, "Cons": Matcher.starts,
+    "Starts": Matcher.starts, "Nil": Matcher.ends, "Cut": Matcher.cut, "Skip": Matcher.skip,
+    **dict.fromkeys(["Has1", "Has2", "Has3", "OpN"], Matcher.op),
+    **{term.kind: Matcher.statement for term in STATEMENTS.values()},
+    **{relation: Matcher.view for relation, _ in VIEWS.values()},
+}  # fmt: skip

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from itertools import islice
 
-from eqopt.egraph.terms import UNIT, Term
+from eqopt.egraph.terms import UNIT, Pure, Term, Val
 from eqopt.extract.problem import CONTEXT, Option
 from eqopt.remarks.matcher import Matcher
 from eqopt.remarks.report import Remark, Status
@@ -52,7 +52,7 @@ class Outcomes:
         remark = Remark(rule.name, Status.CHOSEN if chosen else Status.NOT_CHOSEN, survey.place(form), self.number)
         if not chosen and not used:
             return replace(remark, evidence="the result does not use the code that it matched", minor=True)
-        evidence = f"gives {survey.words(new)}" if new.sort == "Val" and new.type is not UNIT else ""
+        evidence = f"gives {survey.words(new)}" if isinstance(new, Val) and new.type is not UNIT else ""
         if chosen and rule.settings.forced:
             evidence = ", ".join(filter(None, ["forced", evidence]))
         notable = rule.rule.on_statements or rule.rule in self.own
@@ -64,7 +64,7 @@ class Outcomes:
         survey, selection = self.survey, self.survey.selection
         chosen = (rule.number, class_) in self.decided and survey.chosen_edge(class_) == (target, rule.number)
         form, costs = class_, None
-        if class_.sort == "Val":
+        if isinstance(class_, Val):
             forms = survey.forms(class_)[:MOST_FORMS]
             if len(forms) > 1 and not rule.rule.on_statements:
                 form = next((each for each in forms if any(self.matcher.matches(rule, each))), class_)
@@ -112,7 +112,7 @@ class Outcomes:
         options = self.problem.options(class_)
         found = (each for each in options if each.rule in (None, CONTEXT) and self.survey.canonical(each.form) is form)
         # A form that uses its own class, such as x * 1, is no option.
-        cost = self.problem.prices.op(form) * self.problem.prices.weight(form) if form.kind == "Op" else 0.0
+        cost = self.problem.prices.op(form) * self.problem.prices.weight(form) if isinstance(form, Pure) else 0.0
         return next(found, Option(form, tuple(map(self.survey.find, form.kids)), cost))
 
     def current(self, class_: Term) -> Option:
@@ -151,7 +151,7 @@ class Outcomes:
     def refusal(self, refusal: Refusal, rule: Compiled) -> Remark:
         survey, root = self.survey, refusal.root
         guard = next((each for each in rule.rule.guards if each.name == refusal.guard), None)
-        if root.sort == "Val" and not rule.rule.on_statements and len(forms := survey.forms(root)[:MOST_FORMS]) > 1:
+        if isinstance(root, Val) and not rule.rule.on_statements and len(forms := survey.forms(root)[:MOST_FORMS]) > 1:
             root = next((each for each in forms if any(self.matcher.matches(rule, each))), root)
         if rule.settings.forced or rule.rule in self.own:
             notable = True

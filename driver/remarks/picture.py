@@ -7,7 +7,24 @@ from dataclasses import dataclass, field
 from html import escape
 
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import Term, source_of
+from eqopt.egraph.terms import (
+    BasicBlock,
+    Cons,
+    Const,
+    For,
+    In,
+    List,
+    Name,
+    Nil,
+    Pure,
+    Range,
+    Shape,
+    Stmt,
+    Term,
+    Then,
+    Val,
+    source_of,
+)
 from eqopt.frontend.errors import shorten
 from eqopt.remarks.survey import Survey, operands
 
@@ -57,14 +74,14 @@ def draw(survey: Survey) -> str | None:
 
 
 def _is_leaf(survey: Survey, class_: Term) -> bool:
-    return class_.kind in ("Name", "Const", "Nil") and len(survey.forms(class_)) == 1 and not survey.edges(class_)
+    return isinstance(class_, Name | Const | Nil) and len(survey.forms(class_)) == 1 and not survey.edges(class_)
 
 
 def _children(survey: Survey, form: Term) -> list[Term]:
-    """A cell is drawn as its first statement. Lists and ranges are passed through, and leaves go into the label."""
+    """A sequence is drawn as its first statement. Lists and ranges are passed through, and leaves go into the label."""
     found = []
     for kid in map(survey.find, operands(form)):
-        if kid.sort in ("Stmt", "Vals") or kid.head == "range":
+        if isinstance(kid, Stmt | List | Range):
             found += _children(survey, kid)
         elif not _is_leaf(survey, kid):
             found.append(kid)
@@ -72,18 +89,17 @@ def _children(survey: Survey, form: Term) -> list[Term]:
 
 
 def _label(survey: Survey, form: Term) -> str:
-    if form.kind == "Cons":
-        first = form.kids[0]
-        op = source_of(first)
-        name = op.name if op else first.head or first.kind.lower()
-        if first.kind == "For":
-            return f"for {describe(first.kids[0])} = {describe(first.kids[1], 1).removesuffix(' step 1')}"
-        return describe(first.kids[0]) if first.kind == "Block" else name
-    if form.kind == "Op":
-        kids = (describe(kid) if _is_leaf(survey, kid) else "·" for kid in map(survey.find, form.kids))
-        return f"{form.head.partition('#')[0]}({', '.join(kids)})"
-    words = {"In": "in context", "Nil": "nothing", "Then": "then", "Shape": "shared block"}
-    return words.get(form.kind) or describe(form)
+    match form:
+        case Cons(first=For() as loop):
+            return f"for {describe(loop.induction)} = {describe(loop.range, 1).removesuffix(' step 1')}"
+        case Cons(first=BasicBlock(label=label)):
+            return describe(label)
+        case Cons(first=first):
+            return op.name if (op := source_of(first)) else first.head or first.kind.lower()
+        case Pure():
+            kids = (describe(kid) if _is_leaf(survey, kid) else "·" for kid in map(survey.find, form.operands))
+            return f"{form.head.partition('#')[0]}({', '.join(kids)})"
+    return {In: "in context", Nil: "nothing", Then: "then", Shape: "shared block"}.get(type(form)) or describe(form)
 
 
 def _boxes(survey: Survey, open_: list[Term]) -> dict[Term, _Box]:
@@ -100,7 +116,7 @@ def _boxes(survey: Survey, open_: list[Term]) -> dict[Term, _Box]:
             for edge in sorted(survey.edges(class_), key=lambda edge: edge != taken)[:MOST_FORMS]:
                 box.links.append((0, edge[0], survey.rules[edge[1]].name, used and edge == taken))
             # The insides of loops that lost would crowd out all else.
-            for number, form in enumerate(forms if used or class_.sort == "Val" else ()):
+            for number, form in enumerate(forms if used or isinstance(class_, Val) else ()):
                 is_chosen = used and not taken and form is chosen
                 box.links += [(number, kid, "", is_chosen) for kid in _children(survey, form)]
             pending += [(link[1], depth + 1) for link in box.links]
@@ -109,43 +125,34 @@ def _boxes(survey: Survey, open_: list[Term]) -> dict[Term, _Box]:
     for class_, box in boxes.items():
         reached.add(class_)
         links = [link for link in box.links if link[1] in boxes]
-        box.links = [link for link in links if not link[2] or link[3] or class_.sort == "Val" or link[1] not in reached]
+        box.links = [
+            link for link in links if not link[2] or link[3] or isinstance(class_, Val) or link[1] not in reached
+        ]
         reached.update(link[1] for link in box.links if link[2])
     return boxes
 
 
 def _lay_out(boxes: dict[Term, _Box]) -> tuple[float, int]:
-    """Each class goes below its users, cycles aside, and each layer is centred under its users."""
-    finished: list[Term] = []
-    seen: set[Term] = set()
+    """The library gives the layers and their order. It knows no widths, so rows are packed and centred here."""
+    from fast_sugiyama import from_edges
 
-    def visit(class_: Term) -> None:
-        if class_ not in seen:
-            seen.add(class_)
-            for link in boxes[class_].links:
-                visit(link[1])
-            finished.append(class_)
-
-    for class_ in boxes:
-        visit(class_)
-    layers, users = dict.fromkeys(boxes, 0), defaultdict(list)
-    for class_ in reversed(finished):
-        for _, target, _, _ in boxes[class_].links:
-            if finished.index(target) < finished.index(class_):
-                layers[target] = max(layers[target], layers[class_] + 1)
-                users[target].append(boxes[class_])
-
-    def middle(class_: Term) -> float:
-        above = users[class_]
-        return sum(box.x + box.width / 2 for box in above) / len(above) if above else 0
-
-    for layer in range(max(layers.values()) + 1):
-        row = sorted((each for each in boxes if layers[each] == layer), key=middle)
-        free = max(GAP, sum(map(middle, row)) / len(row) - sum(boxes[each].width + GAP for each in row) / 2)
-        for box in (boxes[each] for each in row):
-            box.x, box.y = free, GAP + layer * ROW
-            free += box.width + GAP
-    return max(box.x + box.width for box in boxes.values()) + 6 * GAP, (max(layers.values()) + 1) * ROW
+    numbered = list(boxes.values())
+    numbers = {class_: number for number, class_ in enumerate(boxes)}
+    edges = {
+        (numbers[class_], numbers[to]) for class_, box in boxes.items() for _, to, _, _ in box.links if to is not class_
+    }
+    places = from_edges(sorted(edges), vertex_spacing=1, dummy_vertices=False).dot_layout(1).to_dict() if edges else {}
+    top = max((y for _, y in places.values()), default=0)
+    rows = defaultdict(list)
+    for number in sorted(numbers.values(), key=lambda number: places.get(number, (0, top))):
+        rows[round(top - places.get(number, (0, top))[1])].append(numbered[number])
+    widths = {layer: sum(box.width + GAP for box in row) for layer, row in rows.items()}
+    for layer, row in rows.items():
+        x = GAP + (max(widths.values()) - widths[layer]) / 2
+        for box in row:
+            box.x, box.y = x, GAP + layer * ROW
+            x += box.width + GAP
+    return max(widths.values()) + 6 * GAP, (max(rows) + 1) * ROW
 
 
 def _box(survey: Survey, class_: Term, box: _Box) -> str:

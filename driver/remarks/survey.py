@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import In, Term, source_of
+from eqopt.egraph.terms import BasicBlock, Cons, In, Name, Pin, Pure, Stmt, Term, Then, source_of
 from eqopt.extract.problem import CONTEXT
 from eqopt.frontend.errors import Position
 from eqopt.pipeline import Round
@@ -38,8 +38,8 @@ class Survey:
     def canonical(self, form: Term) -> Term:
         """One term for all that are the same node of the e-graph."""
         if form not in self._canonical:
-            key = (form.kind, form.head, form.flags, form.type, *map(self.find, form.kids))
-            self._canonical[form] = self._by_key.setdefault(key, form) if form.kind == "Op" else form
+            key = (form.head, form.flags, form.type, *map(self.find, form.kids))
+            self._canonical[form] = self._by_key.setdefault(key, form) if isinstance(form, Pure) else form
         return self._canonical[form]
 
     def forms(self, term: Term) -> list[Term]:
@@ -72,18 +72,16 @@ class Survey:
             pending.extend((kid, here) for kid in onward)
 
     def _own_place(self, term: Term) -> Position | None:
-        if term.kind in ("Cons", "Then", "Pin"):
-            return self._own_place(term.kids[0])
-        if term.kind == "Block":
-            return self._own_place(term.kids[2])
-        if term.kind == "Name":
-            op = term.origin.op
-        elif term.kind == "In":
-            op = self.program.terms.sites.get(term) or self._sources.get(self.canonical(term.plain))
-        elif term.kind == "Op":
-            op = self._sources.get(self.canonical(term))
-        else:
-            op = source_of(term) if term.sort == "Stmt" else None
+        match term:
+            case Cons(first=inner) | Then(first=inner) | Pin(value=inner) | BasicBlock(body=inner):
+                return self._own_place(inner)
+            case Name():
+                op = term.origin.op
+            case In() | Pure():
+                site = self.program.terms.sites.get(term) if isinstance(term, In) else None
+                op = site or self._sources.get(self.canonical(term.plain))
+            case _:
+                op = source_of(term) if isinstance(term, Stmt) else None
         return op.position if op else None
 
     def place(self, term: Term) -> Position | None:
@@ -93,11 +91,11 @@ class Survey:
         """A value in short, under the user's name if the round began with it."""
         value = value.plain
         source = self._sources.get(self.canonical(value)) if self.canonical(value) in self.original else None
-        if value.kind == "Op" and source is not None and len(source.results) == 1 and source.results[0].name:
+        if isinstance(value, Pure) and source is not None and len(source.results) == 1 and source.results[0].name:
             return f"%{source.results[0].name}"
-        if value.kind != "Op" or not depth or value.head.startswith("affine."):
+        if not isinstance(value, Pure) or not depth or value.head.startswith("affine."):
             return describe(value, depth)
-        return f"{value.head.partition('#')[0]}({', '.join(self.words(kid, depth - 1) for kid in value.kids)})"
+        return f"{value.head.partition('#')[0]}({', '.join(self.words(kid, depth - 1) for kid in value.operands)})"
 
     def chosen_edge(self, class_: Term) -> tuple[Term, int] | None:
         option = self.selection.choice.get(class_)
@@ -112,7 +110,7 @@ class Survey:
     def needs(self, class_: Term) -> Iterator[Term]:
         """The classes that the chosen form of this one uses."""
         edge, form = self.chosen_edge(class_), self.chosen_form(class_)
-        return map(self.find, [edge[0]] if edge else [] if form.kind == "Pin" else operands(form))
+        return map(self.find, [edge[0]] if edge else [] if isinstance(form, Pin) else operands(form))
 
     @cached_property
     def users(self) -> dict[Term, int]:

@@ -8,7 +8,7 @@ from eqopt.egraph.encode import ACCESSES, BRANCHES, CONSTANTS
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.opinfo import Effect
-from eqopt.rules.syntax import Kind, Node, Rule
+from eqopt.rules.syntax import Kind, Node, Rule, walk
 from eqopt.rules.vocabulary import Vocabulary
 
 _SPELLINGS = {
@@ -18,27 +18,26 @@ _SPELLINGS = {
     **dict.fromkeys(["scf.if", "affine.if"], "write `if condition { ... }`"),
     "affine.apply": "its map is held as sums, `affine.mul`, `affine.floordiv`, `affine.ceildiv` and `affine.mod`",
 }
-_LOOPS = (Kind.FOR, Kind.REPEAT, Kind.LOCKSTEP)
 
 
-def check_spellings(nodes: Iterable[Node]) -> None:
-    for node in _walk(nodes):
+def lint_spellings(nodes: Iterable[Node]) -> None:
+    for node in walk(nodes):
         if node.kind in (Kind.OP, Kind.DO) and node.text in _SPELLINGS:
             raise InputError(f"rules do not name `{node.text}`; {_SPELLINGS[node.text]}", node.position)
 
 
-def check_shapes(expressions: Iterable[Node], vocabulary: Vocabulary) -> None:
-    for node in _walk(expressions):
+def lint_nodes(expressions: Iterable[Node], vocabulary: Vocabulary) -> None:
+    for node in walk(expressions):
         _check_shape(node, vocabulary)
         if node.kind is Kind.DO:
             _check_new_statement(node)
 
 
-def check_slips(rule: Rule, vocabulary: Vocabulary) -> None:
+def lint_rule(rule: Rule, vocabulary: Vocabulary) -> None:
     """For a rule whose names and kinds are right."""
-    for node in _walk(rule.patterns):
+    for node in walk(rule.patterns):
         _check_shape(node, vocabulary)
-    check_shapes(rule.expressions(), vocabulary)
+    lint_nodes(rule.expressions(), vocabulary)
     known = _names(rule.patterns[:1])
     for position, pattern in enumerate(rule.patterns):
         if pattern.kind is Kind.NAMED and pattern.bare.kind is Kind.BLOCK:
@@ -56,12 +55,8 @@ def check_slips(rule: Rule, vocabulary: Vocabulary) -> None:
             _check_scopes(rule, replaced, new)
 
 
-def _walk(nodes: Iterable[Node]) -> list[Node]:
-    return [inner for node in nodes for inner in node.walk()]
-
-
 def _names(nodes: Iterable[Node]) -> set[str]:
-    return {node.text.rstrip("'") for node in _walk(nodes) if node.kind in (Kind.VARIABLE, Kind.NAMED)} - {"_"}
+    return {node.text.rstrip("'") for node in walk(nodes) if node.kind in (Kind.VARIABLE, Kind.NAMED)} - {"_"}
 
 
 def _is_absent(node: Node) -> bool:
@@ -84,13 +79,13 @@ def _check_shape(node: Node, vocabulary: Vocabulary) -> None:
     elif node.kind in (Kind.CALL, Kind.OP) and name in ("goto", "affine.min", "affine.max") and not node.parts:
         raise InputError(f"`{name}` needs an operand", at)
     elif node.kind is Kind.FOR:
-        carried, yields = node.parts[2], node.parts[5]
+        carried, yields = node.carried, node.yields
         if _is_absent(carried) != _is_absent(yields) and "_" not in (carried.text, yields.text):
             raise InputError("a loop has both `carry` and `yield`, or neither", at)
 
 
 def _check_new_statement(node: Node) -> None:
-    name, (operands, results) = node.text, node.parts
+    name, operands, results = node.text, node.operands, node.results
     if name not in ("load", "store", *BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
         raise InputError(f"a rule cannot make a `{name}`; name a matched one with `@`", node.position)
     if bool(results.parts) != (name == "load"):
@@ -102,26 +97,21 @@ def _check_new_statement(node: Node) -> None:
 
 def _check_scopes(rule: Rule, replaced: list[Node], new: Node) -> None:
     """A name that the match binds must be bound again, unless a clause has looked at it and so may know better."""
-    built, examined = _walk([new]), _names(clause.value for clause in rule.clauses)
-    binders = [part for node in built for part in _binders(node)]
+    built, examined = walk([new]), _names(clause.value for clause in rule.clauses)
+    binders = [part for node in built if node.kind is not Kind.BASIC_BLOCK for part in node.binders]
     settled, used = _names(binders) | examined, _names([new])
     for statement in replaced:
         if statement.kind is Kind.NAMED and statement.text in used | examined:
             continue
         if statement.bare.kind in (Kind.FOR, Kind.IF, Kind.DO):
-            for name in sorted(_names(statement.bare.parts[-1:]) - settled):
+            for name in sorted(_names([statement.bare.results]) - settled):
                 message = f"later code may use `{name}`, but the result does not define it; add `let {name} = ...`"
                 raise InputError(message, new.position)
         for loop in (node for node in statement.walk() if node.kind is Kind.FOR):
-            inside = _names([loop.parts[5], *(part for part in loop.parts[4].walk() if part.kind is Kind.SPREAD)])
+            inside = _names([loop.yields, *(part for part in loop.body.walk() if part.kind is Kind.SPREAD)])
             for code in sorted((inside & used) - examined)[:1]:
-                for name in sorted(_names([loop.parts[0], loop.parts[2]]) - settled):
+                for name in sorted(_names([loop.induction, loop.carried]) - settled):
                     message = (
                         f"`{code}` may use `{name}`, which the result does not bind; add `let {name} = ...` before it"
                     )
                     raise InputError(message, next(node for node in built if node.text == code).position)
-
-
-def _binders(node: Node) -> list[Node]:
-    positions = (0, 2, 6) if node.kind in _LOOPS else {Kind.LET: (0,), Kind.IF: (5,), Kind.DO: (1,)}.get(node.kind, ())
-    return [node.parts[position] for position in positions]

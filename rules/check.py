@@ -165,4 +165,4 @@ class _Patterns:
             elif position == len(spreads) - 1 or spreads == [True, True] or (position and not spreads[position + 1]):
                 self.pattern(part.inner, "Seq")
             else:
-                raise InputError("a gap stands between two statements, or at the end", part.position)
+                raise InputError("`...` stands between two statements, or at the end", part.position)

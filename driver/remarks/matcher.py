@@ -255,7 +255,7 @@ class Matcher:
                 if suffix is start or (suffix,) in reached:
                     yield inner
                 else:
-                    far = f"the gap does not reach as far as {describe(next(statements(suffix)))}"
+                    far = f"`{node.inner.text}...` does not reach as far as {describe(next(statements(suffix)))}"
                     self.fail(inner, node, far.__str__)
             if not isinstance(suffix, Cons):
                 break

@@ -75,7 +75,7 @@ def test_a_dearer_loop_loses_with_both_costs():
     ("program", "guard", "evidence"),
     [
         (two_loops("func.call @log() : () -> ()"), "known-effects", ["func.call at line 6"]),
-        (two_loops(subscript="%i + 1"), "no-dependence-reversed", ["line 4 (%i = ", "line 8 (%i = ", "same cell"]),
+        (two_loops(subscript="%i + 1"), "no-dependence-reversed", ["line 4 (%i = ", "line 8 (%i = ", "same element"]),
     ],
 )
 def test_fusion_tells_what_is_in_its_way(program, guard, evidence):

@@ -195,7 +195,7 @@ class _Run:
         views = {view for rule in stage.rules for view in rule.views}
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
-            encode(program, function, Wishes(in_context, "Twin" in views, "Skip" in views, self.made_by))
+            encode(program, function, Wishes(in_context, "Skip" in views, self.made_by))
 
         refusals: list[Refusal] = []
         log: list[str] = []

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from eqopt.egraph import constants, gaps, linear, loops, storage, twins
+from eqopt.egraph import constants, gaps, linear, loops, storage
 from eqopt.egraph.heads import head_of
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, Origin, Term
+from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, BasicBlock, Origin, Term
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import (
     AffineMapAttr,
@@ -47,7 +47,6 @@ class Wishes:
     """What the active rules need from the encoder."""
 
     in_context: frozenset[str] = frozenset()  # heads whose values carry the facts that hold where they stand
-    twins: bool = False
     gaps: bool = False
     made_by: Mapping[Op, frozenset[str]] = field(default_factory=dict)
 
@@ -118,10 +117,12 @@ class Encoder:
             self.enter(owner, blocks[0])
         encoded = {}
         for block in blocks:  # definitions come before uses in this order
-            parts = (self.labels[block], self.uses(block.arguments), self.sequence(block.ops))
-            encoded[block] = self.terms.make("Block", parts)
+            label, parameters = self.labels[block], self.uses(block.arguments)
+            encoded[block] = self.terms.new(
+                BasicBlock, label=label, parameters=parameters, body=self.sequence(block.ops)
+            )
         if len(blocks) > 1:
-            twins.describe_blocks(self, blocks)
+            self.program.flow.add(encoded, self.values)
         self.facts, self.weight = outer
         return self.terms.make("Region", (self.terms.sequence([encoded[b] for b in region.blocks if b in encoded]),))
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field
 
+from eqopt.egraph.blocks import Flow
 from eqopt.egraph.storage import Buffer, Callees
 from eqopt.egraph.terms import Term, Terms
 from eqopt.frontend.ir import Op, Value
@@ -28,10 +28,8 @@ class Program:
     seeds: list[tuple[str, tuple[Term, ...]]] = field(default_factory=list)  # rows for the relations of views.egg
     buffers: dict[Value, Buffer] = field(default_factory=dict)
     arguments: dict[Term, bool] = field(default_factory=dict)  # of functions: whether marked noalias
-    incoming: dict[Term, list[Term]] = field(default_factory=dict)  # what each block parameter is passed
-    entries: Counter[Term] = field(default_factory=Counter)  # by label: how many edges lead there
+    flow: Flow = field(default_factory=Flow)
     allocated_with: dict[Term, tuple[Term, ...]] = field(default_factory=dict)  # the dynamic sizes of each buffer
-    used_outside: dict[Term, Value] = field(default_factory=dict)  # by label: a value that other blocks use
     declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
     size: int = 0  # ops
     encoded: int = 0  # terms; those with higher numbers come from rules

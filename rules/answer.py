@@ -15,6 +15,7 @@ from eqopt.egraph.terms import Cons, Const, List, Seq, Stmt, Term, statements
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.types import Type, with_element
 from eqopt.rules.allowance import Allowance, Exhausted
+from eqopt.rules.block_views import add_block_rows
 from eqopt.rules.compile import Compiled, Plan
 from eqopt.rules.evaluate import Mismatch
 from eqopt.rules.functions import Context, No, NoAnswer, Result
@@ -44,6 +45,7 @@ class Answers:
     def __init__(self, program: Program, rules: Sequence[Compiled], refusals: list[Refusal] | None) -> None:
         self.rules = {rule.number: rule for rule in rules}
         self.context = Context(program, Effects(program))
+        add_block_rows(self.context, rules)
         self.refusals = refusals
         self.replacements = Replacements()
         self.past_limits: dict[str, str] = {}  # for each rule, a limit that kept it from applying

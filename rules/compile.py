@@ -57,7 +57,7 @@ class Compiled:
                 if first.kind is Kind.SPREAD:
                     views.add("Cut" if second.kind is Kind.SPREAD else "Skip")
         self.views = frozenset(views)
-        self.capped = self.rationed or "Twin" in views
+        self.capped = self.rationed or bool(views & {"Similar", "Twin"})
 
     def _heads(self, nodes: list[Node]) -> list[str]:
         heads = []

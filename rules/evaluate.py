@@ -8,7 +8,7 @@ from typing import Self
 
 from eqopt.egraph import constants, heads, linear
 from eqopt.egraph.describe import describe
-from eqopt.egraph.terms import UNIT, Const, Range, Seq, Stmt, Term, Val, signed
+from eqopt.egraph.terms import UNIT, Const, Name, Range, Seq, Shape, Stmt, Term, Val, signed
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.floats import to_float
 from eqopt.frontend.types import I1, INDEX, FloatType, Type, element_of, with_element
@@ -79,6 +79,12 @@ class Evaluator:
 
     def operation(self, node: Node) -> Term:
         return self.op(node, *self.vocabulary.head(node), self.items(node.parts))
+
+    def shared(self, node: Node) -> Term:
+        sharers, parameters, body = map(self.argument, node.parts, ("count", "list", "code"))
+        if sharers < 1 or not all(isinstance(each, Name) for each in parameters):
+            raise InputError("a shared block has a count above 0, and names as its parameters", node.position)
+        return self.terms.new(Shape, flags=sharers, parameters=parameters, body=self.terms.sequence(top_level(body)))
 
     def logic(self, node: Node) -> Result:
         if self.symbolic:
@@ -344,6 +350,7 @@ _CALLS: dict[str, Callable[[Evaluator, Node], Result]] = {
     **dict.fromkeys(ARITHMETIC, Evaluator.arithmetic),
     **dict.fromkeys(COMPARISONS, lambda self, node: self.compare(node, *[self.value(part) for part in node.parts])),
     **dict.fromkeys(PSEUDO_OPS, Evaluator.operation),
+    "shared": Evaluator.shared,
 }
 _KINDS: dict[Kind, Callable[[Evaluator, Node], Result]] = {
     **dict.fromkeys(Kind, lambda self, node: self.code(node)),

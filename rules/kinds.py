@@ -166,6 +166,8 @@ class Checker:
             raise InputError(
                 "`...` spreads a list among operands or items, not among a function's arguments", node.position
             )
+        if kind is Kind.CALL and name == "shared":  # its parts are checked when it is evaluated
+            return VALUE
         if kind is Kind.OP or (kind is Kind.CALL and name in ("range", "goto")):
             operands = self.items(node.parts, OPERAND)
             return RANGE if name == "range" else _computed(operands) if operands else VALUE

@@ -76,6 +76,8 @@ def _check_shape(node: Node, vocabulary: Vocabulary) -> None:
             raise InputError(f"`{name}` takes {len(signature.operands)} operands", at)
     elif (node.kind, name) == (Kind.CALL, "range") and (len(node.parts) != 3 or spreads):
         raise InputError("`range` takes a lower bound, an upper bound and a step", at)
+    elif (node.kind, name) == (Kind.CALL, "shared") and (len(node.parts) != 3 or spreads):
+        raise InputError("`shared` takes a count, parameters and a body", at)
     elif node.kind in (Kind.CALL, Kind.OP) and name in ("goto", "affine.min", "affine.max") and not node.parts:
         raise InputError(f"`{name}` needs an operand", at)
     elif node.kind is Kind.FOR:

@@ -147,7 +147,8 @@ class Definition(Function):
         """Whether equal arguments give the same result at every match."""
         return not any(
             node.kind in (Kind.DO, Kind.LET, Kind.IF, *LOOPS)
-            or node.text in ("new_name", "always", "forced", "factors")
+            or node.text in ("always", "forced", "factors")
+            or (node.text == "new_name" and len(node.parts) == 1)
             for node in reached(self.expressions())
         )
 

@@ -19,11 +19,13 @@ from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, FLOAT, SIGN
 from eqopt.rules.syntax import Declaration, Kind, Node
 
 # Forms that are written like calls but are ops of the encoding.
-PSEUDO_OPS = ("goto", "range")
+PSEUDO_OPS = ("goto", "range", "shared")
 # Patterns that match a row of views.egg: the relation, and the sorts of its columns after the matched value.
 VIEWS = {
     "closed": ("Closed", ("Val",)),
     "passed": ("Passed", ("Val",)),
+    "similar": ("Similar", ("Vals",)),
+    "forwards": ("Forwards", ("Vals", "Val")),
     "bare": ("Bare", ("Vals", "Val")),
     "view": ("View", ("Val",)),
     "indexing": ("Indexing", ()),

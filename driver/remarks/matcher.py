@@ -43,7 +43,10 @@ STATEMENT_WORDS = {Kind.FOR: "a loop", Kind.IF: "an if", Kind.BASIC_BLOCK: "a bl
 _ITEM_WORDS = {
     "": "item", "carried": "carried value", **dict.fromkeys(["yields", "then_yields", "else_yields"], "yielded value"),
 }  # fmt: skip
-_VIEW_WORDS = {"Twin": "has no block that is alike", "Passed": "is no parameter that branches pass"}
+_VIEW_WORDS = {
+    **dict.fromkeys(["Similar", "Twin"], "has no block that is alike"),
+    "Passed": "is no parameter that branches pass",
+}
 
 
 class State(NamedTuple):

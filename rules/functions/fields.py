@@ -7,10 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from eqopt.egraph import heads, loops
+from eqopt.egraph import blocks, heads, loops
 from eqopt.egraph.effects import Access
+from eqopt.egraph.formulas import Undecided
 from eqopt.egraph.storage import Buffer
-from eqopt.egraph.terms import Do, In, Pure, Range, Term, defined, nested, source_of
+from eqopt.egraph.terms import Do, For, If, In, Name, Pure, Range, Term, defined, nested, source_of
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import offset_and_strides
 from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.types import MemRefType
@@ -92,6 +94,25 @@ def _facts(context: Context, owner: Term | Access) -> Values:
     return owner.facts if isinstance(owner, In | Access) else ()
 
 
+def _block(context: Context, label: Term) -> blocks.BlockData:
+    if label.id >= context.program.encoded:
+        raise Undecided("the edges and uses of a new block are not known until the next round")
+    return context.program.flow.blocks.get(label) or blocks.BlockData()
+
+
+def _parameters(context: Context, owner: Term) -> Result:
+    return _block(context, owner).parameters if isinstance(owner, Name) else alone(owner).parameters  # type: ignore[attr-defined]
+
+
+def _incoming(context: Context, parameter: Term) -> Result:
+    return _sizes(context.program.flow.incoming.get(parameter, [None]))
+
+
+def _has_regions(context: Context, op: Term) -> bool:
+    source = source_of(op) if op.sort == "Stmt" else None
+    return isinstance(op, For | If) or bool(source and source.regions)
+
+
 FIELDS = {
     "lower": Field("value", "of a range"),
     "upper": Field("value", "of a range; it is not reached"),
@@ -112,7 +133,18 @@ FIELDS = {
     "regions": Field("code", "of a statement, each as one statement"),
     "blocks": Field("code", "of a region, each as one statement"),
     "label": Field("value", "of a block, or of a `goto`"),
-    "parameters": Field("list", "of a block"),
+    "parameters": Field("list", "of a block, or of its label", _parameters),
+    "ops": Field("list", "of a label: its block's statements, pure ops and `goto`s", lambda c, b: _block(c, b).ops),
+    "uses": Field("list", "of a label: the operands of those ops, in one list", lambda c, b: _block(c, b).uses),
+    "values": Field("list", "of a label: the results of those ops, in one list", lambda c, b: _block(c, b).values),
+    "predecessors": Field("list", "of a label, one for each edge", lambda c, b: tuple(_block(c, b).predecessors)),
+    "successors": Field("list", "of a label, one for each edge", lambda c, b: tuple(_block(c, b).successors)),
+    "live_out": Field("list", "of a label: its values used elsewhere", lambda c, b: tuple(_block(c, b).live_out)),
+    "incoming": Field("list", "what each edge passes for a block's parameter; \"?\" if that is not known", _incoming),
+    "opcode": Field("text", "of a statement or a value's op, as MLIR spells it", lambda _, x: blocks.opcode(alone(x))),
+    "attributes": Field("any", "of an op, with its flags, to be compared", lambda _, x: blocks.attributes(alone(x))),
+    "is_known": Field("truth", "whether eqopt has a record of an op", lambda _, x: blocks.opcode(alone(x)) in OPS),
+    "has_regions": Field("truth", "whether an op has", _has_regions),
     "arguments": Field("list", "of a `goto`"),
     "memref": Field("value", "of a load or store, or of an access"),
     "subscripts": Field("list", "of a load or store"),

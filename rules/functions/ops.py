@@ -60,10 +60,18 @@ def identical(context: Context, first: Result, second: Result) -> Truth:
     return found(first) == found(second) or No(lambda: f"{shown(first)} is not {shown(second)}")
 
 
-@primitive("value -> value")
-def new_name(context: Context, like: Term) -> Term:
-    """A name that nothing binds yet, with the type of the given value."""
-    return context.terms.name(like.type, Origin(), like.weight)
+@primitive("value any* -> value")
+def new_name(context: Context, like: Term, *key: Result) -> Term:
+    """A name that nothing binds yet, with the type of the given value. With a key, one name for equal arguments."""
+    made = context.memo.setdefault("new_name", {}) if key else {}
+    if (like, key) not in made:
+        origin = Origin()
+        if key and isinstance(like, Name) and like.origin.op and (result := like.origin.value):
+            origin.value = Value(result.type, result.name)  # only to be printed alike
+            origin.value.location = result.location
+        made[like, key] = context.terms.name(like.type, origin, like.weight)
+    name: Term = made[like, key]
+    return name
 
 
 @primitive("value list list -> value")
@@ -107,14 +115,19 @@ def attribute(context: Context, op: Term, name: str) -> tuple[Result, ...]:
     return numbers(_attributes(context, op).get(name))
 
 
-@primitive("value list any* -> value")
+@primitive("any list any* -> any")
 def rebuilt(context: Context, op: Term, operands: Values, *change: Result) -> Term:
-    """The op on other operands; after "flags" or an attribute's name, with that list in its place."""
+    """The op on other operands; after "flags", "results" or an attribute's name, with that list in its place."""
     terms, op = context.terms, op.plain
+    if isinstance(op, Do) and change[:1] in ((), ("results",)):
+        return terms.replace(op, operands=operands, results=change[1] if change else op.results)
     if not isinstance(op, Pure):
         raise NoAnswer(f"{describe(op)} is no op")
     if not change:
-        return terms.like(op, operands)
+        copy = terms.like(op, operands)
+        if op in terms.sources:  # it keeps its name and location
+            terms.sources.setdefault(copy, terms.sources[op])
+        return copy
     name, items = change
     if name == "flags":
         return terms.op(op.head, op.type, *operands, flags=sum({heads.FLAGS[flag] for flag in items}))

@@ -8,18 +8,23 @@ from itertools import product
 import z3
 
 from eqopt.audit.proofs.symbolic import Evaluator, Matcher
-from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled
+from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled, UnmodelledType
+from eqopt.audit.proofs.widths import conjuncts
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, either, negate, refines
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import Type
 from eqopt.rules.syntax import Kind, Node, Rule
 from eqopt.rules.vocabulary import Vocabulary
 
-MOST_CHOICES = 6  # signs of zero on one side, for which every combination is spelled out
+MOST_CHOICES = 6  # that flags leave to one side, for which every combination is spelled out
 
 
 class Claim:
-    """Raises Unmodelled. `right` is None if the rule cannot apply at these types."""
+    """Raises Unmodelled. `right` is None if the rule cannot apply at these types.
+
+    If `relaxed`, the match may take the forms that `contract` and `arcp` allow. Over the reals, the result's literals
+    are then not rounded instead, since one may be a product or sum that `reassoc` lets the rule round.
+    """
 
     def __init__(
         self,
@@ -30,6 +35,7 @@ class Claim:
         skipped: str | None = None,
         reals: bool = False,
         fast_math: bool = False,
+        relaxed: bool = False,
     ) -> None:
         self.rule, self.reals = rule, reals
         self.facts = Facts()
@@ -37,10 +43,11 @@ class Claim:
         self.steps: list[tuple[str | None, Expr]] = []  # each guard, or None for what must be computed, in order
         self.right: Symbolic | None = None
         self.stopped = TRUE  # the guard that is skipped would have stopped this match
+        self.matcher.relaxed, self.exact_result = relaxed and not reals, relaxed and reals
         try:
             self._evaluate(Evaluator(vocabulary, types, self.facts, reals), skipped)
         except NoMeaning as error:
-            raise Unmodelled(str(error)) from None
+            raise UnmodelledType(str(error)) from None
 
     def _evaluate(self, evaluator: Evaluator, skipped: str | None) -> None:
         rule, guard = self.rule, None
@@ -57,7 +64,7 @@ class Claim:
                 else:
                     self.stopped = _fails(evaluator, clause.value)
                 self.steps.append((guard, self.facts.taken()))
-            guard = None
+            guard, evaluator.rounds_literals = None, not self.exact_result
             right = evaluator.as_value(rule.result, evaluator.value(rule.result), self.left.type)
             self.facts.need(TRUE if right.type == self.left.type else FALSE)
             self.steps.append((None, self.facts.taken()))
@@ -81,7 +88,7 @@ class Claim:
     def powers_of_two(self, skipped: str | None) -> Symbolic | None:
         """A constant that a guard holds to powers of two. Z3 does far better on those one by one."""
         for guard in self.rule.guards:
-            for node in _conjuncts(guard.value) if guard.name != skipped else ():
+            for node in conjuncts(guard.value) if guard.name != skipped else ():
                 if node.text == "is_pow2" and node.parts[0].is_constant_name:
                     return next((leaf for leaf in self.matcher.leaves if leaf.name == node.parts[0].text), None)
         return None
@@ -107,13 +114,8 @@ def _fails(evaluator: Evaluator, guard: Node) -> Expr:
     return negate(both(holds, evaluator.facts.taken()))
 
 
-def _conjuncts(node: Node) -> list[Node]:
-    is_and = (node.kind, node.text) == (Kind.CALL, "and")
-    return [each for part in node.parts for each in _conjuncts(part)] if is_and else [node]
-
-
 def _for_all(differs: Expr, old: Symbolic, new: Symbolic) -> Iterator[Expr]:
-    """The new side is wrong only if no choice that `nsz` leaves to the old side gives its result."""
+    """The new side is wrong only if no choice that flags leave to the old side gives its result."""
     shared = {choice.get_id() for choice in new.choices}
     choices = list({each.get_id(): each for each in old.choices if each.get_id() not in shared}.values())
     if len(choices) > MOST_CHOICES:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from random import Random
 
-from eqopt.audit.proofs import widths
+from eqopt.audit.proofs.coverage import Coverage
 from eqopt.audit.proofs.programs import constant_op, module_of, plain_op
 from eqopt.audit.proofs.solve import some_bits
 from eqopt.audit.proofs.symbolic import node_types
@@ -26,7 +26,9 @@ class Instances:
         self.types: list[dict[Node, Type]] = []
         if self.pattern.bare.kind is Kind.OP and all(map(self._is_plain, self.pattern.walk())):
             typing = infer(rule, vocabulary)
-            self.types = [node_types(typing, choice) for choice in widths.choices(rule, typing)[0]]
+            for guarded in (True, False):  # the search for a guard's witness needs types that it rules out
+                choices = Coverage(rule, typing, vocabulary, guarded=guarded).choices
+                self.types += [node_types(typing, choice) for choice in choices]
         self.types = [types for types in self.types if self.pattern in types]
 
     def _is_plain(self, node: Node) -> bool:

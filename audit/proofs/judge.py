@@ -6,11 +6,15 @@ import time
 from collections.abc import Sequence
 
 from eqopt.audit.proofs import examples
+from eqopt.audit.proofs.coverage import Gaps
+from eqopt.audit.proofs.programs import meaningless_ops
 from eqopt.audit.proofs.prove import prove
-from eqopt.audit.proofs.results import GuardVerdict, Need, RuleVerdict, Witness
+from eqopt.audit.proofs.results import LEAST_INPUTS, LEAST_PROGRAMS, GuardVerdict, Need, RuleVerdict, Witness
 from eqopt.audit.proofs.search import Search
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.proofs.values import Unmodelled
+from eqopt.audit.proofs.widths import conjuncts
+from eqopt.audit.verify.wording import counted
 from eqopt.frontend.printer import print_module
 from eqopt.rules.syntax import Clause, Kind, Node, Rule
 from eqopt.rules.vocabulary import Vocabulary
@@ -43,25 +47,45 @@ def commutations(vocabulary: Vocabulary) -> list[Rule]:
 
 def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
     start, verdict = time.process_time(), RuleVerdict(cases[0].name, str(cases[0].position), len(cases))
-    unproved = [rule for rule in cases if not verdict.witness and not _settled(rule, bench, verdict)]
+    gaps = Gaps()
+    unproved = [rule for rule in cases if not verdict.witness and not _settled(rule, bench, verdict, gaps)]
+    # A type counts as proved only if it is for every case that admits it.
+    missed = set(map(str, gaps.types))
+    verdict.proved = [types for types in verdict.proved if missed.isdisjoint(types)] or verdict.proved
+    verdict.not_covered = [] if verdict.witness else gaps.words()
     if not verdict.witness:
         _run_examples(cases[0], bench, verdict)
     if unproved and not cases[0].text:  # it stands for a declaration, and the optimizer knows no such rule
         verdict.doubts.append("Z3 cannot decide this")
+    elif lack := _lack_of_meaning(unproved, bench):
+        verdict.doubts.append(lack)
     elif unproved and not verdict.witness:
         search = Search(unproved, bench)
         search.test(verdict)
-        if not verdict.matched and not verdict.witness:
-            verdict.doubts.append(
-                f"it fired on {search.fired} programs, but none could be compared with its result"
-                if search.fired
-                else f"it fired on none of {verdict.tried} programs; give it a `fires` example"
-            )
+        if not verdict.reaches_floor and not verdict.witness:
+            verdict.doubts.append(_too_little(verdict, search))
     verdict.notes, verdict.seconds = list(dict.fromkeys(verdict.notes)), time.process_time() - start
     return verdict
 
 
-def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict) -> bool:
+def _lack_of_meaning(cases: Sequence[Rule], bench: Bench) -> str:
+    """Why no program that these cases rewrite can be compared with its result, if that is so."""
+    names = sorted({name for rule in cases for name in meaningless_ops(rule, bench.vocabulary)})
+    return f"give {', '.join(names)} a `means`; without one, nothing can be compared" if names else ""
+
+
+def _too_little(verdict: RuleVerdict, search: Search) -> str:
+    if not search.fired:
+        return f"it fired on none of {verdict.tried} programs; give it a `fires` example"
+    if not verdict.matched:
+        return f"it fired on {counted(search.fired, 'program')}, but none could be compared with a changed result"
+    return (
+        f"only {counted(verdict.matched, 'program')} and {counted(verdict.inputs, 'input')} were compared, where "
+        f"{LEAST_PROGRAMS} and {LEAST_INPUTS} are needed; give it more `fires` examples, or raise --search-time"
+    )
+
+
+def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool:
     """Adds what Z3 says of one case. False if the case must be tested."""
     try:
         proof = prove(rule, bench.vocabulary, bench.options)
@@ -70,6 +94,7 @@ def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict) -> bool:
         return False
     case = f", in the case `{rule.case}`" * bool(rule.case)
     verdict.witness = proof.witness
+    gaps.add(proof.gaps)
     verdict.timed_out = list(dict.fromkeys(verdict.timed_out + proof.timed_out))
     verdict.proved = [each for each in dict.fromkeys(verdict.proved + proof.proved) if each not in verdict.timed_out]
     verdict.doubts += [proof.doubt + case] * bool(proof.doubt)
@@ -94,10 +119,9 @@ def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:
 
 
 def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerdict:
-    """A guard is necessary if any case needs it."""
+    """A guard is necessary if any case needs it. No case may need a limit."""
     start, verdict = time.process_time(), GuardVerdict(cases[0].name, guard.name, Need.EXEMPT)
-    if guard.keyword == "limit":
-        return verdict
+    is_limit = guard.keyword == "limit"
     unproved, verdict.reason = [], "Z3 proves the rule without it"
     for rule in cases:
         try:
@@ -111,10 +135,23 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
         if proof.timed_out or proof.doubt:
             verdict.reason = "Z3 finds nothing wrong without it, but did not decide every type"
             unproved += [rule] * (not proof.proved)
-    if unproved and not verdict.witness:
+    if lack := _lack_of_meaning(unproved, bench):
+        verdict.reason = lack
+    elif unproved and is_limit and any(part.text == "forced" for part in conjuncts(guard.value, "or")):
+        verdict.reason = "forcing lifts it, so the rule is tested without it"
+    elif unproved and not verdict.witness:
         search = Search(unproved, bench)
-        verdict.witness = search.without(guard.name)
-        verdict.reason = f"without it the rule fired on {search.fired} of {search.tried} programs, and none went wrong"
-    verdict.need, verdict.seconds = Need.NECESSARY if verdict.witness else Need.UNSHOWN, time.process_time() - start
+        verdict.witness = search.without(guard.name, is_limit)
+        verdict.reason = _in_vain(search, is_limit)
+    needed, needless = (Need.MISDECLARED, Need.EXEMPT) if is_limit else (Need.NECESSARY, Need.UNSHOWN)
+    verdict.need, verdict.seconds = needed if verdict.witness else needless, time.process_time() - start
     verdict.reason = "" if verdict.witness else verdict.reason
     return verdict
+
+
+def _in_vain(search: Search, is_limit: bool) -> str:
+    if not is_limit:
+        return f"without it the rule fired on {search.fired} of {search.tried} programs, and none went wrong"
+    if not search.lifted:
+        return f"not put to the test: none of {search.tried} programs showed a difference without it"
+    return f"without it {search.lifted} of {search.tried} programs came out otherwise, and none went wrong"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import z3
 
+from eqopt.audit.proofs.narrow_floats import encode, has_one_zero, rounded, sort_of
 from eqopt.audit.proofs.values import Facts, Symbolic, Unmodelled
-from eqopt.audit.smt.scalars import encode
-from eqopt.audit.smt.terms import Expr, Term, either, negate, sort_of
+from eqopt.audit.smt.terms import Expr, Term, either, negate
 from eqopt.egraph import heads
 from eqopt.frontend import meaning
 from eqopt.frontend.types import Type
@@ -24,7 +24,7 @@ def built_in(facts: Facts, head: str, flags: int, operands: Sequence[Symbolic], 
     terms, choices = [each.term for each in operands], [choice for each in operands for choice in each.choices]
 
     def either_zero(term: Term) -> Term:
-        if not (flags & heads.FLAGS["nsz"] and z3.is_fp(term.value)):
+        if not (flags & heads.FLAGS["nsz"] and z3.is_fp(term.value)) or has_one_zero(type_):
             return term
         choices.append(facts.fresh(z3.BoolSort()))
         flips = z3.And(choices[-1], z3.fpIsZero(term.value))
@@ -60,8 +60,10 @@ def unknown(facts: Facts, head: str, operands: Sequence[Symbolic], type_: Type, 
         values = [z3.If(each.term.poison, blank, each.term.value) for each, blank in zip(order, blanks, strict=True)]
         inputs = [*values, *(each.term.poison for each in order)]
         sorts = [each.sort() for each in inputs]
-        outputs = ((head, sort_of(type_, reals)), (f"{head} is poison", z3.BoolSort()))
-        return Term(*(z3.Function(label, *sorts, sort)(*inputs) for label, sort in outputs))
+        name = " ".join(map(str, (head, *(each.type for each in order), type_)))  # two types may share a sort
+        outputs = ((name, sort_of(type_, reals)), (f"{name} is poison", z3.BoolSort()))
+        value, poison = (z3.Function(label, *sorts, sort)(*inputs) for label, sort in outputs)
+        return Term(rounded(value, type_), poison)
 
     term = applied(operands)
     if commutes:

@@ -6,16 +6,18 @@ from collections.abc import Callable
 
 import z3
 
+from eqopt.audit.proofs.narrow_floats import read, sort_of
 from eqopt.audit.proofs.symbolic import Evaluator
 from eqopt.audit.proofs.values import Facts, Symbolic, Unmodelled
 from eqopt.audit.shrink.draft import Draft, blocks_of, is_scalar
-from eqopt.audit.smt.terms import Expr, read, variable
+from eqopt.audit.smt.terms import Expr, Term
 from eqopt.egraph import heads
 from eqopt.frontend.attributes import FloatAttr, IntegerAttr, StringAttr, TypeAttr
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.meaning.scalars import signed
 from eqopt.frontend.types import I1, FloatType, FunctionType, Type, bit_width
+from eqopt.rules.syntax import Rule
 from eqopt.rules.vocabulary import Vocabulary
 
 NO_MEANING = "a declared op has no meaning at the types that it is used with"
@@ -70,6 +72,13 @@ def _writer(ops: list[Op], values: dict[Symbolic, Value], model: Expr) -> Callab
     return write
 
 
+def meaningless_ops(rule: Rule, vocabulary: Vocabulary) -> list[str]:
+    """The declared ops without `means` that the rule matches or makes."""
+    trees = [*rule.patterns, *(new for _, new in rule.changes)]
+    declared = (vocabulary.declarations.get(node.text) for tree in trees for node in tree.walk())
+    return [op.name for op in declared if op is not None and op.meaning is None]
+
+
 def with_meanings(module: Op, vocabulary: Vocabulary) -> Op | None:
     """The module with each declared op spelled out. None if one has no meaning, so that nothing can be compared."""
     if not any(op.name in vocabulary.declarations for op in module.walk()):
@@ -82,7 +91,7 @@ def with_meanings(module: Op, vocabulary: Vocabulary) -> Op | None:
         if declaration.meaning is None or not fits or not all(map(is_scalar, types)):
             return None
         try:
-            operands = [Symbolic(variable(str(k), type_), type_) for k, type_ in enumerate(types[:-1])]
+            operands = [Symbolic(Term(z3.Const(str(k), sort_of(type_))), type_) for k, type_ in enumerate(types[:-1])]
             meaning = Evaluator(vocabulary, {}, Facts()).meaning(declaration, operands, types[-1])
         except (Unmodelled, NoMeaning):
             return None

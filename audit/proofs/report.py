@@ -7,17 +7,24 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from textwrap import indent
 
+from eqopt.audit.proofs.coverage import spans
 from eqopt.audit.proofs.results import GuardVerdict, Need, Outcome, RuleVerdict, Witness
 from eqopt.audit.proofs.selftest import MODES, Tally
 from eqopt.audit.verify.wording import counted
+from eqopt.frontend.floats import FLOAT_TYPES
 
 FORMAT_VERSION = 1
 MOST_LISTED = 9  # choices of types
+_ORDER = ["index", *FLOAT_TYPES]
 
 
 def _types(choices: Sequence[tuple[str, ...]]) -> str:
     ordered = sorted(choices, key=lambda choice: [(word[0] != "i", len(word), word) for word in choice])
-    if len(ordered) > MOST_LISTED and len(ordered[0]) > 1:
+    if all(len(choice) == 1 for choice in ordered):
+        widths = {word: int(word[1:]) for (word,) in ordered if word[0] == "i" and word != "index"}
+        others = sorted((word for (word,) in ordered if word not in widths), key=_ORDER.index)
+        return ", ".join([*spans(widths.values()), *others])
+    if len(ordered) > MOST_LISTED:
         return f"{len(ordered)} combinations of {_types(list({(word,) for choice in ordered for word in choice}))}"
     return ", ".join("/".join(choice) for choice in ordered)
 
@@ -48,14 +55,16 @@ def rule_text(verdict: RuleVerdict) -> str:
         parts.append(f"proved at {_types(verdict.proved)}")
     if verdict.timed_out:
         parts.append(f"timed out at {_types(verdict.timed_out)}")
-    if verdict.matched:
-        parts.append(f"tested on {counted(verdict.matched, 'program')} that matched, of {verdict.tried} tried")
+    if verdict.reaches_floor:
+        parts.append(f"tested on {verdict.matched} programs that matched, of {verdict.tried} tried")
+        parts.append(f"{verdict.inputs} inputs compared")
     if verdict.outcome is Outcome.VACUOUS:
         parts.append(Outcome.VACUOUS)
     if verdict.examples:
         parts.append(f"{counted(verdict.examples, 'example')} passed")
     name = verdict.rule + f" ({verdict.cases} cases)" * (verdict.cases > 1)
-    return _entry(f"{name}: {'; '.join(parts)}", [*verdict.warnings, *verdict.notes])
+    gaps = [f"not covered: {', '.join(verdict.not_covered)}"] * bool(verdict.not_covered)
+    return _entry(f"{name}: {'; '.join(parts)}", [*gaps, *verdict.warnings, *verdict.notes])
 
 
 def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
@@ -63,16 +72,19 @@ def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
     words = {Outcome.COUNTEREXAMPLE: "refuted", Outcome.VACUOUS: "that cannot apply"}
     parts = [f"{counts[outcome]} {words.get(outcome, outcome)}" for outcome in Outcome if counts[outcome]]
     if partly := sum(verdict.outcome is Outcome.PROVED and bool(verdict.timed_out) for verdict in verdicts):
-        parts[0] += f" ({partly} of them only at some types)"
+        parts[0] += f" ({partly} of them timed out at some types)"
     return f"{counted(len(verdicts), 'rule')}: {', '.join(parts) or 'nothing to audit'}\n"
 
 
 def guard_text(verdict: GuardVerdict) -> str:
     head, witness = f"{verdict.rule}.{verdict.guard}: {verdict.need}", verdict.witness
     if witness is None:
-        return f"{head}: {verdict.reason or 'it limits only cost or size'}\n"
+        return f"{head}: {verdict.reason}\n"
     symptom = f"wrong {witness.summary}" if witness.origin == "Z3" else witness.summary
     marks = " (needs aliased arguments)" * witness.needs_aliasing
+    if verdict.need is Need.MISDECLARED:
+        lines = [_headline(witness), *_details(witness)]
+        return _entry(f"{head}, so make this `limit` a `where`; without it:", lines)
     return _entry(f"{head}; without it: {symptom}{marks}", _details(witness, with_result=False))
 
 

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 # A built-in rule has stored seeds and the self-test as well, and there are many of them.
 BUILT_IN_MATCHES, USER_MATCHES = 15, 200
+# The floor of "tested": programs that the rule changed, and inputs on which they were compared in all.
+LEAST_PROGRAMS, LEAST_INPUTS = 10, 50
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class AuditOptions:
     assume_noalias: bool = False
     fast_math: bool = False
     seed: int = 0
-    solver_seconds: float = 2.0  # for one rule at one choice of types
+    solver_seconds: float = 2.0  # for one rule at one choice of types; counted in steps of Z3
     matches: int | None = None  # programs on which a rule that Z3 cannot model must fire
     search_seconds: float = 60.0  # of processor time, for those programs or for one guard's witness
     stored: bool = True  # whether a built-in rule's search starts from its stored seeds
@@ -48,14 +50,20 @@ class RuleVerdict:
     cases: int = 1
     proved: list[tuple[str, ...]] = field(default_factory=list)  # each entry is one choice of types
     timed_out: list[tuple[str, ...]] = field(default_factory=list)
+    not_covered: list[str] = field(default_factory=list)  # in words, what else a proved case may apply to
     tried: int = 0  # programs
-    matched: int = 0  # those on which it fired, and which could be compared
+    matched: int = 0  # those that it changed, and which could be compared
+    inputs: int = 0  # on which those were compared
     examples: int = 0
     witness: Witness | None = None
     doubts: list[str] = field(default_factory=list)  # why it is undecided
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float = 0
+
+    @property
+    def reaches_floor(self) -> bool:
+        return self.matched >= LEAST_PROGRAMS and self.inputs >= LEAST_INPUTS
 
     @property
     def outcome(self) -> Outcome:
@@ -70,6 +78,7 @@ class Need(StrEnum):
     NECESSARY = "necessary"
     EXEMPT = "exempt"
     UNSHOWN = "possibly needless"
+    MISDECLARED = "needed for soundness"  # though it is a limit
 
 
 @dataclass

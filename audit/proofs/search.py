@@ -11,6 +11,7 @@ from eqopt.audit.proofs.results import BUILT_IN_MATCHES, USER_MATCHES, RuleVerdi
 from eqopt.audit.proofs.supply import Program, Supply
 from eqopt.audit.proofs.trials import FAILS, Bench, Request, Trial
 from eqopt.audit.shrink import anonymous_text
+from eqopt.frontend.ir import Op
 from eqopt.rules.syntax import Rule
 
 ROUNDING_NOTE = "where flags let floats vary, only inputs on which rounding cannot show were compared"
@@ -40,6 +41,10 @@ def _requests(cases: Sequence[Rule]) -> list[Request]:
     return [*twice, alone, *(replace(alone, extractor="random", seed=seed) for seed in range(2))]
 
 
+def _differ(one: Op, other: Op | None) -> bool:
+    return other is None or anonymous_text(one) != anonymous_text(other)
+
+
 class Search:
     def __init__(self, cases: Sequence[Rule], bench: Bench) -> None:
         self.name, self.bench = cases[0].name, bench
@@ -48,6 +53,7 @@ class Search:
         self.usual_matches = USER_MATCHES if "user" in cases[0].groups else BUILT_IN_MATCHES
         self.guards = tuple(dict.fromkeys(f"{self.name}.{guard.name}" for case in cases for guard in case.guards))
         self.tried = self.fired = self.stopped = 0
+        self.lifted = 0  # programs that came out otherwise without a guard, and still agreed with their input
 
     def programs(self, guard: str | None = None) -> Iterator[tuple[Program, Request]]:
         """The examples and seeds come first, with the guard's own witness ahead of them."""
@@ -89,11 +95,13 @@ class Search:
             if trial.fault and self.is_to_blame(trial):
                 verdict.witness = bench.shrunk(trial, self.name).witness(program.origin)
                 return
-            if trial.agrees:
+            if trial.agrees and trial.inputs and _differ(trial.before, trial.after):
                 verdict.matched += 1
+                verdict.inputs += trial.inputs
                 verdict.notes += [ROUNDING_NOTE] * trial.rounds_freely
                 self.supply.reward(program)
-            is_enough = verdict.matched >= wanted or self.tried >= max(LEAST_TRIES, TRIES_PER_MATCH * wanted)
+            is_enough = verdict.matched >= wanted and verdict.reaches_floor
+            is_enough |= self.tried >= max(LEAST_TRIES, TRIES_PER_MATCH * wanted)
             if is_enough and self.tried >= len(self.supply.given):
                 return
 
@@ -101,18 +109,20 @@ class Search:
         others = replace(trial.request, force=(), disable=(self.name,))
         return trial.request.rules is not None or not self.bench.run(trial.before, others).fault
 
-    def without(self, guard: str) -> Witness | None:
-        """A program that goes wrong without the guard, and not with it."""
+    def without(self, guard: str, is_limit: bool = False) -> Witness | None:
+        """A program that goes wrong without the guard, and not with it. For a limit the search is shorter."""
+        wanted = self.bench.options.matches or self.usual_matches
+        most = min(LEAST_TRIES, TRIES_PER_MATCH * max(wanted, BUILT_IN_MATCHES)) + len(self.supply.given)
         bench, fallback, limit = self.bench, None, 0
         for program, request in self.programs(guard):
-            if fallback and self.tried > limit:
+            if (fallback and self.tried > limit) or (is_limit and self.tried > max(most, wanted)):
                 break
             trial = bench.rewrite(program.module, replace(request, without_guards=(f"{self.name}.{guard}",)))
             if not self.fires(trial):
                 self.keep_if_near(program, request)
                 continue
             guarded = bench.rewrite(program.module, request)
-            if guarded.after is None or (trial.after and anonymous_text(trial.after) == anonymous_text(guarded.after)):
+            if guarded.after is None or not _differ(guarded.after, trial.after):
                 self.supply.reward(program, 0.2)
                 continue
             self.supply.reward(program)  # the guard stopped something here
@@ -122,6 +132,7 @@ class Search:
                 if trial.fault != FAILS:
                     return self.small(trial, request).witness(program.origin)
                 fallback, limit = fallback or (trial, request, program.origin), limit or self.tried + PATIENCE
+            self.lifted += trial.agrees
         return None if fallback is None else self.small(*fallback[:2]).witness(fallback[2])
 
     def small(self, trial: Trial, guarded: Request) -> Trial:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
 import z3
 
+from eqopt.audit.proofs.narrow_floats import constant
 from eqopt.audit.proofs.values import Symbolic
-from eqopt.audit.smt.terms import FALSE, Expr, constant, milliseconds
+from eqopt.audit.smt.terms import FALSE, Expr, milliseconds
 from eqopt.frontend.floats import from_float
 from eqopt.frontend.types import FloatType, Type, bit_width
 
 GLANCE = 0.1  # seconds in which most questions are answered
 SAMPLES = 100
+# Z3 stops by its own count of steps, so a busy machine proves as much. The clock is for what it fails to count.
+STEPS_PER_SECOND = 2_500_000
+CLOCK_FACTOR, CLOCK_SECONDS = 20, 10
 _FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, 0.1, 1000.0, -1000.0, 1e-3, math.inf, -math.inf, math.nan)
 
 
@@ -55,18 +58,25 @@ class Solver:
 
 
 def check(formula: Expr, seconds: float) -> Answer:
-    solver = z3.Solver()
-    solver.set(timeout=milliseconds(seconds), ctrl_c=False)
+    solver, steps = z3.Solver(), int(min(max(seconds * STEPS_PER_SECOND, 1), 2**32 - 1))
+    solver.set(rlimit=steps, timeout=milliseconds(CLOCK_FACTOR * max(seconds, 0) + CLOCK_SECONDS), ctrl_c=False)
     solver.add(formula)
     answer = solver.check()
     return Answer(solver.model() if answer == z3.sat else None, answer == z3.unknown)
+
+
+def _spent() -> float:
+    """All that Z3 has counted in this process, in seconds."""
+    solver = z3.SimpleSolver()
+    solver.check()
+    return float(solver.statistics().get_key_value("rlimit count")) / STEPS_PER_SECOND
 
 
 def _search(formula: Expr, seconds: float, leaves: Sequence[Symbolic], power: Symbolic | None) -> Answer:
     answer = check(formula, min(GLANCE, seconds))
     if not answer.timed_out:
         return answer
-    deadline, random = time.monotonic() + seconds, Random(0)
+    random = Random(0)
     for _ in range(SAMPLES if leaves and not any(z3.is_real(leaf.term.value) for leaf in leaves) else 0):
         terms = [(leaf.term, constant(some_bits(leaf.type, random), leaf.type).value) for leaf in leaves]
         pins = [(term.value, value) for term, value in terms]
@@ -75,9 +85,9 @@ def _search(formula: Expr, seconds: float, leaves: Sequence[Symbolic], power: Sy
             return answer
     if power is None:
         return check(formula, seconds)
-    unknown = power.term.value
+    unknown, deadline = power.term.value, _spent() + seconds
     for position in range(unknown.size()):
-        answer = _pinned(formula, [(unknown, z3.BitVecVal(1 << position, unknown.size()))], deadline - time.monotonic())
+        answer = _pinned(formula, [(unknown, z3.BitVecVal(1 << position, unknown.size()))], deadline - _spent())
         if answer.model is not None or answer.timed_out:
             break
     return answer
@@ -87,5 +97,5 @@ def _pinned(formula: Expr, pins: list[tuple[Expr, Expr]], seconds: float) -> Ans
     rest = z3.simplify(z3.substitute(formula, *pins))
     if z3.is_false(rest):
         return Answer()
-    # The pins alone are a model if nothing remains, and a busy machine must not lose it.
+    # The pins alone are a model if nothing remains, and a small limit must not lose it.
     return check(z3.And(rest, *(a == b for a, b in pins)), math.inf if z3.is_true(rest) else seconds)

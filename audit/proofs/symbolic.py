@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 
 import z3
 
 from eqopt.audit.proofs import counts, ops
+from eqopt.audit.proofs.fast_math import with_other_forms
+from eqopt.audit.proofs.narrow_floats import DIGITS, constant, from_count, rounded, sort_of
 from eqopt.audit.proofs.twins import TWINS
 from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic, Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, constant, either, negate, pick, sort_of, truth
+from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, pick, truth
 from eqopt.egraph.constants import literal_bits
 from eqopt.egraph.heads import FLAGS
 from eqopt.frontend.errors import InputError
@@ -42,6 +45,7 @@ class Evaluator:
         self.names: dict[str, Result] = {}
         self.folds = True  # whether an op on constants is evaluated
         self.in_formula = False  # whether a comparison is an op, as inside `always`
+        self.rounds_literals = True  # only over the reals can they stay as written
 
     def value(self, node: Node) -> Result:
         result = self._value(node)
@@ -106,12 +110,14 @@ class Evaluator:
             if bits is None:
                 raise Inapplicable
             term = constant(bits, type_, self.reals)
+            if not self.rounds_literals and isinstance(type_, FloatType):
+                term = Term(z3.RealVal(str(Fraction(result))))
         elif not isinstance(type_, FloatType):
             term = Term(counts.resized(result, bit_width(type_) or 0))
         elif self.reals:
             term = Term(z3.ToReal(z3.BV2Int(result, is_signed=True)))
         else:
-            term = Term(z3.fpSignedToFP(z3.RNE(), result, sort_of(type_)))
+            term = Term(from_count(result, type_))
         return Symbolic(term, type_, is_constant=True)
 
     def op(self, node: Node, head: str, flags: int, given: Sequence[Result]) -> Symbolic:
@@ -239,6 +245,8 @@ class Evaluator:
 class Matcher(Evaluator):
     """Evaluates a pattern, whose names stand for unknowns."""
 
+    relaxed = False  # whether ops take the other forms that their flags allow
+
     def __init__(self, vocabulary: Vocabulary, types: Mapping[Node, Type], facts: Facts, reals: bool, fast: bool):
         super().__init__(vocabulary, types, facts, reals)
         self.folds = False
@@ -264,7 +272,8 @@ class Matcher(Evaluator):
             head, flags = self.vocabulary.head(node)
             operands = [self.match(part) for part in node.parts]
             takes_flags = any(isinstance(each.type, FloatType) for each in operands) and "fpto" not in head
-            return self.op(node, head, flags | self.granted * takes_flags, operands)
+            value = self.op(node, head, flags | self.granted * takes_flags, operands)
+            return with_other_forms(self.facts, value) if self.relaxed else value
         if node.kind is Kind.VARIABLE and node.text not in self.names:
             return self.leaf(node)
         return self.as_value(node, self.value(node), None)
@@ -274,6 +283,8 @@ class Matcher(Evaluator):
         name = f"any{len(self.leaves)}" if node.text == "_" else node.text
         poison = FALSE if is_constant else z3.Bool(f"{name} is poison")
         value = Symbolic(Term(z3.Const(name, sort_of(type_, self.reals)), poison), type_, is_constant, name=name)
+        if type_ in DIGITS:
+            self.facts.contracts.append(rounded(value.term.value, type_) == value.term.value)
         self.leaves.append(value)
         if node.text != "_":
             self.names[name] = value

@@ -61,6 +61,7 @@ class Trial:
     evidence: str = ""
     needs_aliasing: bool = False
     agrees: bool = False  # with neither this nor a fault, the two could not be compared
+    inputs: int = 0  # that counted, for the function that had the fewest
     rounds_freely: bool = False  # some inputs did not count, as flags leave their results open
 
     def witness(self, origin: str) -> Witness:
@@ -113,6 +114,7 @@ class Bench:
             if found := verdict.counterexample:
                 trial.fault, trial.evidence, trial.needs_aliasing = WRONG, str(found), found.needs_aliasing
         trial.agrees = not trial.fault and all(verdict.outcome is not Outcome.UNDECIDED for verdict in verdicts)
+        trial.inputs = min((verdict.tested for verdict in verdicts if verdict.tested), default=0)
         trial.rounds_freely = any(ROUNDING_SHOWS.text in note for verdict in verdicts for note in verdict.notes)
         return trial
 

@@ -16,6 +16,10 @@ class Unmodelled(Exception):
     """Z3 cannot stand for this rule, which must be tested on programs. The message says why."""
 
 
+class UnmodelledType(Unmodelled):
+    """At these types, that is. Others may do."""
+
+
 class Inapplicable(Exception):
     """The rule cannot apply at these types."""
 

@@ -1,55 +1,121 @@
-"""The types at which a value rule is tried."""
+"""What a value rule says about widths: its guards on widths alone, and the widths that it singles out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
-from eqopt.frontend.types import F16, F32, F64, I1, I8, I16, I32, I64, INDEX, IntegerType, Type, bit_width
-from eqopt.rules.inference import TypeVariable, Typing
-from eqopt.rules.signatures import admits, related
-from eqopt.rules.syntax import Rule
+from eqopt.audit.proofs import counts
+from eqopt.audit.smt.terms import FALSE
+from eqopt.frontend.types import bit_width
+from eqopt.rules.evaluate import ON_NUMBERS
+from eqopt.rules.inference import COMPARISONS, TypeVariable, Typing
+from eqopt.rules.signatures import named_type
+from eqopt.rules.syntax import Kind, Node, Rule
+from eqopt.rules.vocabulary import Vocabulary
 
-I2, I3 = IntegerType(2), IntegerType(3)
-USUAL: tuple[Type, ...] = (I1, I8, I16, I32, I64, INDEX, F16, F32, F64)
-# Small literals wrap at i2 and i3, and a rule covers those widths too.
-ALL = (I1, I2, I3, *USUAL[1:])
-FEW = 32  # combinations, up to which the odd widths are among them
-MOST = 256
-
-Choice = dict[TypeVariable, Type]
-
-
-def choices(rule: Rule, typing: Typing) -> tuple[list[Choice], bool]:
-    """The types that the match can have, easiest first, and whether those are all of them."""
-    matched = (typing.of(node) for node in rule.patterns[0].walk())
-    variables = list(dict.fromkeys(each for each in matched if each is not None))
-    found = list(islice(_extend({}, variables, typing, ALL), FEW + 1))
-    if len(found) > FEW:
-        found = list(islice(_extend({}, variables, typing, USUAL), MOST * MOST))
-    spread = found[:: -(-len(found) // MOST) or 1]
-    return sorted(spread, key=_difficulty), len(spread) == len(found)
+WIDEST = 2048  # that a rule can single out
+WIDEST_VALUE = 128  # a larger number is taken for a width only in a clause or as a shift
+MOST_TURNS = 4  # of one comparison, as `width(x) % 3 == 0` has no last
+_SHIFTS = ("arith.shli", "arith.shrsi", "arith.shrui", "<<", ">>")
+_OPERATORS: dict[str, Callable[..., int]] = {
+    **ON_NUMBERS, "and": lambda a, b: a and b, "or": lambda a, b: a or b, "not": lambda a: not a,
+}  # fmt: skip
 
 
-def free_types(choice: Choice) -> tuple[Type, ...]:
-    """Those that the rule leaves open, or else all."""
-    return tuple(type_ for each, type_ in choice.items() if each.element is None) or tuple(choice.values())
+class Formula(NamedTuple):
+    """An expression of widths and whole numbers alone. `value` gives None where it has none."""
+
+    variables: frozenset[TypeVariable]
+    value: Callable[[Mapping[TypeVariable, int]], int | None]
 
 
-def _extend(chosen: Choice, rest: Sequence[TypeVariable], typing: Typing, types: Sequence[Type]) -> Iterator[Choice]:
-    for relation, *pair in typing.relations:
-        a, b = (chosen.get(each.find()) or each.find().element for each in pair)
-        if a and b and not related(relation, a, b):
-            return
-    if not rest:
-        yield chosen
-        return
-    for type_ in [rest[0].element] if rest[0].element else types:
-        if admits(rest[0].family, type_):
-            yield from _extend({**chosen, rest[0]: type_}, rest[1:], typing, types)
+class Widths:
+    def __init__(self, rule: Rule, typing: Typing, vocabulary: Vocabulary) -> None:
+        self.rule, self.typing = rule, typing
+        self.lets = {clause.name: clause.value for clause in rule.clauses if clause.keyword == "let"}
+        self.formulas: dict[Node, Formula | None] = {}
+        trees = [*rule.patterns, *rule.expressions()]
+        declared = [vocabulary.declarations.get(node.text) for tree in trees for node in tree.walk()]
+        trees += [op.meaning for op in dict.fromkeys(declared) if op and op.meaning]
+        self.nodes = [node for tree in trees for node in tree.walk()]
+
+    def asked(self) -> bool:
+        return any((node.kind, node.text) == (Kind.CALL, "width") for node in self.nodes)
+
+    def guards(self, skipped: str | None) -> list[Formula]:
+        """The rule does not apply where one of these is false."""
+        parts = [part for guard in self.rule.guards if guard.name != skipped for part in conjuncts(guard.value)]
+        return [formula for part in parts if (formula := self.operand(part))]
+
+    def singled_out(self) -> set[int]:
+        """With their neighbours: where a comparison turns, where a number starts to fit, and what is named."""
+        amounts = {node for clause in self.rule.clauses for node in clause.value.walk()}
+        amounts |= {node.parts[-1] for node in self.nodes if node.text in _SHIFTS and node.parts}
+        found = set[int]()
+        for node in self.nodes:
+            formula = self.formula(node)
+            if node.kind is Kind.TYPED and (named := named_type(node.text)):
+                found.add(bit_width(named) or 0)
+            elif formula and formula.variables and node.text in COMPARISONS:
+                found.update(_turns(formula))
+            elif formula and not formula.variables and (number := abs(formula.value({}) or 0)):
+                found |= {number.bit_length(), number.bit_length() + 1}
+                found |= {number} if number <= WIDEST_VALUE or node in amounts else set()
+        return {near for width in found for near in (width - 1, width, width + 1) if 1 <= near <= WIDEST}
+
+    def operand(self, node: Node) -> Formula | None:
+        """A count that becomes a constant wraps, so it is none."""
+        return None if node in self.typing.types else self.formula(node)
+
+    def formula(self, node: Node) -> Formula | None:
+        if node not in self.formulas:
+            self.formulas[node] = self._formula(node)
+        return self.formulas[node]
+
+    def _formula(self, node: Node) -> Formula | None:
+        name = node.text
+        if node.kind is Kind.LITERAL and name.lstrip("-").isdigit():
+            return _number(int(name))
+        if node.kind is Kind.VARIABLE and name in self.lets:
+            return self.operand(self.lets[name])
+        if node.kind is not Kind.CALL:
+            return None
+        if name == "width" and (variable := self.typing.of(node.parts[0])):
+            if variable.element:
+                return _number(bit_width(variable.element))
+            return Formula(frozenset([variable]), lambda widths: widths[variable])
+        parts = [formula for part in node.parts if (formula := self.operand(part))]
+        return _applied(name, parts) if name in _OPERATORS and len(parts) == len(node.parts) else None
 
 
-def _difficulty(choice: Choice) -> tuple[int, ...]:
-    """i8 comes before the narrower types, since its counterexamples read best."""
-    widths = [bit_width(type_) or 0 for type_ in choice.values()]
-    return max([8, *widths]), sum(width < 8 for width in widths), sum(widths)
+def conjuncts(node: Node, joint: str = "and") -> list[Node]:
+    is_joint = (node.kind, node.text) == (Kind.CALL, joint)
+    return [each for part in node.parts for each in conjuncts(part, joint)] if is_joint else [node]
+
+
+def _number(number: int | None) -> Formula:
+    return Formula(frozenset(), lambda _: number)
+
+
+def _applied(name: str, parts: list[Formula]) -> Formula:
+    def value(widths: Mapping[TypeVariable, int]) -> int | None:
+        operands = [part.value(widths) for part in parts]
+        return None if None in operands or counts.is_defined(name, operands) is FALSE else _OPERATORS[name](*operands)
+
+    variables = frozenset[TypeVariable]().union(*(part.variables for part in parts))
+    return Formula(variables, value) if variables else _number(value({}))
+
+
+def _turns(comparison: Formula) -> Iterator[int]:
+    """The last or first widths at which it holds, as all widths grow together, and as each does alone."""
+    variables = comparison.variables
+    alone = [(frozenset([each]), rest) for each in variables for rest in (8, 32) if len(variables) > 1]
+    for growing, rest in [(variables, 0), *alone]:
+        answers = [
+            comparison.value({each: width if each in growing else rest for each in variables})
+            for width in range(1, WIDEST + 1)
+        ]
+        for width in islice((k for k in range(1, WIDEST) if answers[k - 1] != answers[k]), MOST_TURNS):
+            yield width if answers[width - 1] else width + 1

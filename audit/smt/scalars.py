@@ -65,10 +65,14 @@ def encode(
         results = [Term(_uninterpreted(op, k, values, reals)) for k in range(len(result_types))]
         if name == "math.ipowi":
             undefined = both(negate(poison), values[0] == 0, values[1] < 0)
-    floats = [value for value in (*values, *(term.value for term in results)) if z3.is_fp(value)]
-    tests = [test for flag, test in (("nnan", z3.fpIsNaN), ("ninf", z3.fpIsInf)) if flag in op.flags]
-    poison = either(poison, *(test(value) for test in tests for value in floats))
+    poison = either(poison, breaks_promise(op.flags, [*values, *(term.value for term in results)]))
     return Encoded(tuple(Term(term.value, either(poison, term.poison)) for term in results), undefined, name in table)
+
+
+def breaks_promise(flags: frozenset[str], values: Sequence[Expr]) -> Expr:
+    """Whether an op's operands and results hold what `nnan` or `ninf` rules out."""
+    tests = [test for flag, test in (("nnan", z3.fpIsNaN), ("ninf", z3.fpIsInf)) if flag in flags]
+    return either(*(test(value) for test in tests for value in values if z3.is_fp(value)))
 
 
 def _uninterpreted(op: Signature, k: int, values: Sequence[Expr], reals: bool) -> Expr:
@@ -196,7 +200,7 @@ _INTEGER: dict[str, Callable[..., Expr]] = {
 
 def _commuted(function: Callable[..., Expr]) -> Callable[..., Expr]:
     """One operand order, so that a + b and b + a are one term and need no bit-blasting."""
-    return lambda op, a, b: function(NEAREST, *sorted((a, b), key=lambda value: int(value.get_id())))
+    return lambda op, a, b, *rest: function(NEAREST, *sorted((a, b), key=lambda value: int(value.get_id())), *rest)
 
 
 def _extreme(greatest: bool, skips_nan: bool) -> Callable[..., Expr]:
@@ -239,8 +243,23 @@ def _to_integer(signed: bool) -> Callable[..., Term]:
     return term
 
 
+def unextended(a: Expr) -> Expr:
+    """A float as it was before any exact conversion, so that a chain of casts needs no bit-blasting."""
+    while z3.is_app_of(a, z3.Z3_OP_FPA_TO_FP) and a.num_args() == 2 and z3.is_fp(source := a.arg(1)):
+        if source.ebits() > a.ebits() or source.sbits() > a.sbits():
+            break
+        a = source
+    return a
+
+
 def _convert(op: Signature, a: Expr) -> Expr:
-    return z3.fpFPToFP(_MODES[op.choice("roundingmode", ROUNDINGS)], a, sort_of(op.result_types[0]))
+    a, sort = unextended(a), sort_of(op.result_types[0])
+    return a if a.sort() == sort else z3.fpFPToFP(_MODES[op.choice("roundingmode", ROUNDINGS)], a, sort)
+
+
+def _from_integer(convert: Callable[..., Expr], extension: int) -> Callable[..., Expr]:
+    """It looks through an extension that keeps the number, for the same reason."""
+    return lambda op, a: convert(NEAREST, a.arg(0) if z3.is_app_of(a, extension) else a, sort_of(op.result_types[0]))
 
 
 def _whole(mode: Expr) -> Callable[..., Expr]:
@@ -261,14 +280,14 @@ _FLOAT: dict[str, Callable[..., Expr]] = {
     "arith.bitcast": _bitcast,
     "arith.extf": _convert,
     "arith.truncf": _convert,
-    "arith.sitofp": lambda op, a: z3.fpSignedToFP(NEAREST, a, sort_of(op.result_types[0])),
-    "arith.uitofp": lambda op, a: z3.fpUnsignedToFP(NEAREST, a, sort_of(op.result_types[0])),
+    "arith.sitofp": _from_integer(z3.fpSignedToFP, z3.Z3_OP_SIGN_EXT),
+    "arith.uitofp": _from_integer(z3.fpUnsignedToFP, z3.Z3_OP_ZERO_EXT),
     "arith.fptosi": _to_integer(True),
     "arith.fptoui": _to_integer(False),
     "math.absf": lambda op, a: z3.fpAbs(a),
     "math.copysign": lambda op, a, b: z3.If(z3.fpIsNegative(b), z3.fpNeg(z3.fpAbs(a)), z3.fpAbs(a)),
     "math.sqrt": lambda op, a: z3.fpSqrt(NEAREST, a),
-    "math.fma": lambda op, a, b, c: z3.fpFMA(NEAREST, a, b, c),
+    "math.fma": _commuted(z3.fpFMA),
     "math.ceil": _whole(z3.RTP()),
     "math.floor": _whole(z3.RTN()),
     "math.trunc": _whole(z3.RTZ()),

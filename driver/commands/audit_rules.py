@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from eqopt.audit.proofs.results import (
     BUILT_IN_MATCHES,
+    LEAST_PROGRAMS,
     USER_MATCHES,
     AuditOptions,
     GuardVerdict,
@@ -39,14 +40,14 @@ def configure(group: argparse._ArgumentGroup) -> None:
         type=seconds,
         default=usual.solver_seconds,
         metavar="S",
-        help="for Z3, on one rule at one choice of types (default %(default)g)",
+        help="for Z3, on one rule at one choice of types, counted in its own steps (default %(default)g)",
     )
     add(
         "--matches",
         type=positive,
         metavar="N",
         help="test a rule that Z3 cannot model on N programs that match it "
-        f"(default {USER_MATCHES}, and {BUILT_IN_MATCHES} for a built-in rule)",
+        f"(default {USER_MATCHES}, and {BUILT_IN_MATCHES} for a built-in rule; at least {LEAST_PROGRAMS})",
     )
     add(
         "--search-time",
@@ -147,7 +148,9 @@ def _guards(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> i
     ]
     verdicts: list[GuardVerdict]
     verdicts, interrupted = _gather(tasks, arguments, " guards", report.guard_text)
-    status = Status.UNDECIDED if any(verdict.need is Need.UNSHOWN for verdict in verdicts) else Status.DONE
+    needs = {verdict.need for verdict in verdicts}
+    status = Status.UNDECIDED if Need.UNSHOWN in needs else Status.DONE
+    status = Status.REFUTED if Need.MISDECLARED in needs else status
     data = {"guards": [report.guard_data(verdict) for verdict in verdicts]}
     return _finish(arguments, report.guards_summary(verdicts), data, interrupted, status)
 

@@ -41,6 +41,7 @@ def test_mutants_differ_and_read_back():
         (dependences.neighbour, "arith.addi %i,"),
         (dependences.chained, "affine.store %loaded, %to[%i]"),
         (dependences.indirect, "arith.index_cast %loaded"),
+        (dependences.carried, "iter_args"),
         (dependences.distinct, "%to: memref<4xi32> {llvm.noalias}, %x: i32)"),
         (dependences.localized, "memref.alloca"),
         (dependences.exposed, "call @observe0(%to)"),

@@ -6,6 +6,7 @@ import pytest
 import z3
 
 from eqopt.audit.proofs import counts
+from eqopt.audit.proofs.coverage import USUAL_FLOATS
 from eqopt.audit.proofs.prove import _Prover, prove
 from eqopt.audit.proofs.results import AuditOptions
 from eqopt.audit.proofs.solve import Answer
@@ -83,7 +84,82 @@ def test_reassoc_is_judged_over_the_reals_and_says_so():
     flagged = proof_of("{} refine {}".format(*REGROUP).format("<reassoc>"))
     granted = proof_of("{} refine {}".format(*REGROUP).format(""), fast_math=True)
     for proof in (flagged, granted):
-        assert len(proof.proved) == 3 and any("real numbers" in note for note in proof.notes)
+        assert len(proof.proved) == len(USUAL_FLOATS) and any("real numbers" in note for note in proof.notes)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "arith.addf<contract>(arith.mulf<contract>(x : f32, y), z) refine math.fma(x, y, z)",
+        "arith.subf<contract>(z, arith.mulf<contract>(x : f32, y)) refine math.fma(-x, y, z)",
+        "arith.subf<contract>(arith.mulf<contract>(x : f32, y), z) refine math.fma(y, x, -z)",
+        "arith.divf<arcp>(x : f32, y) refine x * (1.0 / y)",
+        "arith.divf<arcp>(x : f32, C) refine x * (1.0 / C)",
+        "arith.mulf<arcp>(x : f32, arith.divf<arcp>(1.0, y)) refine x / y",
+        "arith.divf<arcp>(x : f32, arith.divf<arcp>(y, z)) refine x * (z / y)",
+        # 9 is rounded at this type, which reassoc allows
+        "arith.mulf<reassoc>(arith.mulf<reassoc>(x : f8E5M2, 3.0), 3.0) refine x * 9.0",
+    ],
+)
+def test_what_a_flag_allows(body):
+    proof = proof_of(body)
+    assert proof.proved and not (proof.witness or proof.doubt or proof.timed_out)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "arith.addf<contract>(arith.addf<contract>(arith.mulf<contract>(x, y), z), w) refine math.fma(x, y, z + w)",
+        "arith.addf<contract>(arith.mulf(x, y), z) refine math.fma(x, y, z)",
+        "arith.addf(arith.mulf<contract>(x, y), z) refine math.fma(x, y, z)",
+        "math.fma<contract>(x, y, arith.mulf<contract>(x, z)) refine x * (y + z)",
+        "arith.divf<arcp>(arith.divf<arcp>(x, y), z) refine x / (y * z)",
+        "arith.divf<arcp>(arith.divf<arcp>(x, y), z) refine (x / z) / y",
+        f"{REGROUP[0].format('<afn, arcp, contract>')} refine x + (y + z)",
+    ],
+)
+def test_only_reassoc_is_leave_to_regroup(body):
+    assert proof_of(body).witness
+
+
+@pytest.mark.parametrize(
+    ("body", "at"),
+    [
+        ("arith.addi(x, x) where w: width(x) == 5 refine x", "i5"),
+        ("arith.addi(x, x) where w: width(x) > 64 refine x", "i65"),
+        ("arith.addi(x, x) let w = 3 * width(x) where w: w == 900 refine x", "i300"),
+        ("arith.andi(x, 0xffffff) where w: width(x) < 32 refine x", "i25"),
+        ("arith.shrui(x, 40) where w: width(x) < 64 refine 0", "i41"),
+        ("arith.shrui(x, C) where c: unsigned(C) >= 200 refine 0", "i201"),
+        ("arith.extsi(x) where w: width(x) == 128 refine arith.extui(x)", "i129 and i128"),
+        ("arith.cmpf<oeq>(256.0, 257.0) refine false", "bf16"),
+        ("math.isinf(arith.addf(x, 300.0)) where w: width(x) == 8 refine false", "f8E"),
+        ("arith.cmpf<uno>(arith.addf(x, 1.0), arith.addf(x, x)) refine arith.cmpf<uno>(x, x)", "f8E4M3FN"),
+        ("arith.mulf(x : f8E4M3FNUZ, 0.5) refine x", "f8E4M3FNUZ"),
+    ],
+)
+def test_a_rule_that_is_wrong_at_an_odd_type(body, at):
+    assert f"at {at}" in proof_of(body).witness.summary
+
+
+def test_a_bound_that_is_tight_only_where_all_widths_are_greatest():
+    products = "arith.addi(arith.muli(arith.extsi(a){}, arith.extsi(b)), arith.muli(arith.extsi(c), arith.extsi(d)))"
+    nibbles = " and ".join(f"width({name}) <= 4" for name in "abcd")
+    body = f"{products.format('')} where nibbles: {nibbles} rewrite arith.extsi({products.format(' : i8')})"
+    assert proof_of(body).witness.summary.endswith("i4 and i4 and i4 and i4")
+
+
+def test_a_type_is_proved_only_where_the_guards_can_hold():
+    proof = proof_of("arith.addi(x, C) where big: unsigned(C) > 100 refine C + x")
+    assert ("i7",) in proof.proved and ("i6",) not in proof.proved
+
+
+def test_an_op_with_no_meaning_is_another_function_at_each_type():
+    text = """op my.f(a: float): float {}
+    rule r { match arith.truncf(my.f(arith.extf(x : f8E4M3FN) : f16)) refine my.f(x) }"""
+    catalogue = Catalogue([Source("test.rules", text)])
+    with pytest.raises(Unmodelled, match="without `means`"):
+        prove(catalogue.user_rules[0], catalogue.vocabulary, AuditOptions())
 
 
 def test_a_result_may_not_gain_a_flag():
@@ -120,4 +196,4 @@ def test_a_timeout_over_the_reals_is_no_counterexample(monkeypatch):
 
     monkeypatch.setattr(_Prover, "ask", slow_on_reals)
     proof = proof_of(" refine ".join(REGROUP).format("<reassoc>"))
-    assert (proof.witness, proof.proved, len(proof.timed_out)) == (None, [], 3)
+    assert (proof.witness, proof.proved, len(proof.timed_out)) == (None, [], len(USUAL_FLOATS))

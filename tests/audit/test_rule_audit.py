@@ -6,12 +6,16 @@ import pytest
 
 from eqopt.audit import generate
 from eqopt.audit.proofs import examples
-from eqopt.audit.proofs.supply import SEEDS
+from eqopt.audit.proofs.judge import audit_guard
+from eqopt.audit.proofs.results import LEAST_PROGRAMS, AuditOptions, Need
+from eqopt.audit.proofs.search import Search
+from eqopt.audit.proofs.supply import SEEDS, Supply
 from eqopt.audit.shrink import anonymous_text
 from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.frontend.parser import parse, split_input
 from eqopt.frontend.printer import print_module
+from eqopt.judging import bench_for
 from eqopt.rules.catalogue import Catalogue, built_in
 
 DIVIDE = """
@@ -57,7 +61,22 @@ def audit(tmp_path, capsys):
 def test_a_proof_names_its_types(audit):
     status, out, _ = audit("rule twice { match arith.addi(x, x) where wide: width(x) > 1 rewrite x << 1 }")
     assert status == 0
-    assert out == "twice: proved at i2, i3, i8, i16, i32, i64, index\n1 rule: 1 proved\n"
+    assert out.splitlines() == [
+        "twice: proved at i2 to i16, i32, i64, i128, index",
+        "  not covered: i17 to i31, i33 to i63, i65 to i127, i129 and wider, vectors and tensors",
+        "1 rule: 1 proved",
+    ]
+
+
+def test_a_proof_names_the_floats_that_it_does_not_cover(audit):
+    (verdict,) = json.loads(audit("rule r { match arith.negf(arith.negf(x)) rewrite x }", "--json")[1])["rules"]
+    assert ["bf16"] in verdict["proved"] and ["f8E4M3FN"] in verdict["proved"]
+    assert {"f80", "f8E8M0FNU", "f8E4M3FNUZ"} < set(verdict["not_covered"])
+
+
+def test_a_rule_for_types_that_are_not_covered_is_undecided(audit):
+    status, out, _ = audit("rule r { match arith.addi(x, x) where huge: width(x) > 5000 refine x }")
+    assert status == 3 and "none of the types that are covered" in out and "proved" not in out
 
 
 def test_a_counterexample_shows_values_and_programs(audit):
@@ -101,8 +120,42 @@ def test_a_guard_is_necessary_if_one_case_needs_it(audit):
 
 
 def test_a_loop_rule_is_tested_on_programs_that_match(audit):
-    status, out, _ = audit(SWAP % "where order: commute(nest, nest, i < i' and j > j')", "--matches", "3")
-    assert status == 0 and "tested on 3 programs that matched" in out and "1 example passed" in out
+    status, out, _ = audit(SWAP % "where order: commute(nest, nest, i < i' and j > j')", "--matches", "1")
+    assert status == 0 and f"tested on {LEAST_PROGRAMS} programs that matched" in out and "1 example passed" in out
+
+
+@pytest.mark.parametrize(("programs", "inputs"), [(1, 1000), (1000, 1)])
+def test_too_few_programs_or_inputs_are_undecided(audit, monkeypatch, programs, inputs):
+    monkeypatch.setattr(Search, "test", lambda search, verdict: run_dry(search, verdict, programs, inputs))
+    status, out, _ = audit(SWAP % "")
+    assert status == 3 and "were compared, where 10 and 50 are needed" in out and "tested" not in out
+
+
+def run_dry(search, verdict, programs, inputs):
+    search.fired, verdict.matched, verdict.inputs = programs, programs, inputs
+
+
+def test_a_rule_that_fires_only_on_its_example_is_undecided(audit, monkeypatch):
+    monkeypatch.setattr(Supply, "draw", lambda supply: None)
+    status, out, _ = audit(SWAP % "where order: commute(nest, nest, i < i' and j > j')", "--search-time", "2")
+    assert status == 3 and "only 1 program and" in out
+
+
+def test_a_limit_that_a_value_rule_needs(audit):
+    status, out, _ = audit(DIVIDE.replace("where   not-negative", "limit   not-negative") % "", "--guards")
+    assert status == 1 and "not-negative: needed for soundness, so make this `limit` a `where`" in out
+    assert "counterexample at i8" in out and "arith.divsi" in out
+
+
+def test_a_limit_that_a_loop_rule_needs():
+    text = next(rule for rule in built_in() if rule.name == "carry-in-cell").text
+    example = split_input(Source("seeds", (SEEDS / "carry-in-cell.mlir").read_text()))[0].text
+    text = text.replace("where   one-value", "limit   one-value").rstrip().removesuffix("}")
+    sources = [Source("old.rules", f'{text} fires """{example}""" }}')]
+    catalogue = Catalogue(sources)
+    (rule,) = catalogue.user_rules
+    verdict = audit_guard([rule], rule.guards[0], bench_for(sources, catalogue.vocabulary, AuditOptions()))
+    assert verdict.need is Need.MISDECLARED and verdict.witness.before != verdict.witness.after
 
 
 def test_a_loop_rule_that_lacks_a_guard_is_refuted(audit):
@@ -186,8 +239,20 @@ def test_a_declared_op_must_commute_if_it_says_so(audit):
 def test_an_op_with_no_meaning_proves_only_what_holds_of_any(audit):
     declared = "op my.f(a: int): int {}\n"
     assert audit(declared + "rule r { match arith.subi(my.f(x), my.f(x)) refine 0 }")[0] == 0
-    status, out, _ = audit(declared + "rule r { match my.f(my.f(x)) refine x }", "--search-time", "0.3")
-    assert status == 3 and "declared without `means`" in out
+
+
+@pytest.mark.parametrize("flags", [(), ("--guards",)])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "match my.f(my.g(x)) where w: nonneg(x) refine x",
+        "match { store(my.g(x), m, at...) } where w: nonneg(x) refine { store(my.f(x), m, at...) }",
+    ],
+)
+def test_ops_with_no_meaning_are_named_without_a_search(audit, monkeypatch, rule, flags):
+    monkeypatch.delattr(Search, "programs")
+    status, out, _ = audit(f"op my.f(a: int): int {{}} op my.g(a: int): int {{}} rule r {{ {rule} }}", *flags)
+    assert status == 3 and "give my.f, my.g a `means`" in out
 
 
 def test_built_in_rules_by_name_in_two_processes(capsys):

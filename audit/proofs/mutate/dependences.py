@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from eqopt.audit.proofs.mutate.mutant import Change, Mutant
 from eqopt.audit.proofs.programs import constant_op
+from eqopt.audit.semantics.layout import segments
 from eqopt.audit.semantics.scope import Scope
-from eqopt.audit.shrink.draft import blocks_of
+from eqopt.audit.shrink.draft import blocks_of, retype, set_segments
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
 from eqopt.frontend.ir import Op, Region, Value
 from eqopt.frontend.properties import i32_array
@@ -55,6 +56,26 @@ def indirect(mutant: Mutant) -> None:
     op.operands[k + 1 :] = bit.results * len(type_.shape or ())
 
 
+def carried(mutant: Mutant) -> None:
+    """A loop carries one more value, which counts its iterations. The function returns it if it can."""
+    loop = mutant.pick([op for op in mutant.code if op.name in ("affine.for", "scf.for")])
+    body, one, function = blocks_of(loop)[0], constant_op(1, INDEX), mutant.parent[loop]
+    mutant.insert(loop, one)
+    if loop.name == "affine.for":
+        *bounds, inits = segments(loop)
+        set_segments(loop, [*bounds, [*inits, *one.results]])
+    else:
+        loop.operands += one.results
+    body.arguments.append(Value(INDEX, None, body))
+    loop.results.append(Value(INDEX, None, loop))
+    count = Op("arith.addi", [body.arguments[-1], *one.results], [INDEX])
+    mutant.insert(body.ops[-1], count)
+    body.ops[-1].operands += count.results
+    if (end := mutant.block[loop].ops[-1]).name == "func.return":
+        end.operands.append(loop.results[-1])
+        retype(function, [value.type for value in end.operands])
+
+
 def distinct(mutant: Mutant) -> None:
     """Arguments that may alias stop most loop rules."""
     function = mutant.function(mutant.access()[0])
@@ -102,6 +123,7 @@ WEIGHTS: dict[Change, int] = {
     neighbour: 2,
     chained: 2,
     indirect: 1,
+    carried: 2,
     distinct: 1,
     localized: 1,
     observed: 1,

@@ -17,6 +17,7 @@ from eqopt.frontend.types import FloatType, Type, bit_width
 
 GLANCE = 0.1  # seconds in which most questions are answered
 SAMPLES = 100
+SLOW_SAMPLES = 3  # that time out too, after which no more are tried
 # Z3 stops by its own count of steps, so a busy machine proves as much. The clock is for what it fails to count.
 STEPS_PER_SECOND = 2_500_000
 CLOCK_FACTOR, CLOCK_SECONDS = 20, 10
@@ -76,13 +77,15 @@ def _search(formula: Expr, seconds: float, leaves: Sequence[Symbolic], power: Sy
     answer = check(formula, min(GLANCE, seconds))
     if not answer.timed_out:
         return answer
-    random = Random(0)
+    random, slow = Random(0), 0
     for _ in range(SAMPLES if leaves and not any(z3.is_real(leaf.term.value) for leaf in leaves) else 0):
         terms = [(leaf.term, constant(some_bits(leaf.type, random), leaf.type).value) for leaf in leaves]
         pins = [(term.value, value) for term, value in terms]
-        answer = _pinned(formula, pins + [(t.poison, FALSE) for t, _ in terms if t.poison is not FALSE], GLANCE / 10)
+        answer = _pinned(formula, pins + [(t.poison, FALSE) for t, _ in terms if t.poison is not FALSE], GLANCE)
         if answer.model is not None:
             return answer
+        if (slow := slow + answer.timed_out) == SLOW_SAMPLES:
+            break
     if power is None:
         return check(formula, seconds)
     unknown, deadline = power.term.value, _spent() + seconds

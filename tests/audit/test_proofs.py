@@ -129,7 +129,7 @@ def test_only_reassoc_is_leave_to_regroup(body):
         ("arith.addi(x, x) where w: width(x) > 64 refine x", "i65"),
         ("arith.addi(x, x) let w = 3 * width(x) where w: w == 900 refine x", "i300"),
         ("arith.andi(x, 0xffffff) where w: width(x) < 32 refine x", "i25"),
-        ("arith.shrui(x, 40) where w: width(x) < 64 refine 0", "i41"),
+        ("arith.shrui(x, 40) where w: width(x) > 8 and width(x) < 50 refine 0", "i41"),
         ("arith.shrui(x, C) where c: unsigned(C) >= 200 refine 0", "i201"),
         ("arith.extsi(x) where w: width(x) == 128 refine arith.extui(x)", "i129 and i128"),
         ("arith.cmpf<oeq>(256.0, 257.0) refine false", "bf16"),
@@ -155,8 +155,8 @@ def test_a_type_is_proved_only_where_the_guards_can_hold():
 
 
 def test_an_op_with_no_meaning_is_another_function_at_each_type():
-    text = """op my.f(a: float): float {}
-    rule r { match arith.truncf(my.f(arith.extf(x : f8E4M3FN) : f16)) refine my.f(x) }"""
+    text = """op my.f(a: int): int {}
+    rule r { match arith.index_cast(my.f(arith.index_cast(x : i64))) refine my.f(x) }"""
     catalogue = Catalogue([Source("test.rules", text)])
     with pytest.raises(Unmodelled, match="without `means`"):
         prove(catalogue.user_rules[0], catalogue.vocabulary, AuditOptions())

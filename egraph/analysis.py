@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, reduce
+from operator import add, and_, mul, or_, sub, xor
 from typing import NamedTuple
 
 from eqopt.egraph import loops
 from eqopt.egraph.program import Program
 from eqopt.egraph.snapshot import Graph
 from eqopt.egraph.terms import Term
+from eqopt.frontend.interfaces import meaning
 from eqopt.frontend.types import bit_width
 
 
@@ -141,34 +143,38 @@ def _signed(pick: Callable[[int, int], int]) -> Callable[..., Known]:
     )
 
 
-# Each takes the result's width and what is known of the operands.
-_TRANSFERS: dict[str, Callable[..., Known]] = {
-    "arith.addi index.add": _add,
-    "arith.subi index.sub": _subtract,
-    "arith.muli index.mul affine.mul": _multiply,
-    "arith.andi index.and": lambda w, a, b: with_bits(w, a.zeros | b.zeros, a.ones & b.ones),
-    "arith.ori index.or": lambda w, a, b: with_bits(w, a.zeros & b.zeros, a.ones | b.ones),
-    "arith.xori index.xor": lambda w, a, b: with_bits(
+# By the start of an op's meaning. Each takes the result's width and what is known of the operands.
+_BY_MEANING: dict[tuple[object, ...], Callable[..., Known]] = {
+    ("wrapping", add): _add,
+    ("wrapping", sub): _subtract,
+    ("wrapping", mul): _multiply,
+    ("wrapping", and_): lambda w, a, b: with_bits(w, a.zeros | b.zeros, a.ones & b.ones),
+    ("wrapping", or_): lambda w, a, b: with_bits(w, a.zeros & b.zeros, a.ones | b.ones),
+    ("wrapping", xor): lambda w, a, b: with_bits(
         w, a.zeros & b.zeros | a.ones & b.ones, a.zeros & b.ones | a.ones & b.zeros
     ),
-    "arith.shli index.shl": _by_constant(_shift_left),
-    "arith.shrui index.shru": _by_constant(_shift_right),
-    "arith.shrsi index.shrs": _by_constant(lambda a, by: between(a.width, a.least >> by, a.greatest >> by)),
-    "arith.divui index.divu": lambda w, a, b: between(w, 0, a.unsigned[1] // max(b.unsigned[0], 1)),
-    "arith.remui index.remu": lambda w, a, b: between(w, 0, min(a.unsigned[1], max(b.unsigned[1], 1) - 1)),
-    "arith.divsi arith.floordivsi arith.ceildivsi index.divs affine.floordiv affine.ceildiv": _quotient,
-    "arith.remsi index.rems": _remainder,
-    "affine.mod": lambda w, a, b: between(w, 0, max(b.greatest, 1) - 1),
-    "arith.minsi index.mins affine.min": _signed(min),
-    "arith.maxsi index.maxs affine.max": _signed(max),
-    "arith.minui index.minu": _unsigned(min),
-    "arith.maxui index.maxu": _unsigned(max),
-    "arith.select": lambda w, condition, a, b: join(a, b),
-    "arith.extsi arith.trunci arith.index_cast index.casts": _sign_cast,
-    "arith.extui arith.index_castui index.castu": _zero_cast,
-    "math.ctlz math.cttz math.ctpop": lambda w, a: between(w, 0, w),
+    ("shift_left",): _by_constant(_shift_left),
+    ("shift_right", False): _by_constant(_shift_right),
+    ("shift_right", True): _by_constant(lambda a, by: between(a.width, a.least >> by, a.greatest >> by)),
+    ("divide", False, "toward_zero"): lambda w, a, b: between(w, 0, a.unsigned[1] // max(b.unsigned[0], 1)),
+    ("divide", False, "remainder"): lambda w, a, b: between(w, 0, min(a.unsigned[1], max(b.unsigned[1], 1) - 1)),
+    ("divide", True, "toward_zero"): _quotient,
+    ("divide", True, "remainder"): _remainder,
+    **{("pick", pick, True): _signed(pick) for pick in (min, max)},
+    **{("pick", pick, False): _unsigned(pick) for pick in (min, max)},
+    ("select",): lambda w, condition, a, b: join(a, b),
+    **dict.fromkeys([("resize", True), ("truncate",)], _sign_cast),
+    ("resize", False): _zero_cast,
+    ("count",): lambda w, a: between(w, 0, w),
 }
-TRANSFERS = {head: transfer for heads, transfer in _TRANSFERS.items() for head in heads.split()}
+TRANSFERS: dict[str, Callable[..., Known]] = {
+    **{name: transfer for start, transfer in _BY_MEANING.items() for name in meaning(*start)},
+    **dict.fromkeys(["arith.floordivsi", "arith.ceildivsi", "affine.floordiv", "affine.ceildiv"], _quotient),
+    "affine.mul": _multiply,
+    "affine.mod": lambda w, a, b: between(w, 0, max(b.greatest, 1) - 1),
+    "affine.min": _signed(min),
+    "affine.max": _signed(max),
+}
 
 
 def _weighted_sum(operands: Sequence[Known], weights: Sequence[int]) -> Known:

@@ -10,6 +10,7 @@ from functools import cache
 from eqopt.egraph import heads, linear
 from eqopt.egraph.terms import OpShape, Term, Terms
 from eqopt.frontend import meaning
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.floats import from_float, to_float
 from eqopt.frontend.meaning.lowering import may_differ
 from eqopt.frontend.meaning.scalars import Signature, signed
@@ -64,7 +65,7 @@ def fold(terms: Terms, shape: OpShape, operands: Sequence[Term]) -> Term | None:
     if not meaning.has_meaning(shape.name) or not meaning.is_exact(shape.name) or not has_constants(type_):
         return None
     width = terms.index_width
-    if shape.name == "index.sizeof":
+    if OPS[shape.name].meaning == ("index_width",):
         return written(terms, (width,), type_)
     indices = [bits for operand in operands if element_of(operand.type) == INDEX for bits in operand.bits]
     if any(_cut(bits, width) != bits for bits in indices):  # a bound that an analysis gave, say, and no value

@@ -11,16 +11,14 @@ from eqopt.egraph import linear, loops
 from eqopt.egraph.encode import STRUCTURED
 from eqopt.egraph.heads import global_name, name_of, property_of
 from eqopt.egraph.program import Program
-from eqopt.egraph.storage import ALLOCATIONS, Buffer, may_not_end
+from eqopt.egraph.storage import Buffer, may_not_end
 from eqopt.egraph.terms import UNIT, Term, signed, source_of, statements
 from eqopt.frontend.attributes import StridedAttr, mixed
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import has_implied_strides
+from eqopt.frontend.interfaces import ALLOCATION, DIRECT_CALL, MEMREF_CAST, VECTOR_ACCESS
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import MemRefType, VectorType
-
-_CASTS = ("memref.cast", "memref.assume_alignment", "memref.memory_space_cast")
-_VECTOR_ACCESSES = ("affine.vector_load", "affine.vector_store", "vector.load", "vector.store")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +83,8 @@ class Effects:
         if head in ("load", "store"):
             first = int(head == "store")
             return Footprint((self.cell(statement, bool(first), operands[first], operands[first + 1 :]),), None)
-        if head in _VECTOR_ACCESSES:
-            first = int(head.endswith("store"))
+        if head in VECTOR_ACCESS:
+            first = VECTOR_ACCESS[head].fixed_operands - 1
             vector = (operands[0] if first else statement.kids[3].kids[0]).type
             flat = isinstance(vector, VectorType) and len(vector.shape) == 1 and not vector.scalable
             access = self.cell(statement, bool(first), operands[first], operands[first + 1 :])
@@ -102,7 +100,7 @@ class Effects:
         reads: Sequence[int | str]
         writes: Sequence[int | str]
         info, unknown = OPS.get(head), None
-        if head == "func.call" and source and (summary := self.program.callees.summary(source)).known:
+        if head in DIRECT_CALL and source and (summary := self.program.callees.summary(source)).known:
             reads, writes = sorted(summary.reads, key=str), sorted(summary.writes, key=str)
         elif head in STRUCTURED:
             inside = self.of(statement.kids[2])
@@ -118,7 +116,7 @@ class Effects:
 
     def allocates(self, statement: Term) -> bool:
         """Whether the op itself, or the function that it calls, may make a buffer."""
-        if statement.head == "func.call" and (call := source_of(statement)):
+        if statement.head in DIRECT_CALL and (call := source_of(statement)):
             return self.program.callees.summary(call).allocates
         return statement.kind == "Do" and statement.head in OPS and OPS[statement.head].allocates
 
@@ -132,7 +130,7 @@ class Effects:
         """An access to one cell, in terms of the outermost memref to which the subscripts translate."""
         while True:
             name = name_of(memref.head)
-            if name in _CASTS and getattr(memref.kids[0].type, "shape", None) is not None:
+            if name in MEMREF_CAST and getattr(memref.kids[0].type, "shape", None) is not None:
                 memref = memref.kids[0]
             elif name == "memref.subview" and (outer := self._through_subview(memref, subscripts)) is not None:
                 memref, subscripts = memref.kids[0], outer
@@ -167,7 +165,7 @@ class Effects:
         """How the storage is used, if the function allocates it."""
         if isinstance(storage, str) or storage.kind != "Name" or storage.origin.value is None:
             return None
-        made_here = storage.origin.op is not None and storage.origin.op.name in ALLOCATIONS
+        made_here = storage.origin.op is not None and storage.origin.op.name in ALLOCATION
         return self.program.buffers.get(storage.origin.value) if made_here else None
 
     def is_private(self, storage: Term | str) -> bool:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from eqopt.egraph import constants, gaps, linear, loops, storage, twins
 from eqopt.egraph.heads import head_of
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import SIGNED_DIVISIONS, UNIT, UNSIGNED_DIVISIONS, Origin, Term
+from eqopt.egraph.terms import UNIT, Origin, Term
+from eqopt.frontend import interfaces
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import (
     AffineMapAttr,
@@ -26,19 +27,15 @@ from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import I1, INDEX, MemRefType, bit_width, element_of
 
-CONSTANTS = ("arith.constant", "index.constant", "index.bool.constant")
-ACCESSES = {"affine.load": "load", "memref.load": "load", "affine.store": "store", "memref.store": "store"}
+CONSTANTS, BRANCHES = tuple(interfaces.CONSTANT), tuple(interfaces.BRANCH)
+ACCESSES = dict.fromkeys(interfaces.LOAD, "load") | dict.fromkeys(interfaces.STORE, "store")
 # Ops whose map is encoded as subscripts, and how many operands come before the map's.
-SUBSCRIPTED = {
-    "affine.load": 1, "affine.vector_load": 1, "affine.prefetch": 1, "affine.store": 2, "affine.vector_store": 2,
-}  # fmt: skip
-STRUCTURED = (
-    "scf.while", "scf.parallel", "scf.forall", "scf.execute_region", "scf.index_switch", "affine.parallel",
-    "memref.alloca_scope",
-)  # fmt: skip
-BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
+SUBSCRIPTED = {name: info.fixed_operands for name, info in interfaces.ACCESS.items() if name in interfaces.AFFINE}
+STRUCTURED = tuple(
+    interfaces.WHILE | interfaces.PARALLEL | interfaces.SWITCH | interfaces.SCOPE
+)  # statements whose regions are encoded
 ANY_CONDITION = "*"
-_JUDGED_BY_OPERANDS = SIGNED_DIVISIONS | UNSIGNED_DIVISIONS | {"memref.dim"}
+_JUDGED_BY_OPERANDS = interfaces.meaning("divide") | interfaces.SHAPE_QUERY
 _MOST_WEIGHT = 1e15
 
 
@@ -64,7 +61,9 @@ def _pinned(function: Op) -> set[Op]:
     """The ops that MLIR calls pure, but whose lowering must stay where it is."""
     ops, unconditional = list(function.walk()), set(function.regions[0].blocks[0].ops)
     pinned = {op for op in ops if op.name in OPS and OPS[op.name].assumes and op not in unconditional}
-    if any(op.name == "memref.alloca_scope" for op in ops):  # which frees the descriptors of unranked memrefs
+    if any(
+        op.name in interfaces.SCOPE and interfaces.SCOPE[op.name].stack for op in ops
+    ):  # which frees the descriptors of unranked memrefs
         pinned.update(op for op in ops for result in op.results if _is_unranked(result))
     return pinned
 
@@ -75,7 +74,7 @@ def _is_unranked(value: Value) -> bool:
 
 def encode(program: Program, function: Op, wishes: Wishes) -> None:
     encoder = Encoder(program, wishes, _pinned(function))
-    program.buffers.update(storage.buffers(function, ("scf.for", "affine.for", "scf.if", "affine.if", *STRUCTURED)))
+    program.buffers.update(storage.buffers(function))
     program.bodies[function] = encoder.region(function.regions[0])
     distinct = storage.distinct_arguments(function)
     for argument in function.regions[0].blocks[0].arguments:
@@ -137,12 +136,12 @@ class Encoder:
 
     def op(self, op: Op, out: list[Term]) -> None:
         info = OPS.get(op.name)
-        floats = info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator if info else False
-        if (floats or op.name in self.program.declared_costs) and op.results and not (op.regions or op.successors):
+        floats = op.name in interfaces.VALUE or op.name in self.program.declared_costs
+        if floats and op.results and not (op.regions or op.successors):
             self.value(op, out, op in self.pinned or (info is not None and info.effect is Effect.MAY_TRAP))
-        elif op.name in ("scf.for", "affine.for"):
+        elif op.name in interfaces.FOR:
             out.append(self.loop(op))
-        elif op.name in ("scf.if", "affine.if"):
+        elif op.name in interfaces.IF:
             out.append(self.branch(op))
         else:
             out.append(self.statement(op))
@@ -151,7 +150,13 @@ class Encoder:
         operands = [self.values[value] for value in op.operands]
         opaque = self.is_beyond_rules(op)
         for number, result in enumerate(op.results):
-            term = None if op.attributes else self.constant(op) if op.name in CONSTANTS else self.affine(op, operands)
+            term = (
+                None
+                if op.attributes
+                else self.constant(op)
+                if op.name in interfaces.CONSTANT
+                else self.affine(op, operands)
+            )
             if term is None:
                 head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS, opaque)
                 term = self.terms.make("Op", tuple(operands), head, flags, result.type)
@@ -160,18 +165,23 @@ class Encoder:
             self.values[result] = self.in_context(term)
             if self.values[result] is not term:
                 self.terms.sites.setdefault(self.values[result], op)
-            if op.name in ("affine.linearize_index", "affine.delinearize_index"):
+            if op.name in interfaces.INDEXING:
                 self.program.seeds.append(("Indexing", (term,)))
-            elif op.name == "memref.get_global":
+            elif op.name in interfaces.GET_GLOBAL:
                 self.program.seeds.append(("Global", (term,)))
-            elif op.name in OPS and len(op.results) == 1 and OPS[op.name].view_of == 0 and not opaque:
+            elif (
+                op.name in interfaces.VIEW
+                and len(op.results) == 1
+                and interfaces.VIEW[op.name].view_of == 0
+                and not opaque
+            ):
                 self.program.seeds.append(("View", (term, operands[0])))
             if may_trap and term.traps and number == 0:
                 out.append(self.terms.make("Pin", (self.values[result],)))
 
     def is_beyond_rules(self, op: Op) -> bool:
         """Rules are proved for an index of 64 bits, and for memrefs that are laid out as their types say."""
-        if op.name in OPS and OPS[op.name].view_of is not None:
+        if op.name in interfaces.VIEW:
             return self.program.callees.overrides_strides and has_implied_strides(op.operands[0].type)
         if self.terms.index_width == INDEX.width or op.name.startswith(("affine.", "memref.")):
             return False
@@ -208,27 +218,27 @@ class Encoder:
         if op.name in SUBSCRIPTED:
             leading = SUBSCRIPTED[op.name]
             operands[leading:] = self.mapped(_map(op, "map"), operands[leading:])
-        elif op.name in BRANCHES:
+        elif op.name in interfaces.BRANCH:
             passed = zip(op.successors, successor_operands(op) or (), strict=True)
-            operands[op.name != "cf.br" :] = [
+            operands[interfaces.BRANCH[op.name].fixed_operands :] = [
                 self.terms.op("goto", UNIT, self.labels[block], *self.uses(values).kids) for block, values in passed
             ]
         elif op.name in STRUCTURED:
-            if op.name == "affine.parallel":  # its operands become the lower bounds, then the upper
+            if op.name in interfaces.AFFINE:  # its operands become the lower bounds, then the upper
                 operands = [range_.kids[side] for side in (0, 1) for range_ in self.parallel_ranges(op)]
             regions = [self.region(region, op) for region in op.regions]
         else:
             operands += [self.values[value] for value in captures(op)] if op.regions else []
             operands += [self.labels[block] for block in op.successors]
         parts = (self.tag(op), self.terms.list(operands), self.terms.sequence(regions), self.bind(op.results, op))
-        if op.name in storage.ALLOCATIONS:
+        if op.name in interfaces.ALLOCATION:
             self.program.allocated_with[parts[3].kids[0]] = tuple(operands)
         return self.terms.make("Do", parts, ACCESSES.get(op.name, op.name if op.name in OPS else "unknown"))
 
     def loop(self, op: Op) -> Term:
         operands = [self.values[value] for value in op.operands]
         inits = operands[len(operands) - len(op.results) :]
-        if op.name == "scf.for":
+        if op.name not in interfaces.AFFINE:
             flags = loops.UNSIGNED if "unsignedCmp" in op.properties else 0
             range_ = loops.make_range(self.terms, *operands[:3], flags=flags)
         else:
@@ -297,7 +307,7 @@ class Encoder:
 
     def branch(self, op: Op) -> Term:
         operands = [self.values[value] for value in op.operands]
-        if op.name == "scf.if":
+        if op.name not in interfaces.AFFINE:
             condition = operands[0]
         else:
             attribute = op.properties["condition"]
@@ -310,11 +320,11 @@ class Encoder:
         outer = self.facts
         for region, fact in zip(op.regions, ("fact.true", "fact.false"), strict=True):
             self.assume(self.terms.op(fact, UNIT, condition.plain))
-            if op.name == "scf.if" and ANY_CONDITION in self.wishes.in_context:
+            if op.name not in interfaces.AFFINE and ANY_CONDITION in self.wishes.in_context:
                 self.values[op.operands[0]] = self.terms.within(self.facts, condition.plain)
             arms += self.body(region.blocks[0]) if region.blocks else (self.terms.nil, self.terms.empty)
             self.facts = outer
-        if op.name == "scf.if":
+        if op.name not in interfaces.AFFINE:
             self.values[op.operands[0]] = condition
         elif ANY_CONDITION in self.wishes.in_context:
             condition = self.terms.within(outer, condition)

@@ -10,26 +10,21 @@ from collections.abc import Sequence
 from functools import cache
 
 from eqopt.egraph.terms import OpShape, Term, Terms
-from eqopt.frontend.attributes import (
-    FLOAT_PREDICATES,
-    INTEGER_PREDICATES,
-    Attribute,
-    FlagsAttr,
-    IntegerAttr,
-    OpaqueAttr,
-    SymbolRefAttr,
-    UnitAttr,
-)
+from eqopt.frontend.attributes import FLAGS as FLAG_NAMES
+from eqopt.frontend.attributes import Attribute, FlagsAttr, SymbolRefAttr, UnitAttr
+from eqopt.frontend.constraints import DERIVED
+from eqopt.frontend.interfaces import COMPARISON, ELEMENTWISE, GET_GLOBAL, meaning
 from eqopt.frontend.ir import Op
-from eqopt.frontend.types import I1, I64, Type, bit_width, with_element
+from eqopt.frontend.types import Type, bit_width
 
-OVERFLOW_FLAGS = ("nsw", "nuw")
-FLOAT_FLAGS = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
+OVERFLOW_FLAGS, FLOAT_FLAGS = FLAG_NAMES["overflow"], FLAG_NAMES["fastmath"]
 FLAGS = {name: 1 << bit for bit, name in enumerate((*OVERFLOW_FLAGS, "exact", *FLOAT_FLAGS))}
 FLAGS["fast"] = sum(FLAGS[name] for name in FLOAT_FLAGS)
 
-PREDICATES = {"arith.cmpi": INTEGER_PREDICATES, "index.cmp": INTEGER_PREDICATES, "arith.cmpf": FLOAT_PREDICATES}
-TWO_RESULTS = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended")
+PREDICATES = {name: info.kinds[info.predicate].words for name, info in COMPARISON.items()}
+TWO_RESULTS = {name: info for name, info in ELEMENTWISE.items() if len(info.result_slots) == 2}
+_CONVERSIONS = meaning("convert")
+_PREDICATE_WORDS = {name: {value: word for word, value in words.items()} for name, words in PREDICATES.items()}
 
 
 def head_of(terms: Terms, op: Op, result: int, may_trap: bool, opaque: bool = False) -> tuple[str, int]:
@@ -39,8 +34,8 @@ def head_of(terms: Terms, op: Op, result: int, may_trap: bool, opaque: bool = Fa
             flags |= sum(FLAGS[flag] for flag in value.flags)
         elif key == "isExact":
             flags |= FLAGS["exact"]
-        elif op.name in PREDICATES and value in _predicates(op.name):
-            head += f"<{_predicates(op.name)[value]}>"
+        elif op.name in PREDICATES and value in _PREDICATE_WORDS[op.name]:
+            head += f"<{_PREDICATE_WORDS[op.name][value]}>"
         else:
             others.append((key, value))
     if op.name in TWO_RESULTS:
@@ -66,7 +61,7 @@ def term_for(terms: Terms, shape: OpShape, operands: Sequence[Term]) -> Term:
 
 def _may_round(op: Op) -> bool:
     """Rules take arith.extf to be exact, but f8E5M2 does not hold every f6E2M3FN, nor f16 every f8E8M0FNU."""
-    if op.name != "arith.extf":
+    if op.name not in _CONVERSIONS or _CONVERSIONS[op.name].cast != "wider":
         return False
     return (bit_width(op.operands[0].type) or 0) < 16 and (bit_width(op.results[0].type) or 0) < 32
 
@@ -86,14 +81,14 @@ def property_of(terms: Terms, term: Term, key: str) -> Attribute | None:
 
 
 def global_name(terms: Terms, term: Term) -> str | None:
-    """The symbol of a memref.get_global."""
-    name = property_of(terms, term, "name") if name_of(term.head) == "memref.get_global" else None
+    info = GET_GLOBAL.get(name_of(term.head))
+    name = property_of(terms, term, info.symbol) if info else None
     return "::".join(name.path) if isinstance(name, SymbolRefAttr) else None
 
 
 def result_types(name: str, operand: Type) -> tuple[Type, Type]:
     """Of an op with two results."""
-    return operand, with_element(operand, I1) if name == "arith.addui_extended" else operand
+    return operand, DERIVED[TWO_RESULTS[name].result_slots[1].constraint](operand)
 
 
 def name_of(head: str) -> str:
@@ -106,18 +101,10 @@ def split(head: str, flags: int) -> tuple[str, tuple[tuple[str, Attribute], ...]
     name, _, detail = head.removesuffix(">").partition("<")
     properties: dict[str, Attribute] = {}
     if name in PREDICATES:
-        key = "pred" if name == "index.cmp" else "predicate"
-        properties[key] = next(value for value, word in _predicates(name).items() if word == detail)
+        properties[COMPARISON[name].predicate] = PREDICATES[name][detail]
     for key, kind, names in (("overflowFlags", "overflow", OVERFLOW_FLAGS), ("fastmath", "fastmath", FLOAT_FLAGS)):
         if chosen := frozenset(flag for flag in names if flags & FLAGS[flag]):
             properties[key] = FlagsAttr(kind, chosen)
     if flags & FLAGS["exact"]:
         properties["isExact"] = UnitAttr()
     return name, tuple(properties.items()), int(detail) if name in TWO_RESULTS else 0
-
-
-@cache
-def _predicates(name: str) -> dict[Attribute, str]:
-    if name == "index.cmp":
-        return {OpaqueAttr(f"#index<cmp_predicate {word}>"): word for word in PREDICATES[name]}
-    return {IntegerAttr(number, I64): word for number, word in enumerate(PREDICATES[name])}

@@ -6,14 +6,17 @@ The atoms are any other index values, among them `affine.mul`, the three divisio
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Sequence
 
 from eqopt.egraph.terms import AFFINE_DIVISIONS, Term, Terms, signed
 from eqopt.frontend.affine import Dim, Expr, Symbol
+from eqopt.frontend.interfaces import meaning
 from eqopt.frontend.types import INDEX
 
 Linear = tuple[dict[Term, int], int]  # a coefficient for each atom, and a constant
 AFFINE = frozenset(["affine.sum", "affine.mul", *AFFINE_DIVISIONS])
+_WRAPPING = meaning("wrapping")
 EXTREMES = ("affine.min", "affine.max")
 MOST_ATOMS = 16  # a longer sum stays whole inside its users, or a chain of them would grow with its square
 
@@ -31,14 +34,14 @@ def parts(term: Term) -> Linear:
 def subscript_parts(term: Term, depth: int = 12) -> Linear:
     """As `parts`, but also through arith's sums and multiples: in a subscript these do not overflow."""
     term = term.plain
-    name = term.head.partition(".")[2] if term.head.startswith(("arith.", "index.")) else ""
+    function = _WRAPPING[term.head].meaning[1] if term.head in _WRAPPING else None
     scaled: list[tuple[Term, int]] = []
     constant = 0
     if depth and term.head == "affine.sum":
         scaled, constant = list(zip(term.kids, term.bits, strict=False)), term.bits[-1]
-    elif depth and name in ("addi", "add", "subi", "sub"):
-        scaled = [(term.kids[0], 1), (term.kids[1], 1 if name[0] == "a" else -1)]
-    elif depth and name in ("muli", "mul") and any(signed(kid) is not None for kid in term.kids):
+    elif depth and function in (operator.add, operator.sub):
+        scaled = [(term.kids[0], 1), (term.kids[1], 1 if function is operator.add else -1)]
+    elif depth and function is operator.mul and any(signed(kid) is not None for kid in term.kids):
         factor, other = term.kids if signed(term.kids[0]) is not None else term.kids[::-1]
         scaled = [(other, signed(factor) or 0)]
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import permutations, product
+from operator import add, mul, sub
 
 from eqopt.egraph import loops
 from eqopt.egraph.formulas import (
@@ -21,7 +22,8 @@ from eqopt.egraph.formulas import (
 )
 from eqopt.egraph.heads import FLAGS
 from eqopt.egraph.terms import Term, mentioned, signed
-from eqopt.frontend.types import INDEX, FloatType, bit_width, element_of
+from eqopt.frontend.interfaces import meaning
+from eqopt.frontend.types import INDEX, bit_width
 
 MOST_DEPTH = 12  # deeper operands count as unknown numbers
 MOST_VARIABLES = 60
@@ -169,7 +171,7 @@ class Instance:
             return (term.head[6:-1], *[self.truth(kid, depth - 1) for kid in term.kids])
         if depth and term.head == "arith.xori" and signed(term.kids[1]) == -1:
             return negation(self.truth(term.kids[0], depth - 1))
-        if term.head.startswith(("arith.cmpi<", "index.cmp<")) and not _is_float(term.kids[0]):
+        if term.head.partition("<")[0] in _INTEGER_COMPARISON:
             predicate = term.head[term.head.index("<") + 1 : -1]
             left, right = [self._unsigned(kid) if predicate[0] == "u" else self.number(kid) for kid in term.kids]
             if predicate in ("eq", "ne"):
@@ -204,15 +206,12 @@ class Instance:
                 self.system.constraints.append(self.in_range(self.number(fact.kids[0]), fact.kids[1]))
 
 
-def _is_float(term: Term) -> bool:
-    return isinstance(element_of(term.type), FloatType)
-
-
-SAME_AS = {
-    "index.add": "arith.addi", "index.sub": "arith.subi", "index.mul": "arith.muli",
-    "arith.minsi": "affine.min", "index.mins": "affine.min", "arith.maxsi": "affine.max", "index.maxs": "affine.max",
-    "arith.extsi": "arith.index_cast", "index.casts": "arith.index_cast",
+_READ_AS = {
+    "arith.addi": ("wrapping", add), "arith.subi": ("wrapping", sub), "arith.muli": ("wrapping", mul),
+    "affine.min": ("pick", min, True), "affine.max": ("pick", max, True), "arith.index_cast": ("resize", True),
 }  # fmt: skip
+_INTEGER_COMPARISON = meaning("compare")
+SAME_AS = {name: head for head, start in _READ_AS.items() for name in meaning(*start)}
 UNDERSTOOD = {
     *SAME_AS.values(), "affine.sum", "affine.mul", "affine.floordiv", "affine.ceildiv", "affine.mod",
     "arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
 from dataclasses import dataclass, field
 
+from eqopt.frontend import interfaces
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.constraints import memref_of
 from eqopt.frontend.dialects import OPS
@@ -15,9 +15,7 @@ from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import INDEX, MemRefType
 
-ALLOCATIONS = ("memref.alloc", "memref.alloca")
-PARALLEL_LOOPS = ("scf.parallel", "scf.forall", "affine.parallel")
-_SHAPE_QUERIES = ("memref.dim", "memref.rank")
+PARALLEL_LOOPS = tuple(interfaces.PARALLEL)
 
 
 @dataclass
@@ -55,18 +53,20 @@ def symbol(op: Op, key: str) -> str:
     return reference.value if isinstance(reference, StringAttr) else ""
 
 
-def buffers(function: Op, understood: Container[str]) -> dict[Value, Buffer]:
-    """`understood` are the ops whose regions are encoded. What the regions of any other op use escapes."""
+def buffers(function: Op) -> dict[Value, Buffer]:
+    """Only the regions of structured control flow are encoded. What those of any other op use escapes."""
     ops = list(function.walk())
-    hidden = {each for op in ops[1:] if op.regions and op.name not in understood for each in list(op.walk())[1:]}
-    made = [op.results[0] for op in ops if op.name in ALLOCATIONS]
+    hidden = {
+        each for op in ops[1:] if op.regions and op.name not in interfaces.STRUCTURED for each in list(op.walk())[1:]
+    }
+    made = [op.results[0] for op in ops if op.name in interfaces.ALLOCATION]
     # In a memory space such as a GPU's workgroup memory, every thread's allocation gives the same buffer.
     found = {value: Buffer(shared=memref_of(value).space is not None) for value in made}
     for op in ops if found else ():
         info = OPS.get(op.name)
         for position, operand in enumerate(op.operands):
             buffer = found.get(root(operand)) if isinstance(operand.type, MemRefType) else None
-            if buffer is None or op.name in _SHAPE_QUERIES:
+            if buffer is None or op.name in interfaces.SHAPE_QUERY:
                 continue
             buffer.escapes |= op in hidden
             if info and info.effect is Effect.MEMORY and position in (*info.reads, *info.writes, *info.frees):
@@ -78,7 +78,7 @@ def buffers(function: Op, understood: Container[str]) -> dict[Value, Buffer]:
                 buffer.viewed = True
             else:
                 buffer.escapes = True
-    for loop in (op for op in ops if found and op.name in PARALLEL_LOOPS):
+    for loop in (op for op in ops if found and op.name in interfaces.PARALLEL):
         inside = set(loop.walk())
         for value in {root(operand) for op in inside for operand in op.operands} & found.keys():
             found[value].shared |= value.owner not in inside
@@ -101,12 +101,12 @@ class Callees:
         # Such a view may reach any function here, through calls, branches or memory.
         self.overrides_strides = any(map(may_override_strides, module.walk()))
         ops = [op for block in module.regions[0].blocks for op in block.ops]
-        self.functions = {symbol(op, "sym_name"): op for op in ops if op.name == "func.func"}
-        self.globals = {symbol(op, "sym_name"): op for op in ops if op.name == "memref.global"}
+        self.functions = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.FUNCTION}
+        self.globals = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.GLOBAL}
         self.summaries: dict[str, Summary] = {}
 
     def summary(self, call: Op) -> Summary:
-        name = symbol(call, "callee")
+        name = symbol(call, interfaces.DIRECT_CALL[call.name].symbol)
         if name not in self.summaries:
             self.summaries[name] = Summary(known=False)  # what a recursive call finds
             function = self.functions.get(name)
@@ -121,7 +121,7 @@ class Callees:
             info = OPS.get(op.name)
             if may_not_end(op):
                 return Summary(known=False)
-            if op.name == "func.call":
+            if op.name in interfaces.DIRECT_CALL:
                 inner = self.summary(op)
                 if not inner.known:
                     return inner
@@ -143,16 +143,18 @@ class Callees:
                     maker = buffer.owner.name if isinstance(buffer.owner, Op) else ""
                     if buffer in arguments:
                         into.add(arguments[buffer])
-                    elif isinstance(buffer.owner, Op) and maker == "memref.get_global":
-                        into.add(symbol(buffer.owner, "name"))
-                    elif maker not in ALLOCATIONS:
+                    elif isinstance(buffer.owner, Op) and maker in interfaces.GET_GLOBAL:
+                        into.add(symbol(buffer.owner, interfaces.GET_GLOBAL[maker].symbol))
+                    elif maker not in interfaces.ALLOCATION:
                         return Summary(known=False)
         return summary
 
 
 def may_not_end(op: Op) -> bool:
     """Whether the op's own control flow may go round for ever."""
-    if op.name == "scf.while" or (op.name == "scf.for" and op.operands[0].type != INDEX):
+    if op.name in interfaces.WHILE or (
+        op.name in interfaces.FOR and op.regions[0].blocks[0].arguments[0].type != INDEX
+    ):
         return True
     for region in op.regions:
         order = {block: position for position, block in enumerate(region.blocks)}

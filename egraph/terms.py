@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from eqopt.frontend.interfaces import SIGNED_DIVISION, UNSIGNED_DIVISION
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.types import INDEX, OpaqueType, Type
 
@@ -251,12 +252,6 @@ def source_of(statement: Term) -> Op | None:
     return tag.origin.op if tag.kind == "Name" else None
 
 
-UNSIGNED_DIVISIONS = frozenset(
-    ["arith.divui", "arith.remui", "arith.ceildivui", "index.divu", "index.remu", "index.ceildivu"]
-)
-SIGNED_DIVISIONS = frozenset(
-    name for op in ("div", "rem", "ceildiv", "floordiv") for name in (f"arith.{op}si", f"index.{op}s")
-)
 AFFINE_DIVISIONS = frozenset(["affine.floordiv", "affine.ceildiv", "affine.mod"])
 
 
@@ -266,9 +261,9 @@ def may_trap(term: Term) -> bool:
     if name in AFFINE_DIVISIONS:
         *others, least = term.kids[1].kids if term.kids[1].head == "affine.max" else term.kids[1:]
         return (signed(least) or 0) <= 0 or not all(map(_is_argument, others))
-    if name in UNSIGNED_DIVISIONS or name in SIGNED_DIVISIONS:
+    if name in UNSIGNED_DIVISION or name in SIGNED_DIVISION:
         divisor = signed(term.kids[1])
-        return not divisor or (divisor == -1 and name in SIGNED_DIVISIONS)
+        return not divisor or (divisor == -1 and name in SIGNED_DIVISION)
     if name == "memref.dim":
         axis, shape = signed(term.kids[1]), getattr(term.kids[0].type, "shape", None)
         return axis is None or not 0 <= axis < len(shape or ())

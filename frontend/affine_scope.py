@@ -6,11 +6,12 @@ from eqopt.frontend.attributes import IntegerAttr
 from eqopt.frontend.constraints import shape_of
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.shared import constant
+from eqopt.frontend.interfaces import AFFINE, COUNTED_LOOP, FOR, INDEXING
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import INDEX, IndexType, MemRefType
 
-_INDEX_ARITHMETIC = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
+_INDEX_ARITHMETIC = ("affine.apply", *INDEXING)
 # MLIR counts these as pure, although they can divide by zero.
 _DEEMED_PURE = ("affine.min", "affine.max", "arith.remsi", "arith.remui", "arith.floordivsi", "math.ipowi")
 _DIVISIONS = {"arith.divui": (0,), "arith.ceildivui": (0,), "arith.divsi": (0, -1), "arith.ceildivsi": (0, -1)}
@@ -32,9 +33,9 @@ class AffineScope:
 
     def enter(self, op: Op) -> None:
         """Before the op's regions."""
-        if op.name in ("affine.for", "affine.parallel"):
+        if op.name in COUNTED_LOOP and op.name in AFFINE:
             arguments = op.regions[0].blocks[0].arguments
-            self._dims.update(arguments[:1] if op.name == "affine.for" else arguments)
+            self._dims.update(arguments[:1] if op.name in FOR else arguments)
 
     def learn(self, op: Op) -> None:
         if op.name in ("memref.dim", "tensor.dim"):

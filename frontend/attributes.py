@@ -10,6 +10,7 @@ from typing import TypeVar
 from eqopt.frontend.affine import AffineMap, IntegerSet
 from eqopt.frontend.literals import quote, spell_bits, spell_name
 from eqopt.frontend.types import I1, I64, MemRefType, TensorType, Type, VectorType, bit_width
+from eqopt.frontend.types import Attribute as Attribute
 
 DYNAMIC = -(1 << 63)  # marks a dynamic entry of a static_sizes array and its like
 _MOST_LISTED = 4096  # elements; a longer table is printed in hex
@@ -22,14 +23,6 @@ FLOAT_PREDICATES = (
 ROUNDINGS = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 T = TypeVar("T")
-
-
-class Attribute:
-    __slots__ = ()
-
-    def brief(self) -> str:
-        """The text where MLIR leaves out a type that goes without saying."""
-        return str(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import DenseArrayAttr
+from itertools import islice
+
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.interfaces import BRANCH
 from eqopt.frontend.ir import Block, Op, Region, Value
+from eqopt.frontend.properties import SEGMENTS, integers
 
 
 def successors(block: Block) -> list[Block]:
@@ -13,25 +16,14 @@ def successors(block: Block) -> list[Block]:
 
 def successor_operands(op: Op) -> list[list[Value]] | None:
     """What a branch passes to each successor, or None if the op is not known to pass exactly that."""
-    if op.name == "cf.br":
-        return [list(op.operands)]
-    if op.name == "cf.cond_br":
-        sizes = _sizes(op, "operandSegmentSizes")[1:]
-    elif op.name == "cf.switch":
-        sizes = (_sizes(op, "operandSegmentSizes")[1], *_sizes(op, "case_operand_segments"))
-    else:
+    info = BRANCH.get(op.name)
+    if info is None:
         return [] if op.name in OPS else None
-    groups, start = [], 1
-    for size in sizes:
-        groups.append(op.operands[start : start + size])
-        start += size
-    return groups
-
-
-def _sizes(op: Op, name: str) -> tuple[int, ...]:
-    sizes = op.properties[name]
-    assert isinstance(sizes, DenseArrayAttr)
-    return sizes.values
+    sizes = integers(op, SEGMENTS)[info.fixed_operands :] if info.segmented else (len(op.operands),)
+    if "case_operand_segments" in op.properties:
+        sizes = (sizes[0], *integers(op, "case_operand_segments"))
+    passed = iter(op.operands[info.fixed_operands :])
+    return [list(islice(passed, size)) for size in sizes]
 
 
 def immediate_dominators(region: Region) -> dict[Block, Block | None]:

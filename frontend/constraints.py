@@ -59,6 +59,20 @@ DERIVED: dict[str, Callable[[t.Type], t.Type]] = {
 }
 
 
+def _keeps_bits(before: t.Type, after: t.Type) -> bool:
+    numbers = all(is_signless(each) or isinstance(each, t.FloatType) for each in (before, after))
+    return numbers and t.bit_width(before) == t.bit_width(after)
+
+
+# How the element of a cast's result may differ from that of its operand.
+CASTS: dict[str, Callable[[t.Type, t.Type], bool]] = {
+    "wider": lambda a, b: (t.bit_width(a) or 0) < (t.bit_width(b) or 0),
+    "narrower": lambda a, b: (t.bit_width(a) or 0) > (t.bit_width(b) or 0),
+    "as wide": _keeps_bits,
+    "index": lambda a, b: (a == t.INDEX and is_signless(b)) or (b == t.INDEX and is_signless(a)),
+}
+
+
 def types_of(values: list[Value]) -> list[t.Type]:
     return [value.type for value in values]
 

@@ -15,18 +15,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, Protocol
 
 from eqopt.frontend.attributes import Attribute, spell_dictionary
 from eqopt.frontend.errors import Invalid
 from eqopt.frontend.ir import Block, Op, Region, Value
+from eqopt.frontend.names import Names
 from eqopt.frontend.opinfo import OpInfo, divide
 from eqopt.frontend.properties import SEGMENTS, i32_array
+from eqopt.frontend.reader import Argument, Reader
 from eqopt.frontend.types import Type
 
-if TYPE_CHECKING:
-    from eqopt.frontend.printer import Printer
-    from eqopt.frontend.reader import Argument, Reader
+
+class Printer(Protocol):
+    exact: bool
+    names: Names
+    indent: str
+
+    def values(self, values: list[Value]) -> str: ...
+    def region(self, region: Region, info: OpInfo | None = None, declared: bool = False) -> str: ...
 
 
 class Draft:

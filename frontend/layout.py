@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from eqopt.frontend.attributes import OpaqueAttr
+from eqopt.frontend.interfaces import SYMBOL_TABLE
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import INDEX
 
@@ -28,7 +29,7 @@ def modules(module: Op, outer: int = INDEX.width) -> Iterator[tuple[Op, int]]:
     """The module and those in it that no unknown op encloses, each with its width of `index`."""
     width = index_width(module, outer)
     yield module, width
-    for op in (op for block in module.regions[0].blocks for op in block.ops if op.name == "builtin.module"):
+    for op in (op for block in module.regions[0].blocks for op in block.ops if op.name in SYMBOL_TABLE):
         yield from modules(op, width)
 
 

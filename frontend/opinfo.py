@@ -1,4 +1,4 @@
-"""The record that describes a known op: its signature, syntax and effects."""
+"""The record that describes a known op: its signature, syntax, effects, meaning and price."""
 
 from __future__ import annotations
 
@@ -6,16 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from eqopt.frontend.constraints import CLASSES, DERIVED, FIXED
 from eqopt.frontend.errors import Invalid
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.properties import I32_ARRAY, SEGMENTS, Kind, integers
 from eqopt.frontend.types import Type
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 T = TypeVar("T")
 
@@ -26,6 +23,56 @@ class Effect(Enum):
     MEMORY = auto()  # does only what `reads`, `writes`, `frees` and `allocates` say
     NESTED = auto()  # does what its regions do
     UNKNOWN = auto()
+
+
+class Role(Enum):
+    """What an op is. interfaces.py answers from this."""
+
+    OTHER = auto()
+    SYMBOL_TABLE = auto()
+    FUNCTION = auto()
+    CALL = auto()
+    INDIRECT_CALL = auto()
+    RETURN = auto()
+    GLOBAL = auto()
+    GET_GLOBAL = auto()
+    FOR = auto()  # one induction variable, then carried values
+    PARALLEL = auto()
+    WHILE = auto()
+    IF = auto()
+    SWITCH = auto()  # runs one of its regions
+    SCOPE = auto()  # runs its region once
+    YIELD = auto()  # hands all its operands to the op around it
+    BRANCH = auto()  # tests its fixed operands, and passes the others to its successors
+    ALLOCATION = auto()  # of a fresh buffer
+    LOAD = auto()  # of one element
+    STORE = auto()
+    VECTOR_ACCESS = auto()
+    PREFETCH = auto()
+    MEMREF_CAST = auto()  # a view with the same subscripts
+    SHAPE_QUERY = auto()
+    INDEXING = auto()  # between one index and several
+    CONSTANT = auto()  # its `value` is the result
+    ELEMENTWISE = auto()  # on numbers, lane by lane; rules infer its types from its slots
+
+
+class Price(NamedTuple):
+    """In cycles, on the machine of `--cost speed`. `busy` is how long the op holds its unit."""
+
+    latency: float
+    unit: str
+    busy: float = 1.0
+
+
+class Context(Protocol):
+    """What an op's `verify` may ask about the op's surroundings."""
+
+    @property
+    def parent(self) -> Op: ...
+    def lookup(self, name: str, kind: str) -> Op: ...
+    def require_symbol_table(self) -> None: ...
+    def require_affine(self, operands: list[Value], dims: int) -> None: ...
+    def require_no_dims(self, symbols: list[Value]) -> None: ...
 
 
 class Slot(NamedTuple):
@@ -90,7 +137,7 @@ class OpInfo:
     successors: int | None = 0  # None for any number
     verify: Callable[[Op, Context], None] | None = None  # raises Invalid; runs once the signature holds
 
-    effect: Effect = Effect.PURE
+    effect: Effect = Effect.PURE  # MEMORY goes without saying beside the next four, and NESTED beside regions
     reads: tuple[int, ...] = ()  # positions of memref operands
     writes: tuple[int, ...] = ()
     frees: tuple[int, ...] = ()
@@ -99,14 +146,30 @@ class OpInfo:
     view_of: int | None = None  # the operand whose storage the first result shares
     assumes: bool = False  # MLIR calls it pure, but lowers it to an assumption, which must stay under its test
 
+    role: Role = Role.OTHER
+    meaning: tuple[Any, ...] = ()  # a primitive of meaning/, and its arguments
+    price: Price | None = None  # None for the usual price of its dialect
+    commutative: bool = False
+    identity: str = ""  # if it is associative and commutative: a literal, "least" or "greatest"
+    cast: str = ""  # a key of CASTS
+    predicate: str = ""  # the property that holds a comparison's predicate
+    symbol: str = ""  # the property that names the symbol that it uses
+    non_affine: str = ""  # the op that takes plain values where this one has an affine map or set
+    stack: bool = False  # it allocates on the stack, or frees what its region allocated there
+
     terminator: bool = False
     parents: tuple[str, ...] = ()  # where it may stand; anywhere if empty
     isolated: bool = False  # its regions use no value from outside
     single_block: bool = False
     no_terminator: bool = False
-    implicit_terminator: str | None = None  # custom syntax may leave it out
+    implicit_terminator: str | None = None  # custom syntax may leave it out; implies `single_block`
     has_custom_form: Callable[[Op], bool] | None = None  # False where the format could be misread
     properties_in_dictionary: bool = False  # its generic form has no `<{...}>`
+
+    def __post_init__(self) -> None:
+        touches = self.reads or self.writes or self.frees or self.allocates
+        if self.effect is Effect.PURE and (touches or self.regions):
+            object.__setattr__(self, "effect", Effect.MEMORY if touches else Effect.NESTED)
 
     @cached_property
     def operand_slots(self) -> tuple[Slot, ...]:
@@ -119,6 +182,11 @@ class OpInfo:
     @cached_property
     def region_slots(self) -> tuple[Slot, ...]:
         return _slots(self.regions)
+
+    @cached_property
+    def fixed_operands(self) -> int:
+        """How many come before the subscripts of an access, or before what a branch passes on."""
+        return sum(not slot.arity for slot in self.operand_slots)
 
     @cached_property
     def segmented(self) -> bool:

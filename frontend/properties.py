@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 from eqopt.frontend import attributes as a
 from eqopt.frontend import types as t
 from eqopt.frontend.errors import Invalid
 from eqopt.frontend.ir import Op
 from eqopt.frontend.literals import spell_name
-
-if TYPE_CHECKING:
-    from eqopt.frontend.reader import Reader
+from eqopt.frontend.reader import Reader
 
 A = TypeVar("A", bound=a.Attribute)
 
@@ -27,6 +25,7 @@ class Kind(NamedTuple):
     starts: Callable[[str], bool] = lambda _: False  # whether a word opens one; for optional groups
     required: bool = True
     default: a.Attribute | None = None  # is left out of `Op.properties`
+    words: Mapping[str, a.Attribute] = {}  # the values of an enumeration
 
 
 def optional(kind: Kind, default: a.Attribute | None = None) -> Kind:
@@ -118,7 +117,7 @@ def keywords(values: dict[str, a.Attribute], description: str | None = None) -> 
         return words[attribute]
 
     description = description or "one of " + ", ".join(map(str, words))
-    return Kind(description, words.__contains__, read, write, lambda word: word.strip('"') in values)
+    return Kind(description, words.__contains__, read, write, lambda word: word.strip('"') in values, words=values)
 
 
 def enumeration(names: Iterable[str], type_: t.Type = t.I64) -> Kind:
@@ -160,5 +159,6 @@ MAP = instance(a.AffineMapAttr, "an affine map")
 I32_ARRAY, I64_ARRAY = dense_array(t.I32), dense_array(t.I64)
 ALIGNMENT = optional(power_of_two(t.I64))
 FASTMATH, OVERFLOW = flags("fastmath"), flags("overflow")
-_REDUCTIONS = "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
-REDUCTION = enumeration(_REDUCTIONS.split())
+_KINDS = "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
+REDUCTION = enumeration(_KINDS.split())
+REDUCTION_KINDS = tuple(kind + "i" * (kind[-1] in "su") for kind in _KINDS.split())  # by number, as arith names them

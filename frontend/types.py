@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from eqopt.frontend.attributes import Attribute
 
 Shape = tuple[int | None, ...]  # None is a dynamic size
+
+
+class Attribute:
+    """The base of those in attributes.py. It stands here because some types hold attributes."""
+
+    __slots__ = ()
+
+    def brief(self) -> str:
+        """The text where MLIR leaves out a type that goes without saying."""
+        return str(self)
 
 
 class Type:

@@ -9,6 +9,7 @@ from eqopt.frontend.constraints import CLASSES, require_types, types_of
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Invalid, Position, require, shorten
 from eqopt.frontend.formats import regions_of
+from eqopt.frontend.interfaces import SYMBOL_TABLE
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.limits import room_to_nest
 from eqopt.frontend.opinfo import OpInfo
@@ -41,7 +42,7 @@ class Context:
     def lookup(self, name: str, kind: str) -> Op:
         """The op that defines a symbol. Any unknown op around the use may be the symbol table."""
         for parent in reversed(self._parents):
-            if parent.name == "builtin.module" or parent.name not in OPS:
+            if parent.name in SYMBOL_TABLE or parent.name not in OPS:
                 found = self._symbols(parent).get(name)
                 if found is not None:
                     require(found.name == kind, f"refers to @{shorten(name)}, which is not a {kind}")
@@ -51,7 +52,7 @@ class Context:
         raise Invalid(f"refers to @{shorten(name)}, which is not defined")
 
     def require_symbol_table(self) -> None:
-        if self._parents and self.parent.name != "builtin.module" and self.parent.name in OPS:
+        if self._parents and self.parent.name not in SYMBOL_TABLE and self.parent.name in OPS:
             raise Invalid("defines a symbol, so it must stand directly in a module")
 
     def require_affine(self, operands: list[Value], dims: int) -> None:
@@ -110,7 +111,7 @@ class Context:
             self._good_signatures.add(signature)
         if op.regions or info.regions:
             regions_of(info, op)
-            if info.single_block:
+            if info.single_block or info.implicit_terminator:
                 require(all(len(region.blocks) <= 1 for region in op.regions), "expects regions of one block")
         if info.successors is not None and len(op.successors) != info.successors:
             raise Invalid(f"expects {info.successors} successors, but has {len(op.successors)}")
@@ -131,7 +132,7 @@ class Context:
             self._visible = set()
         self._affine.enter(op)
         self._parents.append(op)
-        if op.name == "builtin.module":
+        if op.name in SYMBOL_TABLE:
             self._symbols(op)
         for region in op.regions:
             if region.blocks:

@@ -1,4 +1,4 @@
-"""The types that ops take and give. Within one op, equal letters are equal types."""
+"""The types that ops take and give, derived from their records. Within one op, equal letters are equal types."""
 
 from __future__ import annotations
 
@@ -6,18 +6,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from eqopt.egraph.heads import PREDICATES
+from eqopt.frontend.constraints import FIXED
 from eqopt.frontend.floats import FLOAT_TYPES
-from eqopt.frontend.types import (
-    I1,
-    INDEX,
-    FloatType,
-    IndexType,
-    IntegerType,
-    Type,
-    bit_width,
-    element_of,
-    with_element,
-)
+from eqopt.frontend.interfaces import ELEMENTWISE
+from eqopt.frontend.opinfo import OpInfo, Slot
+from eqopt.frontend.types import I1, INDEX, FloatType, IndexType, IntegerType, Type, bit_width, element_of, with_element
 
 # A family is a set of these words. "bool" is i1, and "int" the wider integers.
 Family = frozenset[str]
@@ -74,52 +68,41 @@ def related(relation: str, source: Type, result: Type) -> bool:
     return {"wider": after > before, "narrower": after < before, "as wide": after == before}[relation]
 
 
-def _table() -> dict[str, Signature]:
-    table: dict[str, Signature] = {}
-
-    def add(dialect: str, names: str, form: str, relation: str | None = None, **families: Family | Type) -> None:
-        operands, result = form.split(">")
-        for name in names.split():
-            signature = Signature(operands, result, families, relation, commutative=name.endswith("*"))
-            table[f"{dialect}.{name.rstrip('*')}"] = signature
-
-    # A star marks a commutative op.
-    add("arith", "addi* muli* andi* ori* xori* minsi* maxsi* minui* maxui* subi shli shrsi shrui", "aa>a", a=INTEGER)
-    add("arith", "divsi divui remsi remui ceildivsi ceildivui floordivsi", "aa>a", a=INTEGER)
-    add("arith", "addui_extended<0>* mulsi_extended<0>* mului_extended<0>*", "aa>a", a=INTEGER)
-    add("arith", "mulsi_extended<1>* mului_extended<1>*", "aa>a", a=INTEGER)
-    add("arith", "addui_extended<1>* cmpi", "aa>b", a=INTEGER, b=I1)
-    add("arith", "addf* mulf* minimumf* maximumf* subf divf remf minnumf maxnumf", "aa>a", a=FLOAT)
-    add("arith", "negf", "a>a", a=FLOAT)
-    add("arith", "cmpf", "aa>b", a=FLOAT, b=I1)
-    add("arith", "select", "caa>a", a=ANY, c=I1)
-    add("arith", "extsi extui", "a>b", "wider", a=FIXED_INTEGER, b=FIXED_INTEGER)
-    add("arith", "trunci", "a>b", "narrower", a=FIXED_INTEGER, b=FIXED_INTEGER)
-    add("arith", "extf", "a>b", "wider", a=FLOAT, b=FLOAT)
-    add("arith", "truncf", "a>b", "narrower", a=FLOAT, b=FLOAT)
-    add("arith", "sitofp uitofp", "a>b", a=FIXED_INTEGER, b=FLOAT)
-    add("arith", "fptosi fptoui", "a>b", a=FLOAT, b=FIXED_INTEGER)
-    add("arith", "index_cast index_castui", "a>b", "index", a=INTEGER, b=INTEGER)
-    add("arith", "bitcast", "a>b", "as wide", a=FIXED_INTEGER | FLOAT, b=FIXED_INTEGER | FLOAT)
-    add("index", "add* mul* and* or* xor* mins* maxs* minu* maxu* sub shl shrs shru", "aa>a", a=INDEX)
-    add("index", "divs divu rems remu ceildivs ceildivu floordivs", "aa>a", a=INDEX)
-    add("index", "cmp", "aa>b", a=INDEX, b=I1)
-    add("index", "casts castu", "a>b", "index", a=INTEGER, b=INTEGER)
-    add("affine", "mul* floordiv ceildiv mod", "aa>a", a=INDEX)
-    add("math", "absi ctlz cttz ctpop", "a>a", a=INTEGER)
-    add("math", "ipowi", "aa>a", a=INTEGER)
-    add("math", "absf ceil floor round roundeven trunc sqrt rsqrt cbrt exp exp2 expm1 erf erfc", "a>a", a=FLOAT)
-    add("math", "log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", "a>a", a=FLOAT)
-    add("math", "powf atan2 copysign", "aa>a", a=FLOAT)
-    add("math", "fma clampf", "aaa>a", a=FLOAT)
-    add("math", "fpowi", "ab>a", a=FLOAT, b=INTEGER)
-    add("math", "isnan isinf isfinite isnormal", "a>b", a=FLOAT, b=I1)
-    add("ub", "poison", ">a", a=ANY)
-    return table
+_FAMILIES: dict[str, Family | Type] = {
+    "IntLike": INTEGER, "FixedIntLike": FIXED_INTEGER, "FloatLike": FLOAT, "index": INDEX,
+    "i1": I1, "bool": I1, "BoolLike": I1,
+}  # fmt: skip
+_CAST_FAMILIES = {"index": INTEGER, "as wide": FIXED_INTEGER | FLOAT}
 
 
-SIGNATURES = _table()
+def _derived(info: OpInfo, result: Slot) -> Signature:
+    slots = {slot.name: slot for slot in info.operand_slots + info.result_slots}
+    letters: dict[object, str] = {}
+    families: dict[str, Family | Type] = {}
+
+    def letter(slot: Slot) -> str:
+        slot = slots[slot.source] if slot.constraint == "same" else slot
+        key = FIXED.get(slot.constraint, slot)
+        found = "c" if slot.constraint == "BoolLike" else letters.setdefault(key, "abdefg"[len(letters)])
+        families[found] = _FAMILIES.get(slot.constraint) or _CAST_FAMILIES.get(info.cast, ANY)
+        return found
+
+    operands = "".join(map(letter, info.operand_slots))
+    return Signature(operands, letter(result), families, info.cast or None, info.commutative)
+
+
+SIGNATURES = {
+    f"{name}<{number}>" if len(info.result_slots) > 1 else name: _derived(info, result)
+    for name, info in ELEMENTWISE.items()
+    for number, result in enumerate(info.result_slots)
+} | {
+    # The parts of an affine map are ops only in the e-graph.
+    f"affine.{name}": Signature("aa", "a", {"a": INDEX}, commutative=name == "mul")
+    for name in ("mul", "floordiv", "ceildiv", "mod")
+}
 COMMUTATIVE_PREDICATES = [
-    *(f"{name}<{word}>" for name in ("arith.cmpi", "index.cmp") for word in ("eq", "ne")),
-    *(f"arith.cmpf<{word}>" for word in ("oeq", "one", "ueq", "une", "ord", "uno")),
+    f"{name}<{word}>"
+    for name, words in PREDICATES.items()
+    for word in ("eq", "ne", "oeq", "one", "ueq", "une", "ord", "uno")
+    if word in words
 ]

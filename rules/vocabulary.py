@@ -13,7 +13,7 @@ from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.types import Type
-from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, FLOAT, SIGNATURES, Family, Signature, named_type
+from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, SIGNATURES, Family, Signature, named_type
 from eqopt.rules.syntax import Declaration, Kind, Node
 
 # Forms that are written like calls but are ops of the encoding.
@@ -28,9 +28,7 @@ VIEWS = {
     "global": ("Global", ()),
     "twin": ("Twin", ("Val", "Val", "Vals")),
 }
-_WRAPPING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci")
-_EXACT = ("arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui")
-_NO_FAST_MATH = ("arith.sitofp", "arith.uitofp", "arith.fptosi", "arith.fptoui")
+_FLAGS_BY_PROPERTY = {"fastmath": (*FLOAT_FLAGS, "fast"), "overflowFlags": OVERFLOW_FLAGS, "isExact": ("exact",)}
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -125,7 +123,5 @@ class Vocabulary:
         return suggestion(name, [op for op in ops if known or op.endswith(name[len(dialect) :])]) or declare
 
     def _flags(self, name: str) -> tuple[str, ...]:
-        signature = SIGNATURES.get(name)
-        if signature and FLOAT in signature.families.values() and name not in _NO_FAST_MATH:
-            return (*FLOAT_FLAGS, "fast")
-        return OVERFLOW_FLAGS if name in _WRAPPING else ("exact",) if name in _EXACT else ()
+        properties = OPS[name].properties if name in OPS and name in SIGNATURES else ()
+        return tuple(flag for key in properties for flag in _FLAGS_BY_PROPERTY.get(key, ()))

@@ -8,17 +8,13 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from eqopt.frontend.affine import AffineMap, Symbol
-from eqopt.frontend.attributes import (
-    AffineMapAttr,
-    FlagsAttr,
-    IntegerSetAttr,
-    integers_in,
-    mixed,
-)
+from eqopt.frontend.attributes import AffineMapAttr, FlagsAttr, IntegerSetAttr, integers_in, mixed
 from eqopt.frontend.floats import from_float
+from eqopt.frontend.interfaces import REDUCTION
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.meaning.scalars import Signature, width_of
+from eqopt.frontend.properties import REDUCTION_KINDS
 from eqopt.frontend.types import ComplexType, FloatType, Type, VectorType
 
 T = TypeVar("T")
@@ -38,11 +34,7 @@ _FLAGLESS = frozenset(
     f"arith.{name}" for name in ("constant", "select", "bitcast", "sitofp", "uitofp", "fptosi", "fptoui")
 )
 
-# The kinds of memref.atomic_rmw and affine.parallel, by number.
-KINDS = (
-    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf", "minsi", "minui",
-    "mulf", "muli", "ori", "xori",
-)  # fmt: skip
+KINDS = REDUCTION_KINDS  # of memref.atomic_rmw and affine.parallel
 
 
 class OutOfModel(Exception):
@@ -178,12 +170,10 @@ def reductions(op: Op) -> list[tuple[str, int]]:
         kind, top = KINDS[number], 1 << (width_of(result.type) - 1)
         if kind == "assign":
             raise NoMeaning("an `assign` reduction has no one result")
+        text = REDUCTION[f"arith.{kind}"].identity
         if kind.endswith("f"):
-            number_ = {"addf": 0.0, "mulf": 1.0, "maximumf": -math.inf, "minimumf": math.inf}.get(kind, math.nan)
-            identity = from_float(number_, result.type)
+            identity = from_float(float(text) + 0.0, result.type)  # MLIR starts a sum from 0.0, not from -0.0
         else:
-            identity = {"muli": 1, "andi": 2 * top - 1, "minui": 2 * top - 1, "maxsi": top, "minsi": top - 1}.get(
-                kind, 0
-            )
+            identity = int({"least": top, "greatest": top - 1}.get(text, text)) % (2 * top)
         found.append((f"arith.{kind}", identity))
     return found

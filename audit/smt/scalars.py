@@ -1,4 +1,4 @@
-"""The pure scalar ops in Z3: the twin of `eqopt.frontend.meaning`.
+"""The primitives of `eqopt.frontend.meaning` in Z3.
 
 Flags that make poison (nsw, nuw, exact, nnan, ninf) are encoded. Flags that only widen the set of allowed results
 (nsz, reassoc, arcp, contract, afn) are not: the term is the strict IEEE result, or the exact one if the operands are
@@ -16,8 +16,9 @@ import z3
 
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, constant, either, negate, pick, sort_of
 from eqopt.frontend.attributes import FLOAT_PREDICATES, ROUNDINGS, Attribute
-from eqopt.frontend.meaning import POISON, NoMeaning, has_meaning
-from eqopt.frontend.meaning.scalars import INDEX_TWINS, Signature
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.meaning import NoMeaning, evaluate, has_meaning
+from eqopt.frontend.meaning.scalars import Signature, width_of
 from eqopt.frontend.types import FloatType, Type
 
 NEAREST = z3.RNE()
@@ -41,32 +42,47 @@ def encode(
     """One op on element types. Raises NoMeaning for an op or type that is not covered."""
     if not has_meaning(name):
         raise NoMeaning(f"the meaning of {name} is not known")
-    op, name = Signature(name, properties, operand_types, result_types), INDEX_TWINS.get(name, name)
+    op, (primitive, *arguments) = Signature(name, properties, operand_types, result_types), OPS[name].meaning
+    if primitive == "expansion":
+        return _expand(arguments[0], operands, result_types[0], reals)
     if not operands:
-        scalar = POISON if name == "ub.poison" else 64 if name == "index.sizeof" else op.constant
-        return Encoded((constant(scalar, result_types[0], reals),))
-    if name == "arith.select":
+        return Encoded((constant(evaluate(name, properties, (), (), result_types)[0], result_types[0], reals),))
+    if primitive == "select":
         condition, a, b = operands
         taken = condition.value == 1
         return Encoded(
             (Term(pick(taken, a.value, b.value), either(condition.poison, pick(taken, a.poison, b.poison))),)
         )
-    if name in _DIVISIONS:
-        return _divide(op, name, *operands)
+    if primitive == "divide":
+        return _divide(op, *arguments, *operands)
 
     values, poison = [term.value for term in operands], either(*(term.poison for term in operands))
     on_floats = any(isinstance(type_, FloatType) for type_ in (*operand_types, *result_types))
     table = _INTEGER if not on_floats else _REAL if reals else _FLOAT
     undefined = FALSE
-    if name in table:
-        made = table[name](op, *values)
+    made = table[primitive](op, *arguments, *values) if primitive in table else None
+    if made is not None:
         results = [term if isinstance(term, Term) else Term(term) for term in (made if type(made) is list else [made])]
     else:
         results = [Term(_uninterpreted(op, k, values, reals)) for k in range(len(result_types))]
-        if name == "math.ipowi":
+        if primitive == "power":
             undefined = both(negate(poison), values[0] == 0, values[1] < 0)
     poison = either(poison, breaks_promise(op.flags, [*values, *(term.value for term in results)]))
-    return Encoded(tuple(Term(term.value, either(poison, term.poison)) for term in results), undefined, name in table)
+    return Encoded(
+        tuple(Term(each.value, either(poison, each.poison)) for each in results), undefined, made is not None
+    )
+
+
+def _expand(define: Callable[..., Term], operands: Sequence[Term], type_: Type, reals: bool) -> Encoded:
+    steps: list[Encoded] = []
+
+    def apply(name: str, *inputs: Term | int) -> Term:
+        terms = [constant(each, type_, reals) if isinstance(each, int) else each for each in inputs]
+        steps.append(encode(name, {}, terms, [type_] * len(terms), [type_], reals))
+        return steps[-1].results[0]
+
+    result = define(apply, *operands)
+    return Encoded((result,), either(*(step.undefined for step in steps)), all(step.interpreted for step in steps))
 
 
 def breaks_promise(flags: frozenset[str], values: Sequence[Expr]) -> Expr:
@@ -92,67 +108,53 @@ def _flagged(op: Signature, value: Expr, **broken: Callable[[], Expr]) -> Term:
 # Integers
 
 
-def _rounded(quotient: Expr, remainder: Expr, when: Expr, by: int) -> Expr:
-    return z3.If(z3.And(remainder != 0, when), quotient + by, quotient)
-
-
-_DIVISIONS: dict[str, Callable[[Expr, Expr], Expr]] = {
-    "arith.divui": z3.UDiv,
-    "arith.remui": z3.URem,
-    "arith.ceildivui": lambda a, b: _rounded(z3.UDiv(a, b), z3.URem(a, b), TRUE, 1),
-    "arith.divsi": operator.truediv,
-    "arith.remsi": z3.SRem,
-    "arith.ceildivsi": lambda a, b: _rounded(a / b, z3.SRem(a, b), (a ^ b) >= 0, 1),
-    "arith.floordivsi": lambda a, b: _rounded(a / b, z3.SRem(a, b), (a ^ b) < 0, -1),
-}
-
-
-def _divide(op: Signature, name: str, a: Term, b: Term) -> Encoded:
-    signed = name.endswith("si")
-    undefined = either(b.poison, b.value == 0)
+def _divide(op: Signature, signed: bool, rounding: str, a: Term, b: Term) -> Encoded:
+    x, y = a.value, b.value
+    undefined = either(b.poison, y == 0)
     if signed:
-        undefined = either(undefined, both(b.value == -1, either(a.poison, a.value == 1 << (op.width - 1))))
-    remainder = z3.SRem if signed else z3.URem
-    term = _flagged(op, _DIVISIONS[name](a.value, b.value), exact=lambda: remainder(a.value, b.value) != 0)
+        undefined = either(undefined, both(y == -1, either(a.poison, x == 1 << (op.width - 1))))
+    quotient, remainder = (x / y, z3.SRem(x, y)) if signed else (z3.UDiv(x, y), z3.URem(x, y))
+    if rounding == "upward":
+        quotient = z3.If(z3.And(remainder != 0, (x ^ y) >= 0 if signed else TRUE), quotient + 1, quotient)
+    elif rounding == "downward" and signed:
+        quotient = z3.If(z3.And(remainder != 0, (x ^ y) < 0), quotient + -1, quotient)
+    term = _flagged(op, remainder if rounding == "remainder" else quotient, exact=lambda: remainder != 0)
     return Encoded((Term(term.value, either(a.poison, term.poison)),), undefined)
 
 
-def _wrapping(function: Callable[[Expr, Expr], Expr]) -> Callable[..., Term]:
-    def term(op: Signature, a: Expr, b: Expr) -> Term:
-        value, extra = function(a, b), op.width if function is operator.mul else 1
+def _wrapping(op: Signature, function: Callable[[Expr, Expr], Expr], a: Expr, b: Expr) -> Term:
+    value, extra = function(a, b), op.width if function is operator.mul else 1
 
-        def wraps(extend: Callable[[int, Expr], Expr]) -> Expr:
-            return function(extend(extra, a), extend(extra, b)) != extend(extra, value)
+    def wraps(extend: Callable[[int, Expr], Expr]) -> Expr:
+        return function(extend(extra, a), extend(extra, b)) != extend(extra, value)
 
-        return _flagged(op, value, nsw=lambda: wraps(z3.SignExt), nuw=lambda: wraps(z3.ZeroExt))
-
-    return term
+    return _flagged(op, value, nsw=lambda: wraps(z3.SignExt), nuw=lambda: wraps(z3.ZeroExt))
 
 
-def _shift(function: Callable[[Expr, Expr], Expr]) -> Callable[..., Term]:
-    def term(op: Signature, a: Expr, b: Expr) -> Term:
-        value = function(a, b)
-        lost = _flagged(
-            op, value, nsw=lambda: value >> b != a, nuw=lambda: z3.LShR(value, b) != a, exact=lambda: value << b != a
-        )
-        return Term(value, either(z3.UGE(b, op.width), lost.poison))
-
-    return term
+def _shifted(op: Signature, value: Expr, a: Expr, b: Expr) -> Term:
+    lost = _flagged(
+        op, value, nsw=lambda: value >> b != a, nuw=lambda: z3.LShR(value, b) != a, exact=lambda: value << b != a
+    )
+    return Term(value, either(z3.UGE(b, op.width), lost.poison))
 
 
-def _resize(extend: Callable[[int, Expr], Expr]) -> Callable[..., Term]:
-    def term(op: Signature, a: Expr) -> Term:
-        cut = op.width - op.result_width
-        if cut <= 0:
-            return Term(extend(-cut, a) if cut else a)
-        value = z3.Extract(op.result_width - 1, 0, a)
-        return _flagged(op, value, nsw=lambda: z3.SignExt(cut, value) != a, nuw=lambda: z3.ZeroExt(cut, value) != a)
-
-    return term
+def _pick(op: Signature, which: object, signed: bool, a: Expr, b: Expr) -> Expr:
+    return z3.If(a < b if signed else z3.ULT(a, b), *((a, b) if which is min else (b, a)))
 
 
-def _product(extend: Callable[[int, Expr], Expr]) -> Callable[..., list[Expr]]:
-    return lambda op, a, b: [a * b, z3.Extract(2 * op.width - 1, op.width, extend(op.width, a) * extend(op.width, b))]
+def _resize(op: Signature, signed: bool, a: Expr) -> Term:
+    cut = op.width - op.result_width
+    if cut <= 0:
+        return Term((z3.SignExt if signed else z3.ZeroExt)(-cut, a) if cut else a)
+    value = z3.Extract(op.result_width - 1, 0, a)
+    return _flagged(op, value, nsw=lambda: z3.SignExt(cut, value) != a, nuw=lambda: z3.ZeroExt(cut, value) != a)
+
+
+def _extended(op: Signature, function: Callable[[Expr, Expr], Expr], signed: bool, a: Expr, b: Expr) -> list[Expr]:
+    if function is operator.add and not signed:
+        return [a + b, _bit(z3.ULT(a + b, a))]
+    wide = [(z3.SignExt if signed else z3.ZeroExt)(op.width, each) for each in (a, b)]
+    return [function(a, b), z3.Extract(op.width + width_of(op.result_types[1]) - 1, op.width, function(*wide))]
 
 
 def _compare_integers(op: Signature, a: Expr, b: Expr) -> Expr:
@@ -160,56 +162,55 @@ def _compare_integers(op: Signature, a: Expr, b: Expr) -> Expr:
     return _bit((getattr(z3, predicate.upper()) if predicate[0] == "u" else getattr(operator, predicate[-2:]))(a, b))
 
 
-def _zeros(op: Signature, a: Expr, positions: Sequence[int]) -> Expr:
+def _count(op: Signature, bits: str, a: Expr) -> Expr:
+    if bits == "ones":
+        return reduce(operator.add, (z3.LShR(a, k) & 1 for k in range(op.width)))
     count = z3.BitVecVal(op.width, op.width)
-    for zeros, position in reversed(list(enumerate(positions))):
+    for zeros in reversed(range(op.width)):
+        position = zeros if bits == "trailing" else op.width - 1 - zeros
         count = z3.If(z3.Extract(position, position, a) == 1, z3.BitVecVal(zeros, op.width), count)
     return count
 
 
+# Each takes the op, the arguments in its record, and the operands.
 _INTEGER: dict[str, Callable[..., Expr]] = {
-    "arith.addi": _wrapping(operator.add),
-    "arith.subi": _wrapping(operator.sub),
-    "arith.muli": _wrapping(operator.mul),
-    "arith.andi": lambda op, a, b: a & b,
-    "arith.ori": lambda op, a, b: a | b,
-    "arith.xori": lambda op, a, b: a ^ b,
-    "arith.shli": _shift(operator.lshift),
-    "arith.shrsi": _shift(operator.rshift),
-    "arith.shrui": _shift(z3.LShR),
-    "arith.minsi": lambda op, a, b: z3.If(a < b, a, b),
-    "arith.maxsi": lambda op, a, b: z3.If(a < b, b, a),
-    "arith.minui": lambda op, a, b: z3.If(z3.ULT(a, b), a, b),
-    "arith.maxui": lambda op, a, b: z3.If(z3.ULT(a, b), b, a),
-    "arith.cmpi": _compare_integers,
-    "arith.addui_extended": lambda op, a, b: [a + b, _bit(z3.ULT(a + b, a))],
-    "arith.mului_extended": _product(z3.ZeroExt),
-    "arith.mulsi_extended": _product(z3.SignExt),
-    "arith.extsi": _resize(z3.SignExt),
-    "arith.index_cast": _resize(z3.SignExt),
-    **{f"arith.{name}": _resize(z3.ZeroExt) for name in ("extui", "trunci", "index_castui", "bitcast")},
-    "math.absi": lambda op, a: z3.If(a < 0, -a, a),
-    "math.ctlz": lambda op, a: _zeros(op, a, range(op.width)[::-1]),
-    "math.cttz": lambda op, a: _zeros(op, a, range(op.width)),
-    "math.ctpop": lambda op, a: reduce(operator.add, (z3.LShR(a, k) & 1 for k in range(op.width))),
+    "wrapping": _wrapping,
+    "shift_left": lambda op, a, b: _shifted(op, a << b, a, b),
+    "shift_right": lambda op, signed, a, b: _shifted(op, a >> b if signed else z3.LShR(a, b), a, b),
+    "pick": _pick,
+    "compare": _compare_integers,
+    "extended": _extended,
+    "resize": _resize,
+    **dict.fromkeys(("truncate", "bitcast"), lambda op, a: _resize(op, False, a)),
+    "absolute": lambda op, a: z3.If(a < 0, -a, a),
+    "count": _count,
 }
 
 
 # Floats
 
 
-def _commuted(function: Callable[..., Expr]) -> Callable[..., Expr]:
+def _ordered(a: Expr, b: Expr) -> list[Expr]:
     """One operand order, so that a + b and b + a are one term and need no bit-blasting."""
-    return lambda op, a, b, *rest: function(NEAREST, *sorted((a, b), key=lambda value: int(value.get_id())), *rest)
+    return sorted((a, b), key=lambda value: int(value.get_id()))
 
 
-def _extreme(greatest: bool, skips_nan: bool) -> Callable[..., Expr]:
-    def term(op: Signature, a: Expr, b: Expr) -> Expr:
-        less = z3.Or(z3.fpLT(a, b), z3.And(z3.fpIsNegative(a), z3.fpIsPositive(b)))
-        chosen = z3.If(less, b, a) if greatest else z3.If(less, a, b)
-        return z3.If(z3.fpIsNaN(a), b if skips_nan else a, z3.If(z3.fpIsNaN(b), a if skips_nan else b, chosen))
+def _arithmetic(op: Signature, function: Callable[..., Expr], a: Expr, b: Expr) -> Expr:
+    if function in (operator.add, operator.mul):
+        return (z3.fpAdd if function is operator.add else z3.fpMul)(NEAREST, *_ordered(a, b))
+    return (z3.fpSub if function is operator.sub else z3.fpDiv)(NEAREST, a, b)
 
-    return term
+
+def _extreme(op: Signature, which: object, beside_nan: str, a: Expr, b: Expr) -> Expr:
+    less = z3.Or(z3.fpLT(a, b), z3.And(z3.fpIsNegative(a), z3.fpIsPositive(b)))
+    chosen, skips_nan = z3.If(less, b, a) if which is max else z3.If(less, a, b), beside_nan == "number"
+    return z3.If(z3.fpIsNaN(a), b if skips_nan else a, z3.If(z3.fpIsNaN(b), a if skips_nan else b, chosen))
+
+
+def _sign(op: Signature, change: str, a: Expr, b: Expr = None) -> Expr:
+    if change == "copy":
+        return z3.If(z3.fpIsNegative(b), z3.fpNeg(z3.fpAbs(a)), z3.fpAbs(a))
+    return z3.fpNeg(a) if change == "flip" else z3.fpAbs(a)
 
 
 _RELATIONS = {"eq": z3.fpEQ, "ne": z3.fpNEQ, "lt": z3.fpLT, "le": z3.fpLEQ, "gt": z3.fpGT, "ge": z3.fpGEQ}
@@ -231,16 +232,13 @@ def _bitcast(op: Signature, a: Expr) -> Expr:
     return z3.fpBVToFP(bits, sort_of(target)) if isinstance(target, FloatType) else bits
 
 
-def _to_integer(signed: bool) -> Callable[..., Term]:
-    def term(op: Signature, a: Expr) -> Term:
-        width, whole = op.result_width, z3.fpRoundToIntegral(z3.RTZ(), a)
-        # A limit too large for the type rounds to infinity, which still parts the finite values rightly.
-        limit = z3.simplify(z3.fpUnsignedToFP(NEAREST, z3.BitVecVal(1 << (width - signed), width + 1), a.sort()))
-        least = z3.fpNeg(limit) if signed else z3.fpPlusZero(a.sort())
-        fits = z3.And(z3.Not(z3.fpIsInf(a)), z3.fpGEQ(whole, least), z3.fpLT(whole, limit))
-        return Term((z3.fpToSBV if signed else z3.fpToUBV)(z3.RTZ(), a, z3.BitVecSort(width)), z3.Not(fits))
-
-    return term
+def _to_integer(op: Signature, signed: bool, a: Expr) -> Term:
+    width, whole = op.result_width, z3.fpRoundToIntegral(z3.RTZ(), a)
+    # A limit too large for the type rounds to infinity, which still parts the finite values rightly.
+    limit = z3.simplify(z3.fpUnsignedToFP(NEAREST, z3.BitVecVal(1 << (width - signed), width + 1), a.sort()))
+    least = z3.fpNeg(limit) if signed else z3.fpPlusZero(a.sort())
+    fits = z3.And(z3.Not(z3.fpIsInf(a)), z3.fpGEQ(whole, least), z3.fpLT(whole, limit))
+    return Term((z3.fpToSBV if signed else z3.fpToUBV)(z3.RTZ(), a, z3.BitVecSort(width)), z3.Not(fits))
 
 
 def unextended(a: Expr) -> Expr:
@@ -257,58 +255,37 @@ def _convert(op: Signature, a: Expr) -> Expr:
     return a if a.sort() == sort else z3.fpFPToFP(_MODES[op.choice("roundingmode", ROUNDINGS)], a, sort)
 
 
-def _from_integer(convert: Callable[..., Expr], extension: int) -> Callable[..., Expr]:
+def _from_integer(op: Signature, signed: bool, a: Expr) -> Expr:
     """It looks through an extension that keeps the number, for the same reason."""
-    return lambda op, a: convert(NEAREST, a.arg(0) if z3.is_app_of(a, extension) else a, sort_of(op.result_types[0]))
+    convert, extension = (z3.fpSignedToFP, z3.Z3_OP_SIGN_EXT) if signed else (z3.fpUnsignedToFP, z3.Z3_OP_ZERO_EXT)
+    return convert(NEAREST, a.arg(0) if z3.is_app_of(a, extension) else a, sort_of(op.result_types[0]))
 
 
-def _whole(mode: Expr) -> Callable[..., Expr]:
-    return lambda op, a: z3.fpRoundToIntegral(mode, a)
-
+_CLASSES = {
+    "nan": z3.fpIsNaN, "inf": z3.fpIsInf, "normal": z3.fpIsNormal,
+    "finite": lambda a: z3.Not(z3.Or(z3.fpIsNaN(a), z3.fpIsInf(a))),
+}  # fmt: skip
 
 _FLOAT: dict[str, Callable[..., Expr]] = {
-    "arith.addf": _commuted(z3.fpAdd),
-    "arith.mulf": _commuted(z3.fpMul),
-    "arith.subf": lambda op, a, b: z3.fpSub(NEAREST, a, b),
-    "arith.divf": lambda op, a, b: z3.fpDiv(NEAREST, a, b),
-    "arith.negf": lambda op, a: z3.fpNeg(a),
-    "arith.maximumf": _extreme(True, skips_nan=False),
-    "arith.minimumf": _extreme(False, skips_nan=False),
-    "arith.maxnumf": _extreme(True, skips_nan=True),
-    "arith.minnumf": _extreme(False, skips_nan=True),
-    "arith.cmpf": _compare_floats,
-    "arith.bitcast": _bitcast,
-    "arith.extf": _convert,
-    "arith.truncf": _convert,
-    "arith.sitofp": _from_integer(z3.fpSignedToFP, z3.Z3_OP_SIGN_EXT),
-    "arith.uitofp": _from_integer(z3.fpUnsignedToFP, z3.Z3_OP_ZERO_EXT),
-    "arith.fptosi": _to_integer(True),
-    "arith.fptoui": _to_integer(False),
-    "math.absf": lambda op, a: z3.fpAbs(a),
-    "math.copysign": lambda op, a, b: z3.If(z3.fpIsNegative(b), z3.fpNeg(z3.fpAbs(a)), z3.fpAbs(a)),
-    "math.sqrt": lambda op, a: z3.fpSqrt(NEAREST, a),
-    "math.fma": _commuted(z3.fpFMA),
-    "math.ceil": _whole(z3.RTP()),
-    "math.floor": _whole(z3.RTN()),
-    "math.trunc": _whole(z3.RTZ()),
-    "math.round": _whole(z3.RNA()),
-    "math.roundeven": _whole(NEAREST),
-    "math.isnan": lambda op, a: _bit(z3.fpIsNaN(a)),
-    "math.isinf": lambda op, a: _bit(z3.fpIsInf(a)),
-    "math.isnormal": lambda op, a: _bit(z3.fpIsNormal(a)),
-    "math.isfinite": lambda op, a: _bit(z3.Not(z3.Or(z3.fpIsNaN(a), z3.fpIsInf(a)))),
+    "arithmetic": _arithmetic,
+    "square_root": lambda op, a: z3.fpSqrt(NEAREST, a),
+    "fused": lambda op, a, b, c: z3.fpFMA(NEAREST, *_ordered(a, b), c),
+    "sign": _sign,
+    "extreme": _extreme,
+    "whole": lambda op, rounding, a: z3.fpRoundToIntegral(_MODES[rounding], a),
+    "compare_floats": _compare_floats,
+    "classify": lambda op, kind, a: _bit(_CLASSES[kind](a)),
+    "bitcast": _bitcast,
+    "convert": _convert,
+    "from_integer": _from_integer,
+    "to_integer": _to_integer,
 }
 
 _REAL: dict[str, Callable[..., Expr]] = {
-    "arith.addf": lambda op, a, b: a + b,
-    "arith.subf": lambda op, a, b: a - b,
-    "arith.mulf": lambda op, a, b: a * b,
-    "arith.divf": lambda op, a, b: Term(a / b, b == 0),
-    "arith.negf": lambda op, a: -a,
-    "arith.cmpf": _compare_floats,
-    **{f"arith.{name}": lambda op, a, b: z3.If(a < b, b, a) for name in ("maximumf", "maxnumf")},
-    **{f"arith.{name}": lambda op, a, b: z3.If(a < b, a, b) for name in ("minimumf", "minnumf")},
-    **{f"arith.{name}": lambda op, a: a for name in ("extf", "truncf")},
-    "math.absf": lambda op, a: z3.If(a < 0, -a, a),
-    "math.fma": lambda op, a, b, c: a * b + c,
+    "arithmetic": lambda op, function, a, b: Term(function(a, b), b == 0 if function is operator.truediv else FALSE),
+    "fused": lambda op, a, b, c: a * b + c,
+    "sign": lambda op, change, a, *_: -a if change == "flip" else z3.If(a < 0, -a, a) if change == "clear" else None,
+    "extreme": lambda op, which, beside_nan, a, b: _pick(op, which, True, a, b),
+    "compare_floats": _compare_floats,
+    "convert": lambda op, a: a,
 }

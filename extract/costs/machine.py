@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position, Source, shorten
+from eqopt.frontend.opinfo import Price
 
 FORMAT = 1
 BUILT_IN = Path(__file__).with_name("speed.toml")
@@ -23,12 +24,6 @@ _SLOWEST_UNIT = 0.001
 
 Table = dict[str, Any]
 Keys = tuple[str | int, ...]  # the way to one value in the file
-
-
-class Timing(NamedTuple):
-    latency: float
-    unit: str
-    busy: float = 1.0
 
 
 class Cache(NamedTuple):
@@ -60,9 +55,9 @@ class Machine:
     scattered: float
     caches: tuple[Cache, ...]
     units: Mapping[str, float]
-    ops: Mapping[str, Timing]
+    ops: Mapping[str, Price]
 
-    def timing(self, name: str) -> Timing:
+    def timing(self, name: str) -> Price:
         return self.ops.get(name) or self.ops.get(f"{name.partition('.')[0]}.*") or self.ops["*"]
 
 
@@ -73,13 +68,14 @@ def read_machine(file: Source | None) -> Machine:
         **{key: value for section in _SECTIONS for key, value in tables[section].items()},
         caches=tuple(sorted(Cache(**each) for each in tables["caches"])),
         units=tables["units"],
-        ops={name: Timing(**each) for name, each in tables["ops"].items()},
+        ops={name: Price(**each) for name, each in tables["ops"].items()},
     )
 
 
 @cache
 def _built_in() -> Table:
-    return tomllib.loads(BUILT_IN.read_text(encoding="utf-8"))
+    tables = tomllib.loads(BUILT_IN.read_text(encoding="utf-8"))
+    return tables | {"ops": {name: info.price._asdict() for name, info in OPS.items() if info.price} | tables["ops"]}
 
 
 class _Reader:
@@ -134,7 +130,7 @@ class _Reader:
         dialect, _, op = name.partition(".")
         if dialect in ("arith", "math", "index") and op != "*":  # eqopt knows all the ops of these
             self.table({name: given}, [known for known in OPS if known.startswith(f"{dialect}.")], "ops")
-        timing = usual | self.table(given, Timing._fields, "ops", name)
+        timing = usual | self.table(given, Price._fields, "ops", name)
         for key in ("latency", "busy"):
             self.number(timing.get(key, 1), 0, "ops", name, key)
         if not isinstance(timing["unit"], str) or timing["unit"] not in units:

@@ -13,10 +13,11 @@ from eqopt.egraph.terms import Term, defined, nested, signed, statements
 from eqopt.extract.costs.caches import Caches, Traffic
 from eqopt.extract.costs.cells import Cell, Cells
 from eqopt.extract.costs.iteration import Iteration, rows
-from eqopt.extract.costs.machine import Machine, Timing, read_machine
+from eqopt.extract.costs.machine import Machine, read_machine
 from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
 from eqopt.extract.costs.trips import mean_trips
 from eqopt.frontend.errors import Source
+from eqopt.frontend.opinfo import Price
 from eqopt.frontend.types import INDEX
 
 SPARE_REGISTERS = 3  # for values that live only briefly
@@ -46,22 +47,22 @@ class SpeedPrices(Prices):
         self.machine = machine
         self.cells = Cells(program, machine.guessed_trips)
         self.caches = Caches(machine)
-        self._timings: dict[str, Timing] = {}
+        self._timings: dict[str, Price] = {}
         self._nests: dict[Term, Nest] = {}
         self._unrolled: dict[Term, Term | None] = {}
         self._trips: dict[Term, float] = {}
 
-    def timing(self, term: Term) -> Timing:
+    def timing(self, term: Term) -> Price:
         timing = self._timings.get(term.head)
         if timing is None:
             name = name_of(term.head)
             declared = self.program.declared_costs.get(name)
             usual = declared is None or name in self.machine.ops
-            timing = self.machine.timing(name) if usual else Timing(declared or 0.0, "call", declared or 0.0)
+            timing = self.machine.timing(name) if usual else Price(declared or 0.0, "call", declared or 0.0)
             self._timings[term.head] = timing
         if term.head in linear.EXTREMES:
             count = len(term.kids) - 1
-            return Timing(timing.latency * count, timing.unit, timing.busy * count)
+            return Price(timing.latency * count, timing.unit, timing.busy * count)
         return timing
 
     def op(self, term: Term) -> float:

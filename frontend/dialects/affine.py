@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.affine import AffineMap, IntegerSet
 from eqopt.frontend.attributes import DYNAMIC, FALSE, TRUE, ArrayAttr, DenseAttr, IntegerSetAttr, UnitAttr
 from eqopt.frontend.constraints import memref_of, require_types, types_of
 from eqopt.frontend.dialects import shared
 from eqopt.frontend.dialects.affine_syntax import DMA_MAPS, dma_parts, map_of, parallel_bounds, require_inputs
-from eqopt.frontend.dialects.shared import PREFETCH, PREFETCH_HINTS, YIELD, body, require_rank
+from eqopt.frontend.dialects.shared import PREFETCH, PREFETCH_HINTS, body, require_rank
 from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo, Role
 from eqopt.frontend.properties import (
     I64_ARRAY,
     MAP,
@@ -26,9 +24,6 @@ from eqopt.frontend.properties import (
     integers,
 )
 from eqopt.frontend.types import I64, INDEX, element_of
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 _ACCESS = "$memref ~subscripts($map,$indices)"
 _GROUPS = instance(DenseAttr, "dense integers")
@@ -105,21 +100,6 @@ def _verify_dma(op: Op, context: Context) -> None:
     require_types(rest, [INDEX] * (3 if len(rest) > 1 and len(accesses) > 1 else 1), "a count and strides")
 
 
-def _access(name: str, operands: str, results: str, syntax: str) -> OpInfo:
-    reads, writes = ((0,), ()) if results else ((), (1,))
-    return OpInfo(
-        f"affine.{name}",
-        f"{operands} memref:MemRef indices*:index",
-        results,
-        syntax,
-        {"map": MAP},
-        verify=_verify_access,
-        effect=Effect.MEMORY,
-        reads=reads,
-        writes=writes,
-    )
-
-
 RECORDS = [
     *(
         OpInfo(
@@ -133,18 +113,17 @@ RECORDS = [
         )
         for name, verify in (("apply", _verify_apply), ("min", _verify_extreme), ("max", _verify_extreme))
     ),
-    _access("load", "", "result:element(memref)", f"{_ACCESS} attr-dict : type($memref)"),
-    _access("store", "value:element(memref)", "", f"$value , {_ACCESS} attr-dict : type($memref)"),
-    _access("vector_load", "", "result:Vector", f"{_ACCESS} attr-dict : type($memref) , type($result)"),
-    _access("vector_store", "value:Vector", "", f"$value , {_ACCESS} attr-dict : type($memref) , type($value)"),
+    *shared.load_and_store("affine.", _ACCESS, {"map": MAP}, _verify_access, "memref."),
+    *shared.load_and_store("affine.vector_", _ACCESS, {"map": MAP}, _verify_access, "vector."),
     OpInfo(
         "affine.prefetch",
         "memref:MemRef indices*:index",
         format=f"{_ACCESS} {PREFETCH}",
         properties={"map": MAP, **PREFETCH_HINTS},
         verify=_verify_access,
-        effect=Effect.MEMORY,
         reads=(0,),
+        role=Role.PREFETCH,
+        non_affine="memref.prefetch",
     ),
     OpInfo(
         "affine.for",
@@ -155,9 +134,9 @@ RECORDS = [
         {"lowerBoundMap": MAP, "upperBoundMap": MAP, "step": integer(INDEX, "a positive integer", lambda n: n > 0)},
         regions="body",
         verify=_verify_for,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="affine.yield",
+        role=Role.FOR,
+        non_affine="scf.for",
     ),
     OpInfo(
         "affine.if",
@@ -167,9 +146,9 @@ RECORDS = [
         {"condition": instance(IntegerSetAttr, "an affine set")},
         regions="then else",
         verify=_verify_if,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="affine.yield",
+        role=Role.IF,
+        non_affine="scf.if",
     ),
     OpInfo(
         "affine.parallel",
@@ -187,18 +166,11 @@ RECORDS = [
         },
         regions="body",
         verify=_verify_parallel,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="affine.yield",
+        role=Role.PARALLEL,
+        non_affine="scf.parallel",
     ),
-    OpInfo(
-        "affine.yield",
-        "operands*",
-        format=YIELD,
-        verify=shared.verify_yield,
-        terminator=True,
-        parents=("affine.for", "affine.if", "affine.parallel"),
-    ),
+    shared.yield_op("affine.yield", "affine.for", "affine.if", "affine.parallel"),
     OpInfo(
         "affine.delinearize_index",
         "linear:index basis*:index",
@@ -207,6 +179,7 @@ RECORDS = [
         {"static_basis": I64_ARRAY},
         verify=_verify_basis,
         effect=Effect.MAY_TRAP,
+        role=Role.INDEXING,
     ),
     OpInfo(
         "affine.linearize_index",
@@ -215,6 +188,7 @@ RECORDS = [
         "[[ disjoint $disjoint ]] [ $indices ] by mixed($basis,$static_basis,round) attr-dict : type($result)",
         {"static_basis": I64_ARRAY, "disjoint": _DISJOINT},
         verify=_verify_basis,
+        role=Role.INDEXING,
     ),
     *(
         OpInfo(

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.attributes import OpaqueAttr
 from eqopt.frontend.dialects.shared import body
 from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo, Role
 from eqopt.frontend.properties import SYMBOL_NAME, VISIBILITY, instance, optional
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 METADATA = "{-# #-}"  # the property of the outermost module that holds the file's resource blobs
 
@@ -37,6 +32,7 @@ RECORDS = [
         isolated=True,
         single_block=True,
         no_terminator=True,
+        role=Role.SYMBOL_TABLE,
     ),
     OpInfo(
         "builtin.unrealized_conversion_cast",

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.attributes import DenseAttr
 from eqopt.frontend.constraints import types_of
 from eqopt.frontend.dialects.shared import spell_types
@@ -11,7 +9,7 @@ from eqopt.frontend.errors import Invalid, require
 from eqopt.frontend.formats import Draft, Element, View, claim_types
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.literals import integer_of_bits
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
 from eqopt.frontend.properties import (
     I32_ARRAY,
     SEGMENTS,
@@ -26,9 +24,6 @@ from eqopt.frontend.properties import (
 )
 from eqopt.frontend.reader import Reader
 from eqopt.frontend.types import IntegerType, Type, VectorType, element_of
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 
 def _read_target(reader: Reader, draft: Draft) -> list[Value]:
@@ -122,7 +117,7 @@ def _verify_weights(op: Op, context: Context) -> None:
 
 RECORDS = [
     OpInfo("cf.assert", "arg:i1", "", "$arg , $msg attr-dict", {"msg": STRING}, effect=Effect.UNKNOWN),
-    OpInfo("cf.br", "operands*", "", "target($operands,0) attr-dict", successors=1, terminator=True),
+    OpInfo("cf.br", "operands*", "", "target($operands,0) attr-dict", successors=1, terminator=True, role=Role.BRANCH),
     OpInfo(
         "cf.cond_br",
         "condition:i1 trueOperands* falseOperands*",
@@ -132,6 +127,8 @@ RECORDS = [
         successors=2,
         verify=_verify_weights,
         terminator=True,
+        role=Role.BRANCH,
+        price=Price(3, "integer"),
     ),
     OpInfo(
         "cf.switch",
@@ -142,5 +139,7 @@ RECORDS = [
         successors=None,
         verify=_verify_switch,
         terminator=True,
+        role=Role.BRANCH,
+        price=Price(5, "integer"),
     ),
 ]

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.attributes import ArrayAttr, FloatAttr
 from eqopt.frontend.constraints import DERIVED
 from eqopt.frontend.dialects.shared import CAST, FAST, type_of
 from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import OpInfo
+from eqopt.frontend.opinfo import Context, OpInfo, Price
 from eqopt.frontend.properties import FASTMATH, array_of, get, instance, optional
 from eqopt.frontend.types import ComplexType, FloatType, IntegerType, bit_width
 
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
-
 _FLAGS = {"fastmath": FASTMATH}
+_PRICES = {"mul": Price(7, "multiply", 4), "div": Price(30, "divide", 12)}
 
 
 def _ops(names: str, operands: str, result: str, syntax: str) -> list[OpInfo]:
     return [
-        OpInfo(f"complex.{name}", operands, result, f"{syntax} {FAST} : type($z)", _FLAGS) for name in names.split()
+        OpInfo(f"complex.{name}", operands, result, f"{syntax} {FAST} : type($z)", _FLAGS, price=_PRICES.get(name))
+        for name in names.split()
     ]
 
 

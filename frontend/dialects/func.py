@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.attributes import ArrayAttr, Attribute, DictAttr, StringAttr, SymbolRefAttr, TypeAttr
 from eqopt.frontend.constraints import require_types
 from eqopt.frontend.dialects.shared import YIELD, body
 from eqopt.frontend.errors import Invalid, require
 from eqopt.frontend.formats import Draft, Element, View
 from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
 from eqopt.frontend.properties import SYMBOL, SYMBOL_NAME, TYPE, UNIT, VISIBILITY, array_of, get, instance, optional
 from eqopt.frontend.reader import Argument, Reader
 from eqopt.frontend.types import FunctionType, Type
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 _NO_ATTRIBUTES = DictAttr(())
 _DICTIONARIES = optional(array_of(instance(DictAttr, "a dictionary")))
@@ -134,6 +129,7 @@ RECORDS = [
         verify=_verify_function,
         effect=Effect.UNKNOWN,
         isolated=True,
+        role=Role.FUNCTION,
     ),
     OpInfo(
         "func.return",
@@ -142,6 +138,7 @@ RECORDS = [
         verify=lambda op, context: require_types(op.operands, _type(context.parent).results, "operands"),
         terminator=True,
         parents=("func.func",),
+        role=Role.RETURN,
     ),
     OpInfo(
         "func.call",
@@ -151,6 +148,9 @@ RECORDS = [
         {"callee": SYMBOL, "no_inline": UNIT, **_ATTRIBUTES},
         verify=_verify_call,
         effect=Effect.UNKNOWN,
+        role=Role.CALL,
+        symbol="callee",
+        price=Price(10, "call", 10),
     ),
     OpInfo(
         "func.call_indirect",
@@ -160,6 +160,7 @@ RECORDS = [
         _ATTRIBUTES,
         verify=_verify_call,
         effect=Effect.UNKNOWN,
+        role=Role.INDIRECT_CALL,
     ),
     OpInfo(
         "func.constant",
@@ -168,5 +169,6 @@ RECORDS = [
         "attr-dict $value : type($result)",
         {"value": SYMBOL},
         verify=lambda op, context: require_types(op.results, [_referenced(op, "value", context)], "a result"),
+        symbol="value",
     ),
 ]

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from eqopt.frontend.attributes import INTEGER_PREDICATES, OpaqueAttr
+from eqopt.frontend.dialects import arith
 from eqopt.frontend.dialects.shared import CAST
 from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, OpInfo
 from eqopt.frontend.properties import BOOL, integer, keywords
 from eqopt.frontend.types import INDEX, IndexType, IntegerType
 
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
-
 _PREDICATE = keywords({name: OpaqueAttr(f"#index<cmp_predicate {name}>") for name in INTEGER_PREDICATES})
+_ARITH = {info.name: info for info in arith.RECORDS}
+_BINARY = "add mul and or xor mins maxs minu maxu sub shl shrs shru divs divu ceildivs ceildivu floordivs rems remu"
+_PAIR = "lhs:index rhs:index"
 
 
-def _binary(names: str, effect: Effect = Effect.PURE) -> list[OpInfo]:
-    signature = ("lhs:index rhs:index", "result:index", "$lhs , $rhs attr-dict")
-    return [OpInfo(f"index.{name}", *signature, effect=effect) for name in names.split()]
+def _like(twin: str, name: str, *signature: Any, **more: Any) -> OpInfo:
+    """An op that means what one of arith does at 64 bits."""
+    keys = ("role", "meaning", "effect", "price", "commutative", "cast")
+    more.update((key, getattr(_ARITH[f"arith.{twin}"], key)) for key in keys)
+    return OpInfo(f"index.{name}", *signature, **more)
 
 
 def _verify_cast(op: Op, context: Context) -> None:
@@ -29,11 +32,13 @@ def _verify_cast(op: Op, context: Context) -> None:
 
 
 RECORDS = [
-    *_binary("add mul maxs maxu mins minu and or xor sub shl shrs shru"),
-    *_binary("divs divu ceildivs ceildivu floordivs rems remu", Effect.MAY_TRAP),
-    *(OpInfo(name, "source", "result", CAST, verify=_verify_cast) for name in ("index.casts", "index.castu")),
-    OpInfo("index.cmp", "lhs:index rhs:index", "result:i1", "$pred ~( $lhs , $rhs ) attr-dict", {"pred": _PREDICATE}),
-    OpInfo("index.sizeof", "", "result:index"),
-    OpInfo("index.constant", "", "result:index", "attr-dict $value", {"value": integer(INDEX, "an integer")}),
-    OpInfo("index.bool.constant", "", "result:i1", "attr-dict $value", {"value": BOOL}),
+    *(_like(f"{name}i", name, _PAIR, "result:index", "$lhs , $rhs attr-dict") for name in _BINARY.split()),
+    _like("index_cast", "casts", "source", "result", CAST, verify=_verify_cast),
+    _like("index_castui", "castu", "source", "result", CAST, verify=_verify_cast),
+    _like(
+        "cmpi", "cmp", _PAIR, "result:i1", "$pred ~( $lhs , $rhs ) attr-dict", {"pred": _PREDICATE}, predicate="pred"
+    ),
+    _like("constant", "constant", "", "result:index", "attr-dict $value", {"value": integer(INDEX, "an integer")}),
+    _like("constant", "bool.constant", "", "result:i1", "attr-dict $value", {"value": BOOL}),
+    OpInfo("index.sizeof", "", "result:index", meaning=("index_width",)),
 ]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.affine import Dim
 from eqopt.frontend.attributes import (
     AffineMapAttr,
@@ -16,11 +14,11 @@ from eqopt.frontend.attributes import (
 )
 from eqopt.frontend.constraints import memref_of, require_types, shape_of
 from eqopt.frontend.dialects import memref_views, shared
-from eqopt.frontend.dialects.shared import ACCESS_HINTS, PREFETCH, PREFETCH_HINTS, YIELD, body, require_rank
+from eqopt.frontend.dialects.shared import ACCESS_HINTS, PREFETCH, PREFETCH_HINTS, body, require_rank
 from eqopt.frontend.errors import Invalid, require
 from eqopt.frontend.formats import Draft, Element, View, claim_types
 from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
 from eqopt.frontend.properties import (
     ALIGNMENT,
     ANY,
@@ -39,9 +37,6 @@ from eqopt.frontend.properties import (
 )
 from eqopt.frontend.reader import Reader
 from eqopt.frontend.types import INDEX, MemRefType, TensorType, Type
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 _ACCESS = "$memref ~[ $indices ]"
 _CELL = "memref:MemRef indices*:index"
@@ -176,10 +171,12 @@ RECORDS = [
             "~( $dynamicSizes ) [[ ~[ $symbols ] ]] attr-dict : type($result)",
             {"alignment": ALIGNMENT},
             verify=_verify_alloc,
-            effect=Effect.MEMORY,
             allocates=True,
+            role=Role.ALLOCATION,
+            stack=name == "memref.alloca",
+            price=price,
         )
-        for name in ("memref.alloc", "memref.alloca")
+        for name, price in (("memref.alloc", Price(50, "call", 50)), ("memref.alloca", None))
     ),
     OpInfo(
         "memref.realloc",
@@ -188,43 +185,28 @@ RECORDS = [
         "$source [[ ~( $size ) ]] attr-dict : type($source) to type($result)",
         {"alignment": ALIGNMENT},
         verify=_verify_realloc,
-        effect=Effect.MEMORY,
         reads=(0,),
         frees=(0,),
         allocates=True,
     ),
     OpInfo(
-        "memref.dealloc", "memref:AnyMemRef", "", "$memref attr-dict : type($memref)", effect=Effect.MEMORY, frees=(0,)
-    ),
-    OpInfo(
-        "memref.load",
-        _CELL,
-        "result:element(memref)",
-        f"{_ACCESS} attr-dict : type($memref)",
-        ACCESS_HINTS,
-        verify=_verify_access,
-        effect=Effect.MEMORY,
-        reads=(0,),
-    ),
-    OpInfo(
-        "memref.store",
-        f"value:element(memref) {_CELL}",
+        "memref.dealloc",
+        "memref:AnyMemRef",
         "",
-        f"$value , {_ACCESS} attr-dict : type($memref)",
-        ACCESS_HINTS,
-        verify=_verify_access,
-        effect=Effect.MEMORY,
-        writes=(1,),
+        "$memref attr-dict : type($memref)",
+        frees=(0,),
+        price=Price(30, "call", 30),
     ),
+    *shared.load_and_store("memref.", _ACCESS, ACCESS_HINTS, _verify_access),
     OpInfo(
         "memref.copy",
         "source:AnyMemRef target:AnyMemRef",
         "",
         "$source , $target attr-dict : type($source) to type($target)",
         verify=lambda op, _: memref_views.require_compatible(*op.operands),
-        effect=Effect.MEMORY,
         reads=(0,),
         writes=(1,),
+        price=Price(50, "call", 50),
     ),
     OpInfo(
         "memref.prefetch",
@@ -233,8 +215,8 @@ RECORDS = [
         properties=PREFETCH_HINTS,
         verify=_verify_access,
         has_custom_form=lambda op: not op.attributes,
-        effect=Effect.MEMORY,
         reads=(0,),
+        role=Role.PREFETCH,
     ),
     OpInfo(
         "memref.atomic_rmw",
@@ -243,7 +225,6 @@ RECORDS = [
         f"$kind $value , {_ACCESS} attr-dict : ( type($value) , type($memref) ) -> type($result)",
         {"kind": REDUCTION},
         verify=_verify_access,
-        effect=Effect.MEMORY,
         reads=(1,),
         writes=(1,),
         synchronizes=True,
@@ -255,7 +236,6 @@ RECORDS = [
         f"{_ACCESS} : type($memref) $body attr-dict",
         regions="body",
         verify=_verify_atomic_region,
-        effect=Effect.MEMORY,
         reads=(0,),
         writes=(0,),
         synchronizes=True,
@@ -276,18 +256,11 @@ RECORDS = [
         "arrow($results) $body attr-dict",
         regions="body",
         verify=_verify_scope,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="memref.alloca_scope.return",
+        role=Role.SCOPE,
+        stack=True,
     ),
-    OpInfo(
-        "memref.alloca_scope.return",
-        "operands*",
-        format=YIELD,
-        verify=shared.verify_yield,
-        terminator=True,
-        parents=("memref.alloca_scope",),
-    ),
+    shared.yield_op("memref.alloca_scope.return", "memref.alloca_scope"),
     OpInfo(
         "memref.global",
         format="[[ $sym_visibility ]] [[ constant $constant ]] $sym_name : $type "
@@ -302,6 +275,7 @@ RECORDS = [
         },
         verify=_verify_global,
         effect=Effect.UNKNOWN,
+        role=Role.GLOBAL,
     ),
     OpInfo(
         "memref.get_global",
@@ -310,6 +284,8 @@ RECORDS = [
         "$name : type($result) attr-dict",
         {"name": SYMBOL},
         verify=_verify_get_global,
+        role=Role.GET_GLOBAL,
+        symbol="name",
     ),
     OpInfo(
         "memref.dim",
@@ -318,8 +294,11 @@ RECORDS = [
         "attr-dict $source , $index : type($source)",
         verify=lambda op, _: require(memref_of(op.operands[0]).shape != (), "expects a memref of rank 1 or more"),
         effect=Effect.MAY_TRAP,
+        role=Role.SHAPE_QUERY,
     ),
-    OpInfo("memref.rank", "memref:AnyMemRef", "result:index", "$memref attr-dict : type($memref)"),
+    OpInfo(
+        "memref.rank", "memref:AnyMemRef", "result:index", "$memref attr-dict : type($memref)", role=Role.SHAPE_QUERY
+    ),
     OpInfo(
         "memref.dma_start",
         "operands*",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from eqopt.frontend.affine import Dim
 from eqopt.frontend.attributes import DYNAMIC, AffineMapAttr, ArrayAttr, IntegerAttr, StridedAttr, mixed
@@ -12,7 +11,7 @@ from eqopt.frontend.dialects.shared import CAST, constant, require_mixed, spell_
 from eqopt.frontend.errors import require
 from eqopt.frontend.formats import Draft, Element, View
 from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo, Role
 from eqopt.frontend.properties import (
     I64_ARRAY,
     MAP,
@@ -27,9 +26,6 @@ from eqopt.frontend.properties import (
 )
 from eqopt.frontend.reader import Reader
 from eqopt.frontend.types import I8, I32, I64, MemRefType, Type
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 _WINDOW = "offsets*:index sizes*:index strides*:index"
 _WINDOW_PROPERTIES = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), I64_ARRAY)
@@ -233,18 +229,20 @@ def _view(
     verify: Callable[[Op, Context], None],
     properties: Mapping[str, Kind] | None = None,
     results: str = "result:MemRef",
+    role: Role = Role.OTHER,
 ) -> OpInfo:
-    return OpInfo(f"memref.{name}", operands, results, syntax, properties or {}, verify=verify, view_of=0)
+    return OpInfo(f"memref.{name}", operands, results, syntax, properties or {}, verify=verify, view_of=0, role=role)
 
 
 RECORDS = [
-    _view("cast", "source:AnyMemRef", CAST, _verify_cast, results="result:AnyMemRef"),
+    _view("cast", "source:AnyMemRef", CAST, _verify_cast, results="result:AnyMemRef", role=Role.MEMREF_CAST),
     _view(
         "memory_space_cast",
         "source:AnyMemRef",
         CAST,
         lambda op, _: require_compatible(op.operands[0], op.results[0]),
         results="result:AnyMemRef",
+        role=Role.MEMREF_CAST,
     ),
     _view(
         "subview",
@@ -293,6 +291,7 @@ RECORDS = [
         {"alignment": power_of_two(I32)},
         view_of=0,
         assumes=True,
+        role=Role.MEMREF_CAST,
     ),
     _view(
         "extract_strided_metadata",
@@ -307,7 +306,6 @@ RECORDS = [
         "result:AnyMemRef",
         "$source ~( $shape ) attr-dict : functional($source,$shape,$result)",
         verify=_verify_reshape,
-        effect=Effect.MEMORY,
         reads=(1,),
         view_of=0,
     ),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.attributes import ArrayAttr
 from eqopt.frontend.constraints import require_types, types_of
 from eqopt.frontend.dialects import shared
@@ -11,13 +9,10 @@ from eqopt.frontend.dialects.shared import YIELD, body
 from eqopt.frontend.errors import require
 from eqopt.frontend.formats import Draft, Element, View, read_region
 from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, OpInfo, Role
 from eqopt.frontend.properties import I64_ARRAY, SEGMENTS, UNIT, i64_array, instance, integers, optional
 from eqopt.frontend.reader import Argument, Reader
 from eqopt.frontend.types import INDEX, FunctionType
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 _FORALL_BOUNDS = (("lower", "staticLowerBound"), ("upper", "staticUpperBound"), ("step", "staticStep"))
 
@@ -158,9 +153,8 @@ _FORALL = OpInfo(
     {**{static: I64_ARRAY for _, static in _FORALL_BOUNDS}, "mapping": optional(instance(ArrayAttr, "an array"))},
     regions="body",
     verify=_verify_forall,
-    effect=Effect.NESTED,
-    single_block=True,
     implicit_terminator="scf.forall.in_parallel",
+    role=Role.PARALLEL,
 )
 
 RECORDS = [
@@ -173,9 +167,8 @@ RECORDS = [
         {"unsignedCmp": UNIT},
         regions="body",
         verify=_verify_for,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="scf.yield",
+        role=Role.FOR,
     ),
     OpInfo(
         "scf.if",
@@ -184,9 +177,8 @@ RECORDS = [
         "$condition arrow($results) $then [[ else $else ]] attr-dict",
         regions="then else",
         verify=lambda op, _: shared.verify_branches(op, "scf.yield"),
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="scf.yield",
+        role=Role.IF,
     ),
     OpInfo(
         "scf.while",
@@ -195,8 +187,8 @@ RECORDS = [
         "while-head() $before do $after attr-dict-with-keyword",
         regions="before after",
         verify=_verify_while,
-        effect=Effect.NESTED,
         single_block=True,
+        role=Role.WHILE,
     ),
     OpInfo(
         "scf.condition",
@@ -206,13 +198,8 @@ RECORDS = [
         terminator=True,
         parents=("scf.while",),
     ),
-    OpInfo(
-        "scf.yield",
-        "operands*",
-        format=YIELD,
-        verify=_verify_yield,
-        terminator=True,
-        parents=("scf.for", "scf.if", "scf.while", "scf.execute_region", "scf.index_switch"),
+    shared.yield_op(
+        "scf.yield", "scf.for", "scf.if", "scf.while", "scf.execute_region", "scf.index_switch", verify=_verify_yield
     ),
     OpInfo(
         "scf.execute_region",
@@ -222,7 +209,7 @@ RECORDS = [
         {"no_inline": UNIT},
         regions="body",
         verify=_verify_entry,
-        effect=Effect.NESTED,
+        role=Role.SCOPE,
     ),
     OpInfo(
         "scf.index_switch",
@@ -232,9 +219,8 @@ RECORDS = [
         {"cases": I64_ARRAY},
         regions="defaultRegion caseRegions*",
         verify=_verify_switch,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="scf.yield",
+        role=Role.SWITCH,
     ),
     OpInfo(
         "scf.parallel",
@@ -243,9 +229,8 @@ RECORDS = [
         "counters() = ( $lower ) to ( $upper ) step ( $step ) [[ init ( $inits ) ]] arrow($results) $body attr-dict",
         regions="body",
         verify=_verify_parallel,
-        effect=Effect.NESTED,
-        single_block=True,
         implicit_terminator="scf.reduce",
+        role=Role.PARALLEL,
     ),
     OpInfo(
         "scf.reduce",
@@ -253,7 +238,6 @@ RECORDS = [
         format="[[ ~( $operands : type($operands) ) ]] $reductions attr-dict",
         regions="reductions*",
         verify=_verify_reduce,
-        effect=Effect.NESTED,
         terminator=True,
         parents=("scf.parallel",),
         single_block=True,
@@ -268,7 +252,6 @@ RECORDS = [
         format="$body attr-dict",
         regions="body",
         verify=_verify_entry,
-        effect=Effect.NESTED,
         terminator=True,
         parents=("scf.forall",),
         single_block=True,

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from eqopt.frontend.attributes import DYNAMIC, FALSE, TRUE, Attribute, DenseAttr, FloatAttr, IntegerAttr, OpaqueAttr
 from eqopt.frontend.constraints import require_types, shape_of, types_of
 from eqopt.frontend.errors import Invalid, require
 from eqopt.frontend.formats import Draft, Element, View
 from eqopt.frontend.ir import Block, Op, Region, Value
+from eqopt.frontend.opinfo import Context, OpInfo, Role
 from eqopt.frontend.properties import ALIGNMENT, BOOL, Kind, get, i64_array, integers, keywords, optional
 from eqopt.frontend.reader import Argument, Reader
 from eqopt.frontend.types import I32, INDEX, FunctionType, Type
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 FAST = "[[ fastmath ~$fastmath ]] attr-dict"
 YIELD = "attr-dict [[ $operands : type($operands) ]]"
@@ -28,6 +27,9 @@ PREFETCH_HINTS: dict[str, Kind] = {
     "localityHint": keywords({f"<{level}>": IntegerAttr(level, I32) for level in range(4)}),
     "isDataCache": keywords({"instr": FALSE, "data": TRUE}),
 }
+
+
+elementwise = partial(OpInfo, role=Role.ELEMENTWISE)
 
 
 def spell_types(types: Sequence[Type]) -> str:
@@ -193,6 +195,25 @@ def body(region: Region, arguments: Sequence[Type], terminator: str | None = Non
 
 def verify_yield(op: Op, context: Context) -> None:
     require_types(op.operands, types_of(context.parent.results), "operands")
+
+
+def yield_op(name: str, *parents: str, verify: Callable[[Op, Context], None] = verify_yield) -> OpInfo:
+    return OpInfo(name, "operands*", format=YIELD, verify=verify, terminator=True, parents=parents, role=Role.YIELD)
+
+
+def load_and_store(
+    name: str, place: str, properties: Mapping[str, Kind], verify: Callable[[Op, Context], None], non_affine: str = ""
+) -> Iterator[OpInfo]:
+    """`name` and `non_affine` lack their last word. `place` is the syntax of the memref and its subscripts."""
+    vector, memref = "vector" in name, "base" if place.startswith("$base") else "memref"
+    cell, moved = f"{memref}:MemRef indices*:index", "Vector" if vector else f"element({memref})"
+    syntax = f"{place} attr-dict : type(${memref})"
+    for word, role, operands, results, format_, reads, writes in (
+        ("load", Role.LOAD, cell, f"result:{moved}", syntax + " , type($result)" * vector, (0,), ()),
+        ("store", Role.STORE, f"value:{moved} {cell}", "", f"$value , {syntax}" + " , type($value)" * vector, (), (1,)),
+    ):
+        record = OpInfo(name + word, operands, results, format_, properties, verify=verify, reads=reads, writes=writes)
+        yield replace(record, role=Role.VECTOR_ACCESS if vector else role, non_affine=non_affine and non_affine + word)
 
 
 def verify_branches(op: Op, terminator: str) -> None:

@@ -1,7 +1,7 @@
 """The ub dialect."""
 
 from eqopt.frontend.attributes import OpaqueAttr
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Effect, OpInfo, Role
 from eqopt.frontend.properties import instance, optional
 
 _POISON = instance(OpaqueAttr, "a poison attribute")._replace(
@@ -17,6 +17,8 @@ RECORDS = [
         "result",
         "attr-dict [[ $value ]] : type($result)",
         {"value": optional(_POISON, OpaqueAttr("#ub.poison"))},
+        role=Role.ELEMENTWISE,
+        meaning=("poison",),
     ),
     OpInfo("ub.unreachable", effect=Effect.UNKNOWN, terminator=True),
 ]

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from eqopt.frontend.attributes import OpaqueAttr
 from eqopt.frontend.constraints import memref_of
-from eqopt.frontend.dialects.shared import ACCESS_HINTS, require_rank
+from eqopt.frontend.dialects.shared import ACCESS_HINTS, load_and_store, require_rank
 from eqopt.frontend.errors import require
 from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Effect, OpInfo
+from eqopt.frontend.opinfo import Context, Effect, OpInfo
 from eqopt.frontend.properties import STRING, keywords, optional
 from eqopt.frontend.types import bit_width, element_of
-
-if TYPE_CHECKING:
-    from eqopt.frontend.verifier import Context
 
 _MARKS = ("no_punctuation", "newline", "comma", "open", "close")
 _PUNCTUATION = keywords({f"<{mark}>": OpaqueAttr(f"#vector.punctuation<{mark}>") for mark in _MARKS})
@@ -34,26 +29,7 @@ def _verify_print(op: Op, context: Context) -> None:
 
 
 RECORDS = [
-    OpInfo(
-        "vector.load",
-        "base:MemRef indices*:index",
-        "result:Vector",
-        "$base ~[ $indices ] attr-dict : type($base) , type($result)",
-        ACCESS_HINTS,
-        verify=_verify_access,
-        effect=Effect.MEMORY,
-        reads=(0,),
-    ),
-    OpInfo(
-        "vector.store",
-        "value:Vector base:MemRef indices*:index",
-        "",
-        "$value , $base ~[ $indices ] attr-dict : type($base) , type($value)",
-        ACCESS_HINTS,
-        verify=_verify_access,
-        effect=Effect.MEMORY,
-        writes=(1,),
-    ),
+    *load_and_store("vector.", "$base ~[ $indices ]", ACCESS_HINTS, _verify_access),
     OpInfo(
         "vector.print",
         "source?",

@@ -1,10 +1,16 @@
-"""What the pure ops compute, on one element at a time. Constant folding and the interpreter both use this."""
+"""What the pure ops compute, on one element at a time. Constant folding and the interpreter both use this.
+
+A record's `meaning` names a primitive and gives its arguments. Each primitive is written twice, and tests compare the
+two: on numbers in integer.py and floating.py, and on Z3's terms in audit/smt/scalars.py.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 
 from eqopt.frontend.attributes import Attribute
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.meaning import floating, integer
 from eqopt.frontend.meaning.affine import affine_value
 from eqopt.frontend.meaning.scalars import POISON, Function, NoMeaning, Poison, Scalar, Signature, Undefined
@@ -23,25 +29,40 @@ __all__ = [
     "is_exact",
 ]
 
-_BUILDERS = integer.BUILDERS | floating.BUILDERS
+
+def _expansion(op: Signature, define: Function) -> Function:
+    """`define(apply, *operands)` gives the result from other ops, each on the result's type and without flags."""
+    type_ = op.result_types[0]
+    bound = cache(lambda name, count: bind(name, {}, [type_] * count, [type_]))
+    return partial(define, lambda name, *operands: bound(name, len(operands))(*operands))
+
+
+PRIMITIVES: dict[str, Callable[..., Function]] = {"expansion": _expansion, **integer.PRIMITIVES, **floating.PRIMITIVES}
 
 
 def has_meaning(name: str) -> bool:
-    return name in _BUILDERS
+    return name in OPS and bool(OPS[name].meaning)
 
 
+@cache
 def is_exact(name: str) -> bool:
     """False for an op whose last bit depends on the maths library. Folding one may change what a program prints."""
-    return name not in floating.INEXACT
+    primitive, *arguments = OPS[name].meaning if has_meaning(name) else ("",)
+    if primitive == "expansion":
+        parts: list[str] = []
+        arguments[0](lambda part, *_: parts.append(part), *OPS[name].operand_slots)
+        return all(map(is_exact, parts))
+    return primitive not in ("library", "integer_power", "sine_and_cosine")
 
 
 def bind(
     name: str, properties: Mapping[str, Attribute], operand_types: Sequence[Type], result_types: Sequence[Type]
 ) -> Function:
     """The op as a function of scalars, for repeated use. It gives a scalar, or a tuple if the op has two results."""
-    if name not in _BUILDERS:
+    if not has_meaning(name):
         raise NoMeaning(f"the meaning of {name} is not known")
-    return _BUILDERS[name](Signature(name, properties, operand_types, result_types))
+    primitive, *arguments = OPS[name].meaning
+    return PRIMITIVES[primitive](Signature(name, properties, operand_types, result_types), *arguments)
 
 
 def evaluate(

@@ -1,4 +1,4 @@
-"""Float ops of arith and math.
+"""The primitives on floats.
 
 Types up to f64 compute in Python's floats and round once more. For +, -, *, / and sqrt that equals rounding once,
 since a double has over twice the digits of each narrower type. The other exact ops go through fractions.
@@ -16,17 +16,7 @@ from typing import Any
 
 from eqopt.frontend.attributes import FLOAT_PREDICATES, ROUNDINGS
 from eqopt.frontend.floats import from_float, to_exact, to_float
-from eqopt.frontend.meaning.scalars import (
-    POISON,
-    Builder,
-    Function,
-    NoMeaning,
-    Scalar,
-    Signature,
-    signed,
-    strict,
-    width_of,
-)
+from eqopt.frontend.meaning.scalars import POISON, Function, NoMeaning, Scalar, Signature, signed, strict, width_of
 from eqopt.frontend.types import F32, F64, FloatType, Type
 
 INF, NAN = math.inf, math.nan
@@ -66,19 +56,15 @@ def _flagged(function: Function, op: Signature) -> Function:
     return strict(checked, op)
 
 
-def _numeric(function: Function, wide: Function | None = None) -> Builder:
+def _numeric(op: Signature, function: Function, wide: Function | None = None) -> Function:
     """An op from floats to a float of the same type. `wide` does the same at f80 and f128."""
-
-    def build(op: Signature) -> Function:
-        type_, compute = op.result_types[0], function if op.width <= 64 else wide
-        decode = decoder(type_)
-        if compute is None:
-            raise NoMeaning(f"{op.name} on {type_} is not modelled")
-        if len(op.operand_types) == 2:
-            return _flagged(lambda a, b: from_float(compute(decode(a), decode(b)), type_), op)
-        return _flagged(lambda *operands: from_float(compute(*map(decode, operands)), type_), op)
-
-    return build
+    type_, compute = op.result_types[0], function if op.width <= 64 else wide
+    decode = decoder(type_)
+    if compute is None:
+        raise NoMeaning(f"{op.name} on {type_} is not modelled")
+    if len(op.operand_types) == 2:
+        return _flagged(lambda a, b: from_float(compute(decode(a), decode(b)), type_), op)
+    return _flagged(lambda *operands: from_float(compute(*map(decode, operands)), type_), op)
 
 
 def _negative(x: Any) -> bool:
@@ -89,7 +75,9 @@ def _divide(a: Any, b: Any) -> Any:
     return a / b if b else a * math.copysign(INF, b)
 
 
-def _arithmetic(function: Function) -> Builder:
+def _arithmetic(op: Signature, function: Function) -> Function:
+    function = _divide if function is operator.truediv else function
+
     def wide(a: Any, b: Any) -> Any:
         if isinstance(a, Fraction) and isinstance(b, Fraction):
             return function(a, b)
@@ -98,16 +86,16 @@ def _arithmetic(function: Function) -> Builder:
         # Beside a zero, an infinity or NaN, only a number's sign matters.
         return function(*(x if isinstance(x, float) else 1.0 if x > 0 else -1.0 for x in (a, b)))
 
-    return _numeric(function, wide)
+    return _numeric(op, function, wide)
 
 
-def _extreme(pick: Function, skips_nan: bool) -> Builder:
+def _extreme(op: Signature, pick: Function, beside_nan: str) -> Function:
     def extreme(a: Any, b: Any) -> Any:
         if a != a or b != b:
-            return (b if a != a else a) if skips_nan else NAN
+            return (b if a != a else a) if beside_nan == "number" else NAN
         return pick((a, not _negative(a)), (b, not _negative(b)))[0]
 
-    return _numeric(extreme, extreme)
+    return _numeric(op, extreme, extreme)
 
 
 def _fused(a: float, b: float, c: float) -> float | Fraction:
@@ -116,8 +104,15 @@ def _fused(a: float, b: float, c: float) -> float | Fraction:
     return Fraction(a) * Fraction(b) + Fraction(c) if math.isfinite(c) else c
 
 
-def _whole(function: Callable[[float], int]) -> Builder:
-    return _numeric(lambda x: math.copysign(function(x), x) if math.isfinite(x) else x)
+_WHOLE: dict[str, Function] = {
+    "upward": math.ceil, "downward": math.floor, "toward_zero": math.trunc, "to_nearest_even": round,
+    "to_nearest_away": lambda x: int(abs(x)) + (abs(x) % 1 >= 0.5),
+}  # fmt: skip
+
+
+def _whole(op: Signature, rounding: str) -> Function:
+    function = _WHOLE[rounding]
+    return _numeric(op, lambda x: math.copysign(function(x), x) if math.isfinite(x) else x)
 
 
 def _total(function: Function, poles: dict[float, float] | None = None, odd: bool = False) -> Function:
@@ -152,17 +147,15 @@ def _integer_power(op: Signature) -> Function:
 
 def _sine_and_cosine(op: Signature) -> Function:
     one = op._replace(result_types=op.result_types[:1])
-    sine, cosine = BUILDERS["math.sin"](one), BUILDERS["math.cos"](one)
+    sine, cosine = _library(one, "sin"), _library(one, "cos")
     return lambda a: (sine(a), cosine(a))
 
 
-def _sign_op(function: Function) -> Builder:
-    def build(op: Signature) -> Function:
-        if "FNU" in str(op.result_types[0]):  # no negative zero, or no sign at all
-            raise NoMeaning(f"{op.name} on {op.result_types[0]} is not modelled")
-        return _flagged(partial(function, 1 << (op.width - 1)), op)
-
-    return build
+def _sign(op: Signature, change: str) -> Function:
+    if "FNU" in str(op.result_types[0]):  # no negative zero, or no sign at all
+        raise NoMeaning(f"{op.name} on {op.result_types[0]} is not modelled")
+    sign = 1 << (op.width - 1)
+    return _flagged(partial(operator.xor, sign) if change == "flip" else lambda a, b=0: a & ~sign | b & sign, op)
 
 
 def _compare(op: Signature) -> Function:
@@ -177,19 +170,18 @@ def _compare(op: Signature) -> Function:
     return _flagged(compare, op)
 
 
-def _classify(test: Callable[[Any], bool]) -> Builder:
-    def build(op: Signature) -> Function:
-        decode = decoder(op.operand_types[0])
-        return _flagged(lambda a: int(test(decode(a))), op)
-
-    return build
-
-
-def _is_normal(op: Signature) -> Function:
-    least = {"f16": -14, "bf16": -126, "tf32": -126, "f32": -126, "f64": -1022}.get(str(op.operand_types[0]))
-    if least is None:
+def _classify(op: Signature, kind: str) -> Function:
+    least = {"f16": -14, "bf16": -126, "tf32": -126, "f32": -126, "f64": -1022}.get(str(op.operand_types[0]), 0)
+    if kind == "normal" and not least:
         raise NoMeaning(f"{op.name} on {op.operand_types[0]} is not modelled")
-    return _classify(lambda x: bool(2.0**least <= abs(x) < INF))(op)
+    tests: dict[str, Function] = {
+        "nan": lambda x: x != x,
+        "inf": lambda x: abs(x) == INF,
+        "finite": lambda x: abs(x) < INF,
+        "normal": lambda x: 2.0**least <= abs(x) < INF,
+    }
+    test, decode = tests[kind], decoder(op.operand_types[0])
+    return _flagged(lambda a: int(test(decode(a))), op)
 
 
 def _convert(op: Signature) -> Function:
@@ -217,37 +209,28 @@ def _convert(op: Signature) -> Function:
     return _flagged(convert, op)
 
 
-def _from_integer(is_signed: bool) -> Builder:
-    def build(op: Signature) -> Function:
-        width, target = op.width, op.result_types[0]
+def _from_integer(op: Signature, is_signed: bool) -> Function:
+    width, target = op.width, op.result_types[0]
 
-        def convert(a: int) -> int:
-            n = signed(a, width) if is_signed else a
-            return from_float(float(n) if abs(n) < 1 << 53 else Fraction(n), target)
+    def convert(a: int) -> int:
+        n = signed(a, width) if is_signed else a
+        return from_float(float(n) if abs(n) < 1 << 53 else Fraction(n), target)
 
-        return strict(convert, op)
-
-    return build
+    return strict(convert, op)
 
 
-def _to_integer(is_signed: bool) -> Builder:
-    def build(op: Signature) -> Function:
-        count, decode = 1 << op.result_width, decoder(op.operand_types[0])
-        least = -count // 2 if is_signed else 0
+def _to_integer(op: Signature, is_signed: bool) -> Function:
+    count, decode = 1 << op.result_width, decoder(op.operand_types[0])
+    least = -count // 2 if is_signed else 0
 
-        def convert(a: int) -> Scalar:
-            x = decode(a)
-            return int(x) % count if abs(x) < INF and least <= int(x) < least + count else POISON
+    def convert(a: int) -> Scalar:
+        x = decode(a)
+        return int(x) % count if abs(x) < INF and least <= int(x) < least + count else POISON
 
-        return strict(convert, op)
-
-    return build
+    return strict(convert, op)
 
 
-_LIBRARY: dict[str, Function] = {
-    **{name: _total(getattr(math, name)) for name in ("acos", "acosh", "asin", "asinh", "atan", "atan2", "cbrt")},
-    **{name: _total(getattr(math, name)) for name in ("cos", "cosh", "erf", "erfc", "exp", "exp2", "expm1")},
-    **{name: _total(getattr(math, name)) for name in ("sin", "tan", "tanh")},
+_SPECIAL: dict[str, Function] = {
     **{name: _total(getattr(math, name), {0: -INF}) for name in ("log", "log2", "log10")},
     "log1p": _total(math.log1p, {-1: -INF}),
     "atanh": _total(math.atanh, {-1: -INF, 1: INF}),
@@ -255,40 +238,26 @@ _LIBRARY: dict[str, Function] = {
     "rsqrt": _total(lambda x: _divide(1.0, math.sqrt(x))),
     "powf": _power,
 }
-INEXACT = frozenset(f"math.{name}" for name in (*_LIBRARY, "fpowi", "sincos"))
 
-BUILDERS: dict[str, Builder] = {
-    "arith.addf": _arithmetic(operator.add),
-    "arith.subf": _arithmetic(operator.sub),
-    "arith.mulf": _arithmetic(operator.mul),
-    "arith.divf": _arithmetic(_divide),
-    "arith.remf": _numeric(_total(math.fmod)),
-    "arith.negf": _sign_op(operator.xor),
-    "arith.maximumf": _extreme(max, skips_nan=False),
-    "arith.minimumf": _extreme(min, skips_nan=False),
-    "arith.maxnumf": _extreme(max, skips_nan=True),
-    "arith.minnumf": _extreme(min, skips_nan=True),
-    "arith.cmpf": _compare,
-    "arith.extf": _convert,
-    "arith.truncf": _convert,
-    "arith.sitofp": _from_integer(True),
-    "arith.uitofp": _from_integer(False),
-    "arith.fptosi": _to_integer(True),
-    "arith.fptoui": _to_integer(False),
-    "math.absf": _sign_op(lambda sign, a: a & ~sign),
-    "math.copysign": _sign_op(lambda sign, a, b: a & ~sign | b & sign),
-    "math.sqrt": _numeric(_total(math.sqrt)),
-    "math.fma": _numeric(_fused),
-    "math.ceil": _whole(math.ceil),
-    "math.floor": _whole(math.floor),
-    "math.trunc": _whole(math.trunc),
-    "math.roundeven": _whole(round),
-    "math.round": _whole(lambda x: int(abs(x)) + (abs(x) % 1 >= 0.5)),
-    "math.isnan": _classify(lambda x: bool(x != x)),
-    "math.isinf": _classify(lambda x: bool(abs(x) == INF)),
-    "math.isfinite": _classify(lambda x: bool(abs(x) < INF)),
-    "math.isnormal": _is_normal,
-    "math.fpowi": _integer_power,
-    "math.sincos": _sine_and_cosine,
-    **{f"math.{name}": _numeric(function) for name, function in _LIBRARY.items()},
+
+def _library(op: Signature, name: str) -> Function:
+    return _numeric(op, _SPECIAL.get(name) or _total(getattr(math, name)))
+
+
+PRIMITIVES: dict[str, Callable[..., Function]] = {
+    "arithmetic": _arithmetic,
+    "remainder": lambda op: _library(op, "fmod"),
+    "square_root": lambda op: _library(op, "sqrt"),
+    "fused": lambda op: _numeric(op, _fused),
+    "sign": _sign,
+    "extreme": _extreme,
+    "whole": _whole,
+    "compare_floats": _compare,
+    "classify": _classify,
+    "convert": _convert,
+    "from_integer": _from_integer,
+    "to_integer": _to_integer,
+    "library": _library,
+    "integer_power": _integer_power,
+    "sine_and_cosine": _sine_and_cosine,
 }

@@ -15,6 +15,7 @@ from eqopt.frontend.attributes import (
     IntegerAttr,
     OpaqueAttr,
 )
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.types import FloatType, IndexType, IntegerType, Type
 
 
@@ -30,18 +31,6 @@ class Poison(Enum):
 POISON: Final = Poison.POISON
 Scalar = int | Poison  # an unsigned bit pattern, for floats too
 Function = Callable[..., Any]
-
-# The index dialect's ops mean what these arith ops do at 64 bits.
-INDEX_TWINS = {
-    f"index.{name}": f"arith.{twin}"
-    for name, twin in {
-        "add": "addi", "sub": "subi", "mul": "muli", "divs": "divsi", "divu": "divui", "ceildivs": "ceildivsi",
-        "ceildivu": "ceildivui", "floordivs": "floordivsi", "rems": "remsi", "remu": "remui", "maxs": "maxsi",
-        "maxu": "maxui", "mins": "minsi", "minu": "minui", "shl": "shli", "shrs": "shrsi", "shru": "shrui",
-        "and": "andi", "or": "ori", "xor": "xori", "casts": "index_cast", "castu": "index_castui", "cmp": "cmpi",
-        "constant": "constant", "bool.constant": "constant",
-    }.items()
-}  # fmt: skip
 
 
 class Undefined(Exception):
@@ -82,7 +71,7 @@ class Signature(NamedTuple):
 
     @property
     def integer_predicate(self) -> str:
-        return self.choice("pred" if self.name == "index.cmp" else "predicate", INTEGER_PREDICATES)
+        return self.choice(OPS[self.name].predicate, INTEGER_PREDICATES)
 
     @property
     def constant(self) -> int:
@@ -92,9 +81,6 @@ class Signature(NamedTuple):
             case FloatAttr(bits) | DenseAttr((bits,)):
                 return bits
         raise NoMeaning(f"the value of this {self.name} is not one number")
-
-
-Builder = Callable[[Signature], Function]
 
 
 def flags_of(properties: Mapping[str, Attribute]) -> frozenset[str]:

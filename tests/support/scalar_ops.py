@@ -5,8 +5,9 @@ import math
 import random
 
 from eqopt.frontend.attributes import INTEGER_PREDICATES, FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.floats import from_float, to_float
-from eqopt.frontend.meaning.scalars import INDEX_TWINS, Signature
+from eqopt.frontend.meaning.scalars import Signature
 from eqopt.frontend.types import F16, F32, F64, I1, I8, I32, I64, INDEX, FloatType
 
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, -1.5, 0.1, 3.0, 127.5, 128.0, -128.5, 256.0, 2049.0, 65520.0]
@@ -73,7 +74,9 @@ def _float_ops(t):
 
 def all_ops():
     ops = [op for t in (I1, I8, I64) for op in _integer_ops(t)] + [op for t in (F16, F32, F64) for op in _float_ops(t)]
-    ops += _same([name for name in INDEX_TWINS if not any(s in name for s in ("cast", "cmp", "constant"))], INDEX, 2)
+    ops += _same(
+        [name for name, info in OPS.items() if info.operands == "lhs:index rhs:index" and not info.predicate], INDEX, 2
+    )
     for predicate in INTEGER_PREDICATES:
         ops.append(
             Signature("index.cmp", {"pred": OpaqueAttr(f"#index<cmp_predicate {predicate}>")}, [INDEX] * 2, [I1])

@@ -12,6 +12,7 @@ import pytest
 
 PAGE = Path(__file__).parents[2] / "docs" / "contributing.md"
 DISTANCE = "%d = arith.distui %x, %y : i8"
+RULE = "rule distance-to-zero { match arith.distui(x, 0) rewrite %s }"
 CONSTANTS = "%x = arith.constant 3 : i8\n%y = arith.constant 10 : i8\n"
 
 
@@ -41,13 +42,15 @@ def python(tmp_path_factory):
 
 @pytest.fixture
 def eqopt(python):
-    return lambda line, **files: python("from eqopt.cli import launch; launch()", *line.split(), **files)
+    return lambda line, **files: python(
+        "from eqopt.cli import launch; raise SystemExit(launch())", *line.split(), **files
+    )
 
 
 def test_it_is_parsed_printed_and_verified(eqopt):
     status, text = eqopt("fmt a", a=function(DISTANCE))
     assert status == 0 and DISTANCE in text
-    status, text = eqopt("fmt a", a=function(DISTANCE.replace("i8", "f32"), "%x: f32, %y: f32"))
+    status, text = eqopt("fmt a", a=function(DISTANCE).replace("i8", "f32"))
     assert status != 0 and "to be a signless integer" in text
 
 
@@ -60,14 +63,18 @@ def test_it_is_priced(python):
     assert python(code) == (0, "2 integer 1.0\n")
 
 
-def test_rules_use_it_and_are_judged(eqopt):
-    rule = "rule distance-to-zero {{\n  arith.distui(x, 0) => {}\n}}\n"
-    status, text = eqopt("opt a --rules r", a=function("%y = arith.constant 0 : i8\n%d = arith.distui %y, %x : i8", "%x: i8"), r=rule.format("x"))
-    assert status == 0 and "return %x" in text
-    status, text = eqopt("audit r")
-    assert status == 0 and "proved" in text
-    assert eqopt("audit r", r=rule.format("0"))[0] == 1
+def test_a_rule_rewrites_it(eqopt):
+    program = function("%y = arith.constant 0 : i8\n%d = arith.distui %y, %x : i8", "%x: i8")
+    assert "return %x" in eqopt("opt a --rule-file r", a=program, r=RULE % "x")[1]
 
 
-def test_the_interpreter_runs_it(python):
-    pass
+def test_z3_proves_a_right_rule_and_refutes_a_wrong_one(eqopt):
+    status, text = eqopt("audit r -j 1", r=RULE % "x")
+    assert status == 0 and "1 proved" in text
+    assert eqopt("audit r -j 1", r=RULE % "0")[0] == 1
+
+
+@pytest.mark.parametrize(("result", "status"), [(7, 0), (-7, 1)])
+def test_the_interpreter_runs_it(eqopt, result, status):
+    before, after = function(CONSTANTS + DISTANCE, ""), function(f"%d = arith.constant {result} : i8", "")
+    assert eqopt("verify a b --no-solver", a=before, b=after)[0] == status

@@ -13,7 +13,7 @@ def where(test: Callable[[OpInfo], object]) -> dict[str, OpInfo]:
 
 
 def playing(*roles: Role) -> dict[str, OpInfo]:
-    return where(lambda info: info.role in roles)
+    return {name: info for name, info in OPS.items() if info.role in roles}
 
 
 def meaning(*start: object) -> dict[str, OpInfo]:

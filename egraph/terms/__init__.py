@@ -37,8 +37,6 @@ from eqopt.egraph.terms.schema import (
 )
 from eqopt.egraph.terms.table import (
     AFFINE_DIVISIONS,
-    SIGNED_DIVISIONS,
-    UNSIGNED_DIVISIONS,
     VARIADIC,
     WEIGHTED,
     OpShape,
@@ -57,10 +55,8 @@ __all__ = [
     "AFFINE_DIVISIONS",
     "CONSTRUCTORS",
     "KINDS",
-    "SIGNED_DIVISIONS",
     "SORTS",
     "UNIT",
-    "UNSIGNED_DIVISIONS",
     "VARIADIC",
     "WEIGHTED",
     "BasicBlock",

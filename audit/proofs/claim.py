@@ -38,7 +38,7 @@ class Claim:
         relaxed: bool = False,
     ) -> None:
         self.rule, self.reals = rule, reals
-        self.facts = Facts()
+        self.facts = Facts(skipped=skipped)
         self.matcher = Matcher(vocabulary, types, self.facts, reals, fast_math)
         self.steps: list[tuple[str | None, Expr]] = []  # each guard, or None for what must be computed, in order
         self.right: Symbolic | None = None
@@ -87,9 +87,9 @@ class Claim:
 
     def powers_of_two(self, skipped: str | None) -> Symbolic | None:
         """A constant that a guard holds to powers of two. Z3 does far better on those one by one."""
-        for guard in self.rule.guards:
+        for guard in (clause for clause in self.rule.clauses if clause.is_guard):
             for node in conjuncts(guard.value) if guard.name != skipped else ():
-                if node.text == "is_pow2" and node.parts[0].is_constant_name:
+                if node.calls("is_pow2") and node.parts[0].is_constant_name:
                     return next((leaf for leaf in self.matcher.leaves if leaf.name == node.parts[0].text), None)
         return None
 

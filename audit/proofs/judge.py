@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from eqopt.audit.proofs import examples
 from eqopt.audit.proofs.coverage import Gaps
@@ -11,6 +12,7 @@ from eqopt.audit.proofs.programs import meaningless_ops
 from eqopt.audit.proofs.prove import prove
 from eqopt.audit.proofs.results import LEAST_INPUTS, LEAST_PROGRAMS, GuardVerdict, Need, RuleVerdict, Witness
 from eqopt.audit.proofs.search import Search
+from eqopt.audit.proofs.supply import stored
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.audit.proofs.widths import conjuncts
@@ -118,6 +120,27 @@ def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:
         verdict.examples += 1
 
 
+def guard_audits(rules: Sequence[Rule], others: Sequence[Rule], bench: Bench) -> list[Callable[[], GuardVerdict]]:
+    """One for each guard of the rules. A precondition is audited once, on all of `others` that inherit it."""
+    audits: list[Callable[[], GuardVerdict]] = []
+    heirs: dict[Clause, list[list[Rule]]] = {}
+    for cases in by_name(rules):
+        rule = cases[0]
+        audits += [partial(audit_guard, cases, guard, bench) for guard in rule.clauses if guard.is_guard]
+        for guard in (each for each in rule.guards if each in rule.inherited):
+            if not (rule.inherited[guard].is_built_in and "user" in rule.groups):  # those come audited
+                heirs[guard] = by_name([each for each in others if guard in each.inherited])
+    return audits + [partial(_audit_precondition, found, guard, bench) for guard, found in heirs.items()]
+
+
+def _audit_precondition(heirs: list[list[Rule]], guard: Clause, bench: Bench) -> GuardVerdict:
+    """It is necessary if any rule needs it."""
+    for cases in sorted(heirs, key=lambda cases: all(each.witness_of != guard.name for each in stored(cases[0]))):
+        if (verdict := audit_guard(cases, guard, bench)).witness:
+            break
+    return verdict
+
+
 def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerdict:
     """A guard is necessary if any case needs it. No case may need a limit."""
     start, verdict = time.process_time(), GuardVerdict(cases[0].name, guard.name, Need.EXEMPT)
@@ -137,7 +160,7 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
             unproved += [rule] * (not proof.proved)
     if lack := _lack_of_meaning(unproved, bench):
         verdict.reason = lack
-    elif unproved and is_limit and any(part.text == "forced" for part in conjuncts(guard.value, "or")):
+    elif unproved and is_limit and any(part.calls("forced") for part in conjuncts(guard.value, "or")):
         verdict.reason = "forcing lifts it, so the rule is tested without it"
     elif unproved and not verdict.witness:
         search = Search(unproved, bench)

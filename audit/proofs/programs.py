@@ -17,7 +17,7 @@ from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.meaning.scalars import signed
 from eqopt.frontend.types import I1, FloatType, FunctionType, Type, bit_width
-from eqopt.rules.syntax import Rule
+from eqopt.rules.syntax import Rule, reached
 from eqopt.rules.vocabulary import Vocabulary
 
 NO_MEANING = "a declared op has no meaning at the types that it is used with"
@@ -58,6 +58,9 @@ def program(root: Symbolic, leaves: list[Symbolic], model: Expr) -> Op:
 
 def _writer(ops: list[Op], values: dict[Symbolic, Value], model: Expr) -> Callable[[Symbolic], Value]:
     def write(value: Symbolic) -> Value:
+        if value.arms:
+            condition, then, otherwise = value.arms
+            return write(then if z3.is_true(model.eval(condition, True)) else otherwise)
         if value not in values:
             if value.is_constant:
                 bits = read(model, value.term, value.type)
@@ -75,7 +78,7 @@ def _writer(ops: list[Op], values: dict[Symbolic, Value], model: Expr) -> Callab
 def meaningless_ops(rule: Rule, vocabulary: Vocabulary) -> list[str]:
     """The declared ops without `means` that the rule matches or makes."""
     trees = [*rule.patterns, *(new for _, new in rule.changes)]
-    declared = (vocabulary.declarations.get(node.text) for tree in trees for node in tree.walk())
+    declared = (vocabulary.declarations.get(node.text) for node in reached(trees))
     return [op.name for op in declared if op is not None and op.meaning is None]
 
 

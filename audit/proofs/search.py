@@ -24,8 +24,7 @@ PATIENCE = 60  # programs that are tried for a wrong result, once the optimizer 
 
 def factors(cases: Sequence[Rule]) -> tuple[str, ...]:
     """What may follow the rule's name in `--force`."""
-    calls = {node.text for case in cases for each in case.expressions() for node in each.walk()}
-    return ("=2", "", "=3") if "factors" in calls else ("",)
+    return ("=2", "", "=3") if any("factors" in case.calls for case in cases) else ("",)
 
 
 def _requests(cases: Sequence[Rule]) -> list[Request]:

@@ -45,7 +45,7 @@ class Supply:
             Program(examples.module_of(example), f"the example at {example.position}", MUTANTS)
             for example in cases[0].examples
         ]
-        self.given += _stored(cases[0]) if options.stored else []
+        self.given += stored(cases[0]) if options.stored else []
         self.parents = dict.fromkeys(self.given, 1.0)  # each with its weight
         self.drawn: Counter[str] = Counter()
         self.shapes: Counter[object] = Counter()
@@ -81,7 +81,7 @@ class Supply:
             self.parents[program] = amount * 10 / size
 
 
-def _stored(rule: Rule) -> list[Program]:
+def stored(rule: Rule) -> list[Program]:
     path = SEEDS / f"{rule.name}.mlir"
     if "user" in rule.groups or not path.exists():
         return []

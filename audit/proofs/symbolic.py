@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -18,13 +18,14 @@ from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate,
 from eqopt.egraph.constants import literal_bits
 from eqopt.egraph.heads import FLAGS
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.types import I1, FloatType, Type, bit_width
+from eqopt.frontend.types import I1, INDEX, FloatType, Type, bit_width
 from eqopt.rules.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
 from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC, TypeVariable, Typing, infer_meaning
 from eqopt.rules.signatures import admits
-from eqopt.rules.syntax import Declaration, Kind, Node
+from eqopt.rules.syntax import Declaration, Definition, Kind, Node
 from eqopt.rules.vocabulary import Vocabulary
 
+MOST_CALLS = 64  # of definitions, in one rule
 _meaning_types = cache(infer_meaning)
 
 
@@ -42,6 +43,7 @@ class Evaluator:
         self.facts = facts
         self.reals = reals
         self.names: dict[str, Result] = {}
+        self.affine = False  # whether operators on an index are
         self.folds = True  # whether an op on constants is evaluated
         self.in_formula = False  # whether a comparison is an op, as inside `always`
         self.rounds_literals = True  # only over the reals can they stay as written
@@ -60,8 +62,10 @@ class Evaluator:
             return self.value(node.parts[0])
         if kind is Kind.OP:
             return self.op(node, *self.vocabulary.head(node), [self.value(part) for part in node.parts])
+        if kind is Kind.CONDITIONAL:
+            return self.conditional(node)
         if kind is not Kind.CALL:
-            raise Unmodelled("Z3 has no model of lists and statements")
+            raise Unmodelled("Z3 has no model of lists, fields and statements")
         if name in LOGIC and not self.in_formula:
             return self.logic(node)
         if name in (*ARITHMETIC, *COMPARISONS, *LOGIC):
@@ -70,21 +74,47 @@ class Evaluator:
         return self.call(node)
 
     def logic(self, node: Node) -> Expr:
-        first, facts = self.truth(node.parts[0]), self.facts
+        first = self.truth(node.parts[0])
         if node.text == "not":
             return negate(first)
-        reached = first if node.text == "and" else negate(first)
-        if reached is FALSE:
-            return first
+        second = self.only_where(first if node.text == "and" else negate(first), lambda: self.truth(node.parts[1]))
+        return first if second is None else (both if node.text == "and" else either)(first, second)
+
+    def only_where(self, reached: Expr, evaluate: Callable[[], Result]) -> Result:
+        """None if it is never evaluated, or never has a value."""
+        facts = self.facts
         outer, facts.path = facts.path, both(facts.path, reached)
         try:
-            second = self.truth(node.parts[1])
+            return None if reached is FALSE else evaluate()
         except Inapplicable:
             facts.need(FALSE)
-            second = FALSE
+            return None
         finally:
             facts.path = outer
-        return (both if node.text == "and" else either)(first, second)
+
+    def conditional(self, node: Node) -> Result:
+        outer, self.in_formula = self.in_formula, False
+        condition, self.in_formula = self.truth(node.condition), outer
+        then = self.only_where(condition, lambda: self.value(node.then))
+        otherwise = self.only_where(negate(condition), lambda: self.value(node.otherwise))
+        if then is None and otherwise is None:
+            raise Inapplicable
+        if then is None or otherwise is None:
+            return otherwise if then is None else then
+        if z3.is_bool(then) and z3.is_bool(otherwise):
+            return pick(condition, then, otherwise)
+        if all(isinstance(each, int) or z3.is_bv(each) for each in (then, otherwise)):
+            width = max(counts.bits_of(then), counts.bits_of(otherwise))
+            return pick(condition, counts.resized(then, width), counts.resized(otherwise, width))
+        if not (isinstance(then, Symbolic) and isinstance(otherwise, Symbolic) and then.type == otherwise.type):
+            raise Unmodelled("Z3 has no model of a choice between things of two kinds")
+        term = Term(*(pick(condition, *pair) for pair in zip(then.term, otherwise.term, strict=True)))
+        undefined, is_constant = (
+            pick(condition, then.undefined, otherwise.undefined),
+            then.is_constant and otherwise.is_constant,
+        )
+        choices, arms = then.choices + otherwise.choices, (condition, then, otherwise)
+        return Symbolic(term, then.type, is_constant, undefined, choices=choices, arms=arms)
 
     def truth(self, node: Node) -> Expr:
         result = self.value(node)
@@ -177,6 +207,8 @@ class Evaluator:
         type_ = next((each.type for each in operands if isinstance(each, Symbolic)), None)
         values = [self.as_value(node, each, type_) for each in operands]
         is_float = isinstance(values[0].type, FloatType)
+        if self.affine and values[0].type == INDEX:
+            raise Unmodelled("Z3 has no model of affine arithmetic")
         if name == "negate" and is_float:
             return self.op(node, "arith.negf", 0, values)
         if len(values) == 1:
@@ -218,25 +250,39 @@ class Evaluator:
         return result
 
     def call(self, node: Node) -> Result:
-        if node.text not in TWINS:
+        if node.function is None or (node.definition is None and node.text not in TWINS):
             raise Unmodelled(f"Z3 has no model of `{node.text}`")
-        arguments = []
-        for position, part in enumerate(node.parts):
-            kind, outer = node.function.kind(position), self.in_formula
-            self.in_formula = outer or kind == "condition"
-            try:
-                arguments.append(self.argument(part, kind))
-            finally:
-                self.in_formula = outer
+        arguments = [self.argument(part, node.function.kind(position)) for position, part in enumerate(node.parts)]
+        if node.definition is not None:
+            return self.applied(node.definition, arguments)
         result = TWINS[node.text](self.facts, *arguments)
         return truth(result) if isinstance(result, bool) else result
 
+    def applied(self, definition: Definition, arguments: list[Result]) -> Result:
+        self.facts.calls += 1
+        if self.facts.calls > MOST_CALLS or definition.parameters != definition.kinds:
+            raise Unmodelled(f"Z3 has no model of `{definition.name}`")
+        inner = Evaluator(self.vocabulary, {}, self.facts, self.reals)
+        inner.names, inner.affine = dict(zip(definition.names, arguments, strict=True)), not definition.is_scalar
+        for clause in definition.clauses:
+            if clause.keyword == "let":
+                inner.names[clause.name] = inner.value(clause.value)
+            elif clause.name != self.facts.skipped:
+                self.facts.need(inner.truth(clause.value))
+        return inner.argument(definition.value, definition.result)
+
     def argument(self, node: Node, kind: str) -> Result:
-        result = self.value(node)
+        outer, self.in_formula = self.in_formula, self.in_formula or kind == "condition"
+        try:
+            result = self.truth(node) if kind == "truth" else self.value(node)
+        finally:
+            self.in_formula = outer
+        if kind in ("truth", "any"):
+            return result
         if kind == "count":
             return self.number(node, result)
         value = self.as_value(node, result, I1 if kind == "condition" else None)
-        if kind == "constant" and not value.is_constant:
+        if kind in ("constant", "same") and not value.is_constant:
             raise InputError("a constant is needed here", node.position)
         return value
 

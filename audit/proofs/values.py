@@ -37,6 +37,7 @@ class Symbolic:
     flags: int = 0
     operands: tuple[Symbolic, ...] = ()
     choices: tuple[Expr, ...] = ()  # the signs of zeros that `nsz` leaves open
+    arms: tuple[Expr, Symbolic, Symbolic] | None = None  # of `a if c else b`
 
 
 Result = Any  # a Symbolic, a count, a Z3 condition, or a literal's text
@@ -53,6 +54,8 @@ class Facts:
     opaque: set[str] = field(default_factory=set)  # the ops that uninterpreted functions stand for
     answers: dict[object, Symbolic] = field(default_factory=dict)
     made: int = 0
+    calls: int = 0  # of definitions
+    skipped: str | None = None  # a guard that is taken to hold
 
     def fresh(self, sort: Expr) -> Expr:
         """Numbered from 0 in each evaluation, so that i64 and index give the very same formula."""

@@ -12,7 +12,7 @@ from eqopt.frontend.types import bit_width
 from eqopt.rules.evaluate import ON_NUMBERS
 from eqopt.rules.inference import COMPARISONS, TypeVariable, Typing
 from eqopt.rules.signatures import named_type
-from eqopt.rules.syntax import Kind, Node, Rule
+from eqopt.rules.syntax import Kind, Node, Rule, reached
 from eqopt.rules.vocabulary import Vocabulary
 
 WIDEST = 2048  # that a rule can single out
@@ -39,19 +39,24 @@ class Widths:
         trees = [*rule.patterns, *rule.expressions()]
         declared = [vocabulary.declarations.get(node.text) for tree in trees for node in tree.walk()]
         trees += [op.meaning for op in dict.fromkeys(declared) if op and op.meaning]
+        # Of a user's definitions only the numbers count, as their names are not the rule's.
+        self.inner = [node for node in reached(trees) if node.definition and not node.definition.is_built_in]
+        self.inner = reached(each for call in self.inner if call.definition for each in call.definition.expressions())
         self.nodes = [node for tree in trees for node in tree.walk()]
+        self.nodes += [node for node in self.inner if node.kind is Kind.LITERAL]
 
     def asked(self) -> bool:
-        return any((node.kind, node.text) == (Kind.CALL, "width") for node in self.nodes)
+        return any(node.calls("width") for node in (*self.nodes, *self.inner))
 
     def guards(self, skipped: str | None) -> list[Formula]:
         """The rule does not apply where one of these is false."""
-        parts = [part for guard in self.rule.guards if guard.name != skipped for part in conjuncts(guard.value)]
+        guards = [clause for clause in self.rule.clauses if clause.is_guard and clause.name != skipped]
+        parts = [part for guard in guards for part in conjuncts(guard.value)]
         return [formula for part in parts if (formula := self.operand(part))]
 
     def singled_out(self) -> set[int]:
         """With their neighbours: where a comparison turns, where a number starts to fit, and what is named."""
-        amounts = {node for clause in self.rule.clauses for node in clause.value.walk()}
+        amounts = {node for clause in self.rule.clauses for node in clause.value.walk()} | {*self.inner}
         amounts |= {node.parts[-1] for node in self.nodes if node.text in _SHIFTS and node.parts}
         found = set[int]()
         for node in self.nodes:
@@ -82,7 +87,7 @@ class Widths:
             return self.operand(self.lets[name])
         if node.kind is not Kind.CALL:
             return None
-        if name == "width" and (variable := self.typing.of(node.parts[0])):
+        if node.calls("width") and (variable := self.typing.of(node.parts[0])):
             if variable.element:
                 return _number(bit_width(variable.element))
             return Formula(frozenset([variable]), lambda widths: widths[variable])

@@ -84,7 +84,7 @@ def run(arguments: argparse.Namespace) -> int:
         return _self_test(catalogue.named(names or ["all"]), names, bench, arguments)
     rules = catalogue.named(names or ["user" if sources else "all"])
     if arguments.guards:
-        return _guards(rules, bench, arguments)
+        return _guards(rules, catalogue.rules, bench, arguments)
     return _rules(rules + commutations(catalogue.vocabulary), bench, arguments)
 
 
@@ -140,12 +140,10 @@ def _rules(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> in
     return _finish(arguments, report.rules_summary(verdicts), data, interrupted, status)
 
 
-def _guards(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:
+def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:
     from eqopt.audit.proofs import judge, report
 
-    tasks = [
-        partial(judge.audit_guard, cases, guard, bench) for cases in judge.by_name(rules) for guard in cases[0].guards
-    ]
+    tasks = judge.guard_audits(rules, others, bench)
     verdicts: list[GuardVerdict]
     verdicts, interrupted = _gather(tasks, arguments, " guards", report.guard_text)
     needs = {verdict.need for verdict in verdicts}

@@ -30,8 +30,9 @@ from eqopt.egraph.terms import (
     statements,
 )
 from eqopt.extract.costs.cells import Family, Location, Locations
-from eqopt.extract.costs.machine import Machine, Timing
+from eqopt.extract.costs.machine import Machine
 from eqopt.extract.costs.prices import Priced, Use, varies_with
+from eqopt.frontend.opinfo import Price
 from eqopt.frontend.types import INDEX, VectorType, bit_width
 
 # Ops by the reduction that they may be part of. A compare and a select make a minimum or maximum.
@@ -67,7 +68,7 @@ class Model(Protocol):
     locations: Locations
 
     def op(self, term: Term) -> float: ...
-    def timing(self, term: Term) -> Timing: ...
+    def timing(self, term: Term) -> Price: ...
     def statement(self, statement: Term) -> Priced: ...
     def unrolled(self, loop: For) -> Term | None: ...
 

@@ -149,7 +149,7 @@ def test_a_limit_that_a_value_rule_needs(audit):
 
 
 def test_a_limit_that_a_loop_rule_needs():
-    text = next(rule for rule in built_in() if rule.name == "carry-in-cell").text
+    text = next(rule for rule in library().rules if rule.name == "carry-in-cell").text
     example = split_input(Source("seeds", (SEEDS / "carry-in-cell.mlir").read_text()))[0].text
     text = text.replace("where   one-value", "limit   one-value").rstrip().removesuffix("}")
     sources = [Source("old.rules", f'{text} fires """{example}""" }}')]

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.encode import Needs, encode
 from eqopt.egraph.engine import Engine
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
@@ -195,7 +195,7 @@ class _Run:
         views = {view for rule in stage.rules for view in rule.views}
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
-            encode(program, function, Wishes(in_context, "Skip" in views, self.made_by))
+            encode(program, function, Needs(in_context, "Skip" in views, self.made_by))
 
         refusals: list[Refusal] = []
         log: list[str] = []

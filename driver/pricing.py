@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.encode import Needs, encode
 from eqopt.egraph.storage import Callees
 from eqopt.frontend.ir import Op
 from eqopt.pipeline import Optimizer, deep_terms
@@ -14,7 +14,7 @@ def function_cost(function: Op, callees: Callees, optimizer: Optimizer) -> float
     """Encoded afresh: an extractor's figure is for a term that elaboration has yet to clean up."""
     with deep_terms():
         program = optimizer.empty_program(callees)
-        encode(program, function, Wishes())
+        encode(program, function, Needs())
         return optimizer.cost_model(program).code([program.bodies[function]])
 
 

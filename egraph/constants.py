@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cache
 
 from eqopt.egraph import heads, linear
-from eqopt.egraph.terms import OpShape, Term, Terms
+from eqopt.egraph.terms import AffineCondition, Const, OpShape, Pure, Term, Terms
 from eqopt.frontend import meaning
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.floats import from_float, to_float
@@ -93,16 +93,15 @@ def _lowered(type_: Type, index_width: int) -> Type:
 def evaluate(terms: Terms, term: Term, known: dict[Term, Term | None]) -> Term | None:
     """A tree of ops over constants. Flags are passed over: where they make poison, any result will do."""
     term = term.plain
-    if term.kind != "Op":
-        return term if term.kind == "Const" else None
+    if not isinstance(term, Pure):
+        return term if isinstance(term, Const) else None
     if term not in known:
-        kids = [evaluate(terms, kid, known) for kid in term.kids]
-        operands = [kid for kid in kids if kid is not None]
+        operands = [value for each in term.operands if (value := evaluate(terms, each, known))]
         result = None
-        if len(operands) < len(kids):
+        if len(operands) < len(term.operands):
             pass
-        elif term.head == "affine.holds":
-            values = [linear.parts(operand)[1] for operand in operands]
+        elif isinstance(term, AffineCondition):
+            values = [linear.parts(operand).constant for operand in operands]
             holds = all(value == 0 if equal else value >= 0 for value, equal in zip(values, term.bits, strict=True))
             result = terms.constant((int(holds),), I1)
         elif term.head in linear.AFFINE or term.head in linear.EXTREMES:
@@ -110,5 +109,5 @@ def evaluate(terms: Terms, term: Term, known: dict[Term, Term | None]) -> Term |
         else:
             bare = terms.op(term.head, term.type, *operands, flags=term.flags & ~_POISON_FLAGS)
             result = fold(terms, heads.shape_of(terms, bare), operands)
-        known[term] = result if result is not None and result.kind == "Const" else None
+        known[term] = result if isinstance(result, Const) else None
     return known[term]

@@ -67,7 +67,7 @@ class Database:
                 self._spell(term)
             elif term.newest < 0 and term.type is not UNIT and isinstance(term, Pure):
                 self.insert("Closed", (term.id, term.id))
-            elif term in terms.open_counters:
+            elif term in terms.open_inductions:
                 self.insert("Open", (term.id,))
             rows[constructor].append((term.id, *plain, *[kid.id for kid in kids]))
             pending.extend(kids)

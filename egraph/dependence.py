@@ -1,4 +1,4 @@
-"""Whether two pieces of code touch one cell, and in which iterations."""
+"""Whether two pieces of code touch one memory location, and in which iterations."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 
 from eqopt.egraph import linear
+from eqopt.egraph.affine_form import combine
 from eqopt.egraph.effects import Access, Effects
-from eqopt.egraph.formulas import FALSE, Formula, at_most, combine, equal, negation
-from eqopt.egraph.solver import MOST_DEPTH, System, value_at
+from eqopt.egraph.formulas import FALSE, TRUE, Formula, Sum, at_most, equal, value_at
+from eqopt.egraph.solver import MOST_DEPTH, System
 from eqopt.egraph.subscripts import AtAccess
-from eqopt.egraph.terms import Term, mentioned
+from eqopt.egraph.terms import AffineCondition, Branched, InRange, Pure, Term, mentioned
 
 Iteration = tuple[tuple[Term, int], ...]
 
@@ -39,7 +40,7 @@ def conflict(
     when: Term | None = None,
     matters: Callable[[Access, Access], bool] = lambda one, other: one.writes or other.writes,
 ) -> Conflict | None:
-    """Two accesses to one cell in iterations that meet `when`, whose primed names are the second side's."""
+    """Two accesses to one memory location in iterations that meet `when`, whose primed names are the second side's."""
     seconds = [(access, *_pattern(access)) for access in _distinct(second.accesses)]
     asked = set()  # the copies of an unrolled access ask the same few questions
     for one in _distinct(first.accesses):
@@ -94,20 +95,22 @@ def _meet(one: Access, other: Access, ours: Set[Term], theirs: Set[Term], when: 
             system.constraints.append(equal(left, right))
     if when is not None:
         system.constraints.append(here.truth(when))
-    counters = [
-        [(fact.kids[0], side.number(fact.kids[0])) for fact in access.facts if fact.head == "fact.in"]
+    inductions = [
+        [(fact.induction, side.number(fact.induction)) for fact in access.facts if isinstance(fact, InRange)]
         for side, access in ((here, one), (there, other))
     ]
     point = system.solve()
     if point is None:
         return None
-    first_at, second_at = (tuple((name, value_at(point, number)) for name, number in side) for side in counters)
+    first_at, second_at = (tuple((name, value_at(point, number)) for name, number in side) for side in inductions)
     return Conflict(one, other, first_at, second_at, exact)
 
 
 def _usable(facts: Iterable[Term]) -> list[Term]:
     """Arithmetic under an scf.if's condition may wrap, which this system does not model."""
-    return [fact for fact in facts if fact.head == "fact.in" or fact.kids[0].plain.head == "affine.holds"]
+    return [
+        fact for fact in facts if not isinstance(fact, Branched) or isinstance(fact.condition.plain, AffineCondition)
+    ]
 
 
 def _always_differ(one: Term, other: Term, ours: Set[Term], theirs: Set[Term]) -> bool:
@@ -123,8 +126,10 @@ class _Pair(AtAccess):
     other: AtAccess
     accesses: tuple[Access, Access]
 
-    def number(self, term: Term, depth: int = MOST_DEPTH) -> dict[int, int]:
-        return self.other.number(term.kids[0]) if term.head == "primed" else super().number(term, depth)
+    def number(self, term: Term, depth: int = MOST_DEPTH) -> Sum:
+        if term.head == "primed" and isinstance(term, Pure):
+            return self.other.number(term.source)
+        return super().number(term, depth)
 
     def truth(self, term: Term, depth: int = MOST_DEPTH) -> Formula:
         return self._second_is_earlier() if term.head == "earlier_in_body" else super().truth(term, depth)
@@ -135,9 +140,9 @@ class _Pair(AtAccess):
         levels = list(zip(self.accesses[0].order, self.accesses[1].order, strict=False))
         split = next((depth for depth, (ours, theirs) in enumerate(levels) if ours[0] != theirs[0]), None)
         if split is not None:
-            formula = negation(FALSE) if levels[split][1][0] < levels[split][0][0] else FALSE
-        for (_, counter), _ in reversed(levels[:split]):
-            if counter is not None:
-                ours, theirs = self.number(counter), self.other.number(counter)
+            formula = TRUE if levels[split][1][0] < levels[split][0][0] else FALSE
+        for (_, induction), _ in reversed(levels[:split]):
+            if induction is not None:
+                ours, theirs = self.number(induction), self.other.number(induction)
                 formula = ("or", at_most(theirs, ours, 1), ("and", equal(ours, theirs), formula))
         return formula

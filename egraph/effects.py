@@ -12,7 +12,22 @@ from eqopt.egraph.encode import STRUCTURED
 from eqopt.egraph.heads import global_name, name_of, property_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.storage import Buffer, may_not_end
-from eqopt.egraph.terms import UNIT, Term, signed, source_of, statements
+from eqopt.egraph.terms import (
+    Branched,
+    Do,
+    For,
+    If,
+    InRange,
+    MemoryAccess,
+    Name,
+    Pure,
+    Seq,
+    Store,
+    Term,
+    signed,
+    source_of,
+    statements,
+)
 from eqopt.frontend.attributes import StridedAttr, mixed
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import has_implied_strides
@@ -23,16 +38,16 @@ from eqopt.frontend.types import MemRefType, VectorType
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """`subscripts` index `memref`; None stands for any of its cells."""
+    """`subscripts` index `memref`; None stands for any of its elements."""
 
     statement: Term
     writes: bool
     storage: Term | str  # the memref under all views, or the name of a global
     memref: Term | None = None
     subscripts: tuple[Term, ...] | None = None
-    width: int = 1  # cells from the last subscript on
+    width: int = 1  # elements from the last subscript on
     facts: tuple[Term, ...] = ()  # the loops and conditions around it, outermost first
-    order: tuple[tuple[int, Term | None], ...] = ()  # per level of loops: its segment, and that segment's counter
+    order: tuple[tuple[int, Term | None], ...] = ()  # per level of loops: its segment, and its induction variable
 
 
 class Footprint(NamedTuple):
@@ -50,7 +65,7 @@ class Effects:
         """Of a statement or a sequence."""
         found = self._footprints.get(code)
         if found is None:
-            found = self._footprints[code] = self._sequence(code) if code.sort == "Seq" else self._statement(code)
+            found = self._footprints[code] = self._sequence(code) if isinstance(code, Seq) else self._statement(code)
         return found
 
     def _sequence(self, sequence: Term) -> Footprint:
@@ -58,52 +73,52 @@ class Effects:
         return _joined(parts)
 
     def _statement(self, statement: Term) -> Footprint:
-        kids = statement.kids
-        if statement.kind == "For":
-            fact = self.terms.op("fact.in", UNIT, kids[0], kids[1])
-            accesses = []
-            for number, segment in enumerate(loops.segments(kids[4])):
-                counter = segment[0].kids[0] if segment[0].kind == "For" else None
-                for access in (access for each in segment for access in self.of(each).accesses):
-                    order = ((number, counter), *(access.order if counter else ()))
-                    accesses.append(replace(access, facts=(fact, *access.facts), order=order))
-            return Footprint(tuple(accesses), self.of(kids[4]).unknown if loops.is_steady(kids[1]) else statement)
-        if statement.kind == "If":
+        if isinstance(statement, For):
+            return self._loop(statement)
+        if isinstance(statement, If):
             arms = []
-            for head, arm in (("fact.true", self.of(kids[2])), ("fact.false", self.of(kids[4]))):
-                fact = self.terms.op(head, UNIT, kids[1])
+            for head, arm in (("fact.true", self.of(statement.then)), ("fact.false", self.of(statement.otherwise))):
+                fact = self.terms.new(Branched, head, condition=statement.condition)
                 arms.append(Footprint(tuple(replace(a, facts=(fact, *a.facts)) for a in arm.accesses), arm.unknown))
             return _joined(arms)
-        if statement.kind == "Do":
-            return self._op(statement)
-        return _joined([self.of(kid) for kid in kids if kid.sort == "Seq"])
+        if isinstance(statement, MemoryAccess):
+            writes = isinstance(statement, Store)
+            return Footprint((self.element(statement, writes, statement.memref, statement.subscripts),), None)
+        if isinstance(statement, Do):
+            return (
+                Footprint((self._vector(statement),), None) if statement.head in VECTOR_ACCESS else self._op(statement)
+            )
+        return _joined([self.of(kid) for kid in statement.kids if isinstance(kid, Seq)])
 
-    def _op(self, statement: Term) -> Footprint:
-        head, operands, source = statement.head, statement.kids[1].kids, source_of(statement)
-        if head in ("load", "store"):
-            first = int(head == "store")
-            return Footprint((self.cell(statement, bool(first), operands[first], operands[first + 1 :]),), None)
-        if head in VECTOR_ACCESS:
-            first = VECTOR_ACCESS[head].fixed_operands - 1
-            vector = (operands[0] if first else statement.kids[3].kids[0]).type
-            flat = isinstance(vector, VectorType) and len(vector.shape) == 1 and not vector.scalable
-            access = self.cell(statement, bool(first), operands[first], operands[first + 1 :])
-            # A vector may run past the end of its row, so only one-dimensional buffers are exact.
-            if (
-                isinstance(vector, VectorType)
-                and flat
-                and access.memref is operands[first]
-                and len(operands) == first + 2
-            ):
-                return Footprint((replace(access, width=vector.shape[0]),), None)
-            return Footprint((replace(access, subscripts=None),), None)
+    def _loop(self, loop: For) -> Footprint:
+        fact = self.terms.new(InRange, "fact.in", induction=loop.induction, range=loop.range)
+        accesses = []
+        for number, segment in enumerate(loops.segments(loop.body)):
+            induction = segment[0].induction if isinstance(segment[0], For) else None
+            for access in (access for each in segment for access in self.of(each).accesses):
+                order = ((number, induction), *(access.order if induction else ()))
+                accesses.append(replace(access, facts=(fact, *access.facts), order=order))
+        return Footprint(tuple(accesses), self.of(loop.body).unknown if loops.is_steady(loop.range) else loop)
+
+    def _vector(self, statement: Do) -> Access:
+        writes = not statement.results
+        value, memref, *subscripts = (*statement.results, *statement.operands)
+        access, vector = self.element(statement, writes, memref, subscripts), value.type
+        flat = isinstance(vector, VectorType) and len(vector.shape) == 1 and not vector.scalable
+        # A vector may run past the end of its row, so only one-dimensional buffers are exact.
+        if isinstance(vector, VectorType) and flat and access.memref is memref and len(subscripts) == 1:
+            return replace(access, width=vector.shape[0])
+        return replace(access, subscripts=None)
+
+    def _op(self, statement: Do) -> Footprint:
+        head, operands, source = statement.head, statement.operands, source_of(statement)
         reads: Sequence[int | str]
         writes: Sequence[int | str]
         info, unknown = OPS.get(head), None
         if head in DIRECT_CALL and source and (summary := self.program.callees.summary(source)).known:
             reads, writes = sorted(summary.reads, key=str), sorted(summary.writes, key=str)
         elif head in STRUCTURED:
-            inside = self.of(statement.kids[2])
+            inside = self.of(statement.regions)
             return Footprint(inside.accesses, statement if source and may_not_end(source) else inside.unknown)
         elif info is None or info.effect is Effect.UNKNOWN:
             return Footprint((), statement)
@@ -118,7 +133,7 @@ class Effects:
         """Whether the op itself, or the function that it calls, may make a buffer."""
         if statement.head in DIRECT_CALL and (call := source_of(statement)):
             return self.program.callees.summary(call).allocates
-        return statement.kind == "Do" and statement.head in OPS and OPS[statement.head].allocates
+        return isinstance(statement, Do) and statement.head in OPS and OPS[statement.head].allocates
 
     def _only_computes(self, statement: Term) -> bool:
         """Whether the regions that were not encoded hold pure ops alone."""
@@ -126,25 +141,27 @@ class Effects:
         inside = [OPS.get(op.name) for op in source.walk()][1:] if source and source.regions else []
         return all(info and info.effect in (Effect.PURE, Effect.MAY_TRAP) for info in inside)
 
-    def cell(self, statement: Term, writes: bool, memref: Term, subscripts: Sequence[Term]) -> Access:
-        """An access to one cell, in terms of the outermost memref to which the subscripts translate."""
-        while True:
+    def element(self, statement: Term, writes: bool, memref: Term, subscripts: Sequence[Term]) -> Access:
+        """An access to one element, in terms of the outermost memref to which the subscripts translate."""
+        while isinstance(memref, Pure):
             name = name_of(memref.head)
-            if name in MEMREF_CAST and getattr(memref.kids[0].type, "shape", None) is not None:
-                memref = memref.kids[0]
+            if name in MEMREF_CAST and getattr(memref.source.type, "shape", None) is not None:
+                memref = memref.source
             elif name == "memref.subview" and (outer := self._through_subview(memref, subscripts)) is not None:
-                memref, subscripts = memref.kids[0], outer
+                memref, subscripts = memref.source, outer
             else:
-                exact = tuple(subscripts) if self._is_as_typed(memref) and _has_distinct_cells(memref) else None
-                return Access(statement, writes, self.storage(memref), memref, exact)
+                break
+        exact = tuple(subscripts) if self._is_as_typed(memref) and _has_distinct_elements(memref) else None
+        return Access(statement, writes, self.storage(memref), memref, exact)
 
     def _is_as_typed(self, memref: Term) -> bool:
         """Whether it has the strides that its type implies."""
         in_doubt = has_implied_strides(memref.type) and self.program.callees.overrides_strides
         return not in_doubt or self.buffer(memref) is not None
 
-    def _through_subview(self, view: Term, subscripts: Sequence[Term]) -> list[Term] | None:
-        dynamic, keys = iter(view.kids[1:]), ("static_offsets", "static_sizes", "static_strides")
+    def _through_subview(self, view: Pure, subscripts: Sequence[Term]) -> list[Term] | None:
+        _, *operands = view.operands
+        dynamic, keys = iter(operands), ("static_offsets", "static_sizes", "static_strides")
         offsets, _, strides = [self.terms.indices(mixed(property_of(self.terms, view, key), dynamic)) for key in keys]
         if len(offsets) != len(subscripts) or any(signed(stride) is None for stride in strides):
             return None
@@ -152,18 +169,18 @@ class Effects:
         return [linear.add(self.terms, offset, index, signed(stride) or 0) for offset, index, stride in axes]
 
     def storage(self, memref: Term) -> Term | str:
-        while memref.kind == "Op":
+        while isinstance(memref, Pure):
             if (symbol := global_name(self.terms, memref)) is not None:
                 return symbol
             info = OPS.get(name_of(memref.head))
             if info is None or info.view_of is None:
                 break
-            memref = memref.kids[info.view_of]
+            memref = memref.operands[info.view_of]
         return memref
 
     def buffer(self, storage: Term | str) -> Buffer | None:
         """How the storage is used, if the function allocates it."""
-        if isinstance(storage, str) or storage.kind != "Name" or storage.origin.value is None:
+        if not isinstance(storage, Name) or storage.origin.value is None:
             return None
         made_here = storage.origin.op is not None and storage.origin.op.name in ALLOCATION
         return self.program.buffers.get(storage.origin.value) if made_here else None
@@ -194,7 +211,7 @@ class Effects:
 
     def _is_alias(self, storage: Term) -> bool:
         """A name that a rule made may stand for any buffer."""
-        return storage.kind == "Name" and (storage.origin.value is None or storage.origin.value.owner is None)
+        return isinstance(storage, Name) and (storage.origin.value is None or storage.origin.value.owner is None)
 
     def _kind(self, storage: Term | str) -> str:
         if isinstance(storage, str):
@@ -205,12 +222,12 @@ class Effects:
 
     def _declared_distinct(self, first: Term | str, second: Term | str) -> bool:
         """Two results of one memref.distinct_objects, whose operands are the same buffers in every iteration."""
-        if isinstance(first, str) or isinstance(second, str) or first.kids != second.kids:
+        if not isinstance(first, Pure) or not isinstance(second, Pure) or first.operands != second.operands:
             return False
         if not name_of(first.head) == name_of(second.head) == "memref.distinct_objects":
             return False
         one, other = (self.terms.shapes[each.head].result for each in (first, second))
-        return one != other and "other" not in (self._kind(first.kids[one]), self._kind(first.kids[other]))
+        return one != other and "other" not in (self._kind(first.operands[one]), self._kind(first.operands[other]))
 
 
 def _joined(parts: Sequence[Footprint]) -> Footprint:
@@ -218,8 +235,8 @@ def _joined(parts: Sequence[Footprint]) -> Footprint:
     return Footprint(tuple([access for part in parts for access in part.accesses]), unknown)
 
 
-def _has_distinct_cells(memref: Term) -> bool:
-    """Whether different subscripts within bounds are different cells."""
+def _has_distinct_elements(memref: Term) -> bool:
+    """Whether different subscripts within bounds are different elements."""
     type_ = memref.type
     if not isinstance(type_, MemRefType) or type_.shape is None:
         return False

@@ -5,10 +5,26 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from eqopt.egraph import constants, gaps, linear, loops, storage
+from eqopt.egraph import constants, linear, loops, skips, storage, trips
 from eqopt.egraph.heads import head_of
 from eqopt.egraph.program import Program
-from eqopt.egraph.terms import UNIT, BasicBlock, Origin, Term
+from eqopt.egraph.terms import (
+    UNIT,
+    BasicBlock,
+    BlockList,
+    Branched,
+    Do,
+    For,
+    If,
+    InRange,
+    List,
+    Name,
+    Origin,
+    Pin,
+    Range,
+    Term,
+    Values,
+)
 from eqopt.frontend import interfaces
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import (
@@ -40,11 +56,11 @@ _MOST_WEIGHT = 1e15
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Needs:
     """What the active rules need from the encoder."""
 
     in_context: frozenset[str] = frozenset()  # heads whose values carry the facts that hold where they stand
-    gaps: bool = False
+    skips: bool = False
     made_by: Mapping[Op, frozenset[str]] = field(default_factory=dict)
 
 
@@ -71,8 +87,8 @@ def _is_unranked(value: Value) -> bool:
     return isinstance(value.type, MemRefType) and value.type.shape is None
 
 
-def encode(program: Program, function: Op, wishes: Wishes) -> None:
-    encoder = Encoder(program, wishes, _pinned(function))
+def encode(program: Program, function: Op, needs: Needs) -> None:
+    encoder = Encoder(program, needs, _pinned(function))
     program.buffers.update(storage.buffers(function))
     program.bodies[function] = encoder.region(function.regions[0])
     distinct = storage.distinct_arguments(function)
@@ -82,23 +98,26 @@ def encode(program: Program, function: Op, wishes: Wishes) -> None:
 
 
 class Encoder:
-    def __init__(self, program: Program, wishes: Wishes, pinned: Set[Op]) -> None:
+    def __init__(self, program: Program, needs: Needs, pinned: Set[Op]) -> None:
         self.program = program
         self.pinned = pinned
         self.terms = program.terms
-        self.wishes = wishes
+        self.needs = needs
         self.values: dict[Value, Term] = {}
         self.labels: dict[Block, Term] = {}
-        self.facts = self.terms.empty
+        self.facts: Values = ()
         self.weight = 1.0
 
-    def bind(self, values: Sequence[Value], op: Op | None) -> Term:
+    def bind(self, values: Sequence[Value], op: Op | None) -> List:
         for value in values:
             self.values[value] = self.terms.name(value.type, Origin(op, value), self.weight)
         return self.uses(values)
 
-    def uses(self, values: Sequence[Value]) -> Term:
-        return self.terms.list([self.values[value] for value in values])
+    def uses(self, values: Sequence[Value]) -> List:
+        return self.terms.list(self.terms_of(values))
+
+    def terms_of(self, values: Sequence[Value]) -> list[Term]:
+        return [self.values[value] for value in values]
 
     def tag(self, op: Op) -> Term:
         return self.terms.name(UNIT, Origin(op))
@@ -123,7 +142,9 @@ class Encoder:
         if len(blocks) > 1:
             self.program.flow.add(encoded, self.values)
         self.facts, self.weight = outer
-        return self.terms.make("Region", (self.terms.sequence([encoded[b] for b in region.blocks if b in encoded]),))
+        return self.terms.new(
+            BlockList, blocks=self.terms.sequence([encoded[b] for b in region.blocks if b in encoded])
+        )
 
     def sequence(self, ops: Sequence[Op]) -> Term:
         found: list[Term] = []
@@ -131,8 +152,8 @@ class Encoder:
         for op in ops:
             self.op(op, found)
         sequence = self.terms.sequence(found)
-        if self.wishes.gaps and len(found) > 2:
-            self.program.seeds.extend(("Skip", link) for link in gaps.links(sequence))
+        if self.needs.skips and len(found) > 2:
+            self.program.seeds.extend(("Skip", link) for link in skips.links(sequence))
         return sequence
 
     def op(self, op: Op, out: list[Term]) -> None:
@@ -148,7 +169,7 @@ class Encoder:
             out.append(self.statement(op))
 
     def value(self, op: Op, out: list[Term], may_trap: bool) -> None:
-        operands = [self.values[value] for value in op.operands]
+        operands = self.terms_of(op.operands)
         opaque = self.is_beyond_rules(op)
         for number, result in enumerate(op.results):
             term = (
@@ -160,8 +181,8 @@ class Encoder:
             )
             if term is None:
                 head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS, opaque)
-                term = self.terms.make("Op", tuple(operands), head, flags, result.type)
-            if term.kind != "Name":
+                term = self.terms.op(head, result.type, *operands, flags=flags)
+            if not isinstance(term, Name):
                 self.terms.sources.setdefault(term, op)
             self.values[result] = self.in_context(term)
             if self.values[result] is not term:
@@ -178,7 +199,7 @@ class Encoder:
             ):
                 self.program.seeds.append(("View", (term, operands[0])))
             if may_trap and term.traps and number == 0:
-                out.append(self.terms.make("Pin", (self.values[result],)))
+                out.append(self.terms.new(Pin, value=self.values[result]))
 
     def is_beyond_rules(self, op: Op) -> bool:
         """Rules are proved for an index of 64 bits, and for memrefs that are laid out as their types say."""
@@ -189,8 +210,8 @@ class Encoder:
         return any(element_of(value.type) == INDEX for value in (*op.operands, *op.results))
 
     def in_context(self, term: Term) -> Term:
-        if term.head in self.wishes.in_context and (self.facts.kids or term.type != I1):
-            return self.terms.within(self.facts, term)
+        if term.head in self.needs.in_context and (self.facts or term.type != I1):
+            return self.terms.within(self.terms.list(self.facts), term)
         return term
 
     def constant(self, op: Op) -> Term | None:
@@ -214,7 +235,7 @@ class Encoder:
         return [linear.from_expression(self.terms, result, dims, symbols) for result in map_.results]
 
     def statement(self, op: Op) -> Term:
-        operands = [self.values[value] for value in op.operands]
+        operands = self.terms_of(op.operands)
         regions: list[Term] = []
         if op.name in SUBSCRIPTED:
             leading = SUBSCRIPTED[op.name]
@@ -222,26 +243,30 @@ class Encoder:
         elif op.name in interfaces.BRANCH:
             passed = zip(op.successors, successor_operands(op) or (), strict=True)
             operands[interfaces.BRANCH[op.name].fixed_operands :] = [
-                self.terms.op("goto", UNIT, self.labels[block], *self.uses(values).kids) for block, values in passed
+                self.terms.op("goto", UNIT, self.labels[block], *self.terms_of(values)) for block, values in passed
             ]
         elif op.name in STRUCTURED:
             if op.name in interfaces.AFFINE:  # its operands become the lower bounds, then the upper
-                operands = [range_.kids[side] for side in (0, 1) for range_ in self.parallel_ranges(op)]
+                ranges = self.parallel_ranges(op)
+                operands = [each.lower for each in ranges] + [each.upper for each in ranges]
             regions = [self.region(region, op) for region in op.regions]
         else:
-            operands += [self.values[value] for value in captures(op)] if op.regions else []
+            operands += self.terms_of(captures(op)) if op.regions else []
             operands += [self.labels[block] for block in op.successors]
-        parts = (self.tag(op), self.terms.list(operands), self.terms.sequence(regions), self.bind(op.results, op))
+        tag, results = self.tag(op), self.bind(op.results, op)
         if op.name in interfaces.ALLOCATION:
-            self.program.allocated_with[parts[3].kids[0]] = tuple(operands)
-        return self.terms.make("Do", parts, ACCESSES.get(op.name, op.name if op.name in OPS else "unknown"))
+            self.program.allocated_with[self.values[op.results[0]]] = tuple(operands)
+        head = ACCESSES.get(op.name, op.name if op.name in OPS else "unknown")
+        return self.terms.new(
+            Do, head, tag=tag, operands=operands, regions=self.terms.sequence(regions), results=results
+        )
 
     def loop(self, op: Op) -> Term:
-        operands = [self.values[value] for value in op.operands]
+        operands = self.terms_of(op.operands)
         inits = operands[len(operands) - len(op.results) :]
         if op.name not in interfaces.AFFINE:
             flags = loops.UNSIGNED if "unsignedCmp" in op.properties else 0
-            range_ = loops.make_range(self.terms, *operands[:3], flags=flags)
+            range_ = loops.make_range(self.terms, operands[0], operands[1], operands[2], flags)
         else:
             lower, upper, step = _map(op, "lowerBoundMap"), _map(op, "upperBoundMap"), op.properties["step"]
             assert isinstance(step, IntegerAttr)
@@ -249,39 +274,48 @@ class Encoder:
             range_ = self.affine_range(starts, ends, step.value)
         block = op.regions[0].blocks[0]
         outer = self.facts, self.weight
-        counter = self.bind(block.arguments[:1], op).kids[0]
-        counter.origin.made_by = self.wishes.made_by.get(op, frozenset())
-        self.terms.open_counters.add(counter)
-        self.count(counter, range_)
+        (induction,) = self.bind(block.arguments[:1], op).items
+        induction.origin.made_by = self.needs.made_by.get(op, frozenset())
+        self.terms.open_inductions.add(induction)
+        self.count(induction, range_)
         carried = self.bind(block.arguments[1:], op)
         body, yields = self.body(block)
         self.facts, self.weight = outer
-        parts = (counter, range_, carried, self.terms.list(inits), body, yields, self.bind(op.results, op))
-        return self.terms.make("For", parts)
+        results = self.bind(op.results, op)
+        return self.terms.new(
+            For,
+            induction=induction,
+            range=range_,
+            carried=carried,
+            inits=inits,
+            body=body,
+            yields=yields,
+            results=results,
+        )
 
-    def affine_range(self, starts: Sequence[Term], ends: Sequence[Term], step: int) -> Term:
+    def affine_range(self, starts: Sequence[Term], ends: Sequence[Term], step: int) -> Range:
         lower = self.in_context(linear.extreme(self.terms, "affine.max", starts))
         upper = self.in_context(linear.extreme(self.terms, "affine.min", ends))
         return loops.make_range(self.terms, lower, upper, self.terms.index(step))
 
-    def count(self, counter: Term, range_: Term) -> None:
+    def count(self, induction: Term, range_: Range) -> None:
         """Enters a loop."""
-        self.weight = min(self.weight * max(loops.likely_trips(self.terms, range_), 1.0), _MOST_WEIGHT)
-        counter.weight, counter.origin.interval = self.weight, loops.counter_interval(range_)
-        self.assume(self.terms.op("fact.in", UNIT, counter, range_))
+        self.weight = min(self.weight * max(trips.mean_trips(range_), 1.0), _MOST_WEIGHT)
+        induction.weight, induction.origin.interval = self.weight, loops.induction_interval(range_)
+        self.assume(self.terms.new(InRange, "fact.in", induction=induction, range=range_))
 
     def assume(self, fact: Term) -> None:
-        if self.wishes.in_context:
-            self.facts = self.terms.list([*self.facts.kids, fact])
+        if self.needs.in_context:
+            self.facts += (fact,)
 
     def enter(self, op: Op, block: Block) -> None:
         """Enters the body of a parallel loop, one dimension at a time."""
         for argument, range_ in zip(block.arguments, self.parallel_ranges(op), strict=False):
             self.count(self.values[argument], range_)
 
-    def parallel_ranges(self, op: Op) -> list[Term]:
-        operands = [self.values[value] for value in op.operands]
-        ranges: list[Term] = []
+    def parallel_ranges(self, op: Op) -> list[Range]:
+        operands = self.terms_of(op.operands)
+        ranges: list[Range] = []
         if op.name == "scf.parallel":
             rank = len(op.regions[0].blocks[0].arguments)
             ranges = loops.axes(self.terms, operands, rank)
@@ -291,7 +325,9 @@ class Encoder:
                 self.terms.indices(mixed(op.properties[key], dynamic))
                 for key in ("staticLowerBound", "staticUpperBound", "staticStep")
             ]
-            ranges = [loops.make_range(self.terms, *bounds) for bounds in zip(*columns, strict=True)]
+            ranges = [
+                loops.make_range(self.terms, lower, upper, step) for lower, upper, step in zip(*columns, strict=True)
+            ]
         elif op.name == "affine.parallel":
             lower, upper = _map(op, "lowerBoundsMap"), _map(op, "upperBoundsMap")
             starts = iter(self.mapped(lower, operands))
@@ -307,7 +343,7 @@ class Encoder:
         return sequence, self.uses(block.ops[-1].operands)
 
     def branch(self, op: Op) -> Term:
-        operands = [self.values[value] for value in op.operands]
+        operands = self.terms_of(op.operands)
         if op.name not in interfaces.AFFINE:
             condition = operands[0]
         else:
@@ -317,19 +353,29 @@ class Encoder:
             tested = AffineMap(set_.dims, set_.symbols, tuple(expr for expr, _ in set_.constraints))
             equalities = tuple(int(equal) for _, equal in set_.constraints)
             condition = self.terms.weighted("affine.holds", I1, self.mapped(tested, operands), equalities)
-        arms: list[Term] = []
+        arms = []
         outer = self.facts
         for region, fact in zip(op.regions, ("fact.true", "fact.false"), strict=True):
-            self.assume(self.terms.op(fact, UNIT, condition.plain))
-            if op.name not in interfaces.AFFINE and ANY_CONDITION in self.wishes.in_context:
-                self.values[op.operands[0]] = self.terms.within(self.facts, condition.plain)
-            arms += self.body(region.blocks[0]) if region.blocks else (self.terms.nil, self.terms.empty)
+            self.assume(self.terms.new(Branched, fact, condition=condition.plain))
+            if op.name not in interfaces.AFFINE and ANY_CONDITION in self.needs.in_context:
+                self.values[op.operands[0]] = self.terms.within(self.terms.list(self.facts), condition.plain)
+            arms.append(self.body(region.blocks[0]) if region.blocks else (self.terms.nil, self.terms.empty))
             self.facts = outer
         if op.name not in interfaces.AFFINE:
             self.values[op.operands[0]] = condition
-        elif ANY_CONDITION in self.wishes.in_context:
-            condition = self.terms.within(outer, condition)
-        return self.terms.make("If", (self.tag(op), condition, *arms, self.bind(op.results, op)))
+        elif ANY_CONDITION in self.needs.in_context:
+            condition = self.terms.within(self.terms.list(outer), condition)
+        (then, then_yields), (otherwise, else_yields) = arms
+        return self.terms.new(
+            If,
+            tag=self.tag(op),
+            condition=condition,
+            then=then,
+            then_yields=then_yields,
+            otherwise=otherwise,
+            else_yields=else_yields,
+            results=self.bind(op.results, op),
+        )
 
 
 def _map(op: Op, key: str) -> AffineMap:

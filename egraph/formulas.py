@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from eqopt.egraph.affine_form import AffineForm, combine
 from eqopt.egraph.extensions import extension
 
-Sum = dict[int, int]  # a coefficient for each variable; that of ONE is the constant
+Sum = AffineForm[int, int]  # over numbered variables
+Point = dict[int, int]  # a value for each variable
 Formula = tuple[Any, ...]  # (">=", sum) and ("=", sum) compare with zero; ("and", ...), ("or", ...)
-ONE = -1
+ZERO: Sum = AffineForm({}, 0)
 TRUE: Formula = ("and",)
 FALSE: Formula = ("or",)
 
@@ -22,16 +24,16 @@ class Undecided(Exception):
     """A question found no answer. The guard that asked it does not hold."""
 
 
-def combine(*scaled: tuple[Sum, int], constant: int = 0) -> Sum:
-    result = {ONE: constant}
-    for addend, factor in scaled:
-        for variable, coefficient in addend.items():
-            result[variable] = result.get(variable, 0) + coefficient * factor
-    return {variable: coefficient for variable, coefficient in result.items() if coefficient}
+def constant(value: int) -> Sum:
+    return AffineForm({}, value)
 
 
-def at_most(left: Sum, right: Sum, gap: int = 0) -> Formula:
-    return (">=", combine((right, 1), (left, -1), constant=-gap))
+def value_at(point: Point, number: Sum) -> int:
+    return number.constant + sum(factor * point[variable] for variable, factor in number.coefficients.items())
+
+
+def at_most(left: Sum, right: Sum, margin: int = 0) -> Formula:
+    return (">=", combine((right, 1), (left, -1), constant=-margin))
 
 
 def equal(left: Sum, right: Sum) -> Formula:
@@ -42,16 +44,16 @@ def negation(formula: Formula) -> Formula:
     kind = formula[0]
     if kind in ("and", "or"):
         return ("or" if kind == "and" else "and", *[negation(part) for part in formula[1:]])
-    below = at_most(formula[1], {}, 1)
-    return below if kind == ">=" else ("or", below, at_most({}, formula[1], 1))
+    below = at_most(formula[1], ZERO, 1)
+    return below if kind == ">=" else ("or", below, at_most(ZERO, formula[1], 1))
 
 
-def affine_point(formula: Formula) -> Sum | None:
+def affine_point(formula: Formula) -> Point | None:
     """A solution, or None if there is none.
 
     Parts that share no variable are solved apart. The many orders of one nest differ as wholes, but not in their parts.
     """
-    point: Sum = {}
+    point: Point = {}
     undecided = None
     for part in _independent(formula):
         numbers: dict[int, int] = {}
@@ -69,7 +71,7 @@ def affine_point(formula: Formula) -> Sum | None:
     return point
 
 
-def nonlinear_point(count: int, formula: Formula, products: Sequence[tuple[Sum, Sum, Sum]]) -> Sum | None:
+def nonlinear_point(count: int, formula: Formula, products: Sequence[tuple[Sum, Sum, Sum]]) -> Point | None:
     """A solution in which the first of each triple is the product of the others."""
     multiplied = "".join(f"(assert (= {_smt(p)} (* {_smt(a)} {_smt(b)})))" for p, a, b in products)
     values = _z3_sample(count, f"(assert {_smt_text(formula)}){multiplied}")
@@ -85,7 +87,7 @@ def forget_answers() -> None:
 def _independent(formula: Formula) -> list[Formula]:
     groups: list[tuple[set[int], list[Formula]]] = []
     for conjunct in _conjuncts(formula):
-        variables, members = _variables(conjunct) - {ONE}, []
+        variables, members = _variables(conjunct), []
         apart = []
         for group in groups:
             if variables.isdisjoint(group[0]):
@@ -107,7 +109,9 @@ def _conjuncts(formula: Formula) -> Iterator[Formula]:
 
 
 def _variables(formula: Formula) -> set[int]:
-    return set().union(*map(_variables, formula[1:])) if formula[0] in ("and", "or") else set(formula[1])
+    if formula[0] in ("and", "or"):
+        return set().union(*map(_variables, formula[1:]))
+    return set(formula[1].coefficients)
 
 
 def _isl_text(formula: Formula, numbers: dict[int, int]) -> str:
@@ -116,10 +120,12 @@ def _isl_text(formula: Formula, numbers: dict[int, int]) -> str:
     if kind in ("and", "or"):
         parts = [_isl_text(part, numbers) for part in formula[1:]]
         return f"({f' {kind} '.join(parts)})" if parts else "true" if kind == "and" else "false"
-    addends = [str(c) if v == ONE else f"{c}*v{numbers.setdefault(v, len(numbers))}" for v, c in formula[1].items()]
-    return f"{' + '.join(addends) or 0} {kind} 0"
+    coefficients, offset = formula[1]
+    addends = [f"{factor}*v{numbers.setdefault(v, len(numbers))}" for v, factor in coefficients.items()]
+    return f"{' + '.join([str(offset), *addends])} {kind} 0"
 
 
+# Threads share these caches, so each question has a solver context of its own, and an answer is immutable.
 @lru_cache(maxsize=1 << 14)
 def _isl_sample(count: int, constraints: str) -> tuple[int, ...] | None:
     islpy = extension("islpy._isl")
@@ -137,8 +143,12 @@ def _isl_sample(count: int, constraints: str) -> tuple[int, ...] | None:
 
 
 def _smt(number: Sum) -> str:
-    literal = [(f"(- {-c})" if c < 0 else str(c), variable) for variable, c in number.items()]
-    return f"(+ 0 0 {' '.join(c if variable == ONE else f'(* {c} v{variable})' for c, variable in literal)})"
+    addends = [f"(* {_literal(factor)} v{variable})" for variable, factor in number.coefficients.items()]
+    return f"(+ 0 {_literal(number.constant)} {' '.join(addends)})"
+
+
+def _literal(value: int) -> str:
+    return f"(- {-value})" if value < 0 else str(value)
 
 
 def _smt_text(formula: Formula) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
-from eqopt.egraph.terms import OpShape, Term, Terms
+from eqopt.egraph.terms import OpShape, Pure, Term, Terms
 from eqopt.frontend.attributes import FLAGS as FLAG_NAMES
 from eqopt.frontend.attributes import Attribute, FlagsAttr, SymbolRefAttr, UnitAttr
 from eqopt.frontend.constraints import DERIVED
@@ -71,7 +71,7 @@ def shape_of(terms: Terms, term: Term) -> OpShape:
     if term.head in terms.shapes:
         return terms.shapes[term.head]
     name, properties, result = split(term.head, term.flags)
-    types = result_types(name, term.kids[0].type) if name in TWO_RESULTS else (term.type,)
+    types = result_types(name, term.source.type) if name in TWO_RESULTS and isinstance(term, Pure) else (term.type,)
     return OpShape(name, properties, (), types, result)
 
 

@@ -10,24 +10,25 @@ import operator
 from collections.abc import Iterable, Sequence
 
 from eqopt.egraph.affine_form import AffineForm, combine
-from eqopt.egraph.terms import AFFINE_DIVISIONS, Term, Terms, signed
+from eqopt.egraph.terms import AFFINE_DIVISIONS, AffineSum, Const, Pure, Term, Terms, Values, signed
 from eqopt.frontend.affine import Dim, Expr, Symbol
 from eqopt.frontend.interfaces import meaning
 from eqopt.frontend.types import INDEX
 
 Linear = AffineForm[Term, int]
 AFFINE = frozenset(["affine.sum", "affine.mul", *AFFINE_DIVISIONS])
-_WRAPPING = meaning("wrapping")
+_DIFFERENCES, PRODUCTS = meaning("wrapping", operator.sub), meaning("wrapping", operator.mul)
+ARITHMETIC = meaning("wrapping", operator.add) | _DIFFERENCES | PRODUCTS  # which wraps
 EXTREMES = ("affine.min", "affine.max")
 MOST_ATOMS = 16  # a longer sum stays whole inside its users, or a chain of them would grow with its square
 
 
 def parts(term: Term) -> Linear:
-    if term.head == "affine.sum" and len(term.kids) <= MOST_ATOMS:
+    if isinstance(term, AffineSum) and len(term.operands) <= MOST_ATOMS:
         coefficients: dict[Term, int] = {}
-        for atom, coefficient in zip(term.kids, term.bits, strict=False):
+        for atom, coefficient in term.addends:
             coefficients[atom] = coefficients.get(atom, 0) + coefficient
-        return AffineForm(coefficients, term.bits[-1])
+        return AffineForm(coefficients, term.constant)
     value = signed(term)
     return AffineForm({term: 1}, 0) if value is None else AffineForm({}, value)
 
@@ -35,19 +36,21 @@ def parts(term: Term) -> Linear:
 def subscript_parts(term: Term, depth: int = 12) -> Linear:
     """As `parts`, but also through arith's sums and multiples: in a subscript these do not overflow."""
     term = term.plain
-    function = _WRAPPING[term.head].meaning[1] if term.head in _WRAPPING else None
-    scaled: list[tuple[Term, int]] = []
-    constant = 0
-    if depth and term.head == "affine.sum":
-        scaled, constant = list(zip(term.kids, term.bits, strict=False)), term.bits[-1]
-    elif depth and function in (operator.add, operator.sub):
-        scaled = [(term.kids[0], 1), (term.kids[1], 1 if function is operator.add else -1)]
-    elif depth and function is operator.mul and any(signed(kid) is not None for kid in term.kids):
-        factor, other = term.kids if signed(term.kids[0]) is not None else term.kids[::-1]
-        scaled = [(other, signed(factor) or 0)]
-    else:
+    scaled = _addends(term) if depth and isinstance(term, Pure) else None
+    if scaled is None:
         return parts(term)
+    constant = term.constant if isinstance(term, AffineSum) else 0
     return combine(*[(subscript_parts(kid, depth - 1), factor) for kid, factor in scaled], constant=constant)
+
+
+def _addends(op: Pure) -> list[tuple[Term, int]] | None:
+    if op.head not in ARITHMETIC:
+        return op.addends if isinstance(op, AffineSum) else None
+    left, right = op.operands
+    if op.head not in PRODUCTS:
+        return [(left, 1), (right, -1 if op.head in _DIFFERENCES else 1)]
+    sides = ((left, right), (right, left))
+    return next(([(other, factor)] for side, other in sides if (factor := signed(side)) is not None), None)
 
 
 def total(terms: Terms, scaled: Iterable[tuple[Term, int]], constant: int = 0) -> Term:
@@ -97,11 +100,17 @@ def divide(terms: Terms, kind: str, left: Term, right: Term) -> Term:
     return inner if kind == "mod" else total(terms, [*whole, (inner, 1)], quotient)
 
 
+def flattened(head: str, term: Term) -> Values:
+    """The operands if the term is such an op, and else the term alone."""
+    op = term.plain
+    return op.operands if isinstance(op, Pure) and op.head == head else (term,)
+
+
 def extreme(terms: Terms, head: str, operands: Iterable[Term]) -> Term:
     """`affine.min` or `affine.max`, flat, with at most one constant, which comes last."""
-    flat = {item for each in operands for item in (each.plain.kids if each.plain.head == head else (each,))}
+    flat = {item for each in operands for item in flattened(head, each)}
     constants = [value for item in flat if (value := signed(item)) is not None]
-    items = sorted((item for item in flat if item.kind != "Const"), key=lambda item: item.id)
+    items = sorted((item for item in flat if not isinstance(item, Const)), key=lambda item: item.id)
     if constants:
         items.append(terms.index(min(constants) if head == "affine.min" else max(constants)))
     return items[0] if len(items) == 1 else terms.op(head, INDEX, *items)
@@ -121,10 +130,8 @@ def from_expression(terms: Terms, expr: Expr, dims: Sequence[Term], symbols: Seq
 def rebuild(terms: Terms, term: Term, kids: Sequence[Term]) -> Term:
     """The term over other children, in normal form again."""
     head = term.head
-    if term.kind != "Op" or not head.startswith("affine."):
-        return terms.like(term, tuple(kids))
-    if head == "affine.sum":
-        return total(terms, zip(kids, term.bits, strict=False), term.bits[-1])
+    if isinstance(term, AffineSum):
+        return total(terms, zip(kids, term.bits, strict=False), term.constant)
     if head == "affine.mul":
         return multiply(terms, *kids)
     if head in AFFINE_DIVISIONS:

@@ -56,7 +56,7 @@ class Reply(NamedTuple):
 
     held: Sequence[str]
     stopped: str | None
-    holes: Sequence[Term] | None
+    computed: Sequence[Term] | None
 
 
 class Source(NamedTuple):
@@ -64,7 +64,7 @@ class Source(NamedTuple):
 
     match: str
     reply: str | None
-    passengers: int  # leading columns of Match<n> on which the answer does not depend
+    unasked: int  # leading columns of Match<n> on which the answer does not depend
 
 
 class CompiledRule(Protocol):
@@ -297,7 +297,7 @@ class _Run:
         most_terms = len(database.loaded) + self.budget.nodes
         for number in changed:
             rule = self.declared[number]
-            start = rule.source.passengers
+            start = rule.source.unasked
             found = [(snapshot.term(row[0]), row[start:]) for row in snapshot.rows(f"Match{number}")]
             # Oldest first, so that a budget cuts off the same matches on every run.
             for root, classes in sorted(found, key=lambda match: match[0].id):
@@ -327,12 +327,12 @@ class _Run:
             database.insert("Holds", (self.replies, guard))
         if reply.stopped is not None:
             database.insert("Stopped", (self.replies, reply.stopped))
-        if reply.holes is not None:
+        if reply.computed is not None:
             database.engine.declare(rule.source.reply or "")
-            terms = (*variables, *reply.holes)
+            terms = (*variables, *reply.computed)
             database.add(terms)
             database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms]))
-            self.present.update(map(_symbol, reply.holes))
+            self.present.update(map(_symbol, reply.computed))
 
     def check_constants(self, graph: Graph) -> None:
         for class_, forms in graph.forms.items():

@@ -8,21 +8,23 @@ from itertools import permutations, product
 from operator import add, mul, sub
 
 from eqopt.egraph import loops
+from eqopt.egraph.affine_form import AffineForm, combine
 from eqopt.egraph.formulas import (
-    ONE,
+    ZERO,
     Formula,
+    Point,
     Sum,
     Undecided,
     affine_point,
     at_most,
-    combine,
+    constant,
     equal,
     negation,
     nonlinear_point,
 )
 from eqopt.egraph.heads import FLAGS
-from eqopt.egraph.terms import Term, mentioned, signed
-from eqopt.frontend.interfaces import meaning
+from eqopt.egraph.terms import AffineCondition, AffineSum, Branched, InRange, Pure, Range, Term, mentioned, signed
+from eqopt.frontend.interfaces import SIGNED_DIVISION, meaning
 from eqopt.frontend.types import INDEX, bit_width
 
 MOST_DEPTH = 12  # deeper operands count as unknown numbers
@@ -41,12 +43,12 @@ class System:
 
     def variable(self) -> Sum:
         self.count += 1
-        return {self.count - 1: 1}
+        return AffineForm({self.count - 1: 1}, 0)
 
     def product(self, left: Sum, right: Sum) -> Sum:
-        for constant, other in ((left, right), (right, left)):
-            if not constant.keys() - {ONE}:
-                return combine((other, constant.get(ONE, 0)))
+        for factor, other in ((left, right), (right, left)):
+            if not factor.coefficients:
+                return combine((other, factor.constant))
         result = self.variable()
         for earlier, *factors in self.products:
             for (shared, ours), (other, theirs) in product(permutations((left, right)), permutations(factors)):
@@ -55,7 +57,7 @@ class System:
         self.products.append((result, left, right))
         return result
 
-    def solve(self, *more: Formula) -> Sum | None:
+    def solve(self, *more: Formula) -> Point | None:
         """A solution, or None if there is none."""
         if self.count > MOST_VARIABLES:
             raise Undecided("the question is too large for the solver")
@@ -63,18 +65,14 @@ class System:
         point = affine_point(formula)
         if point is not None and self.products:  # isl took each product for a free variable
             point = nonlinear_point(self.count, formula, self.products)
-        return None if point is None else {ONE: 1, **dict.fromkeys(range(self.count), 0), **point}
+        return None if point is None else dict.fromkeys(range(self.count), 0) | point
 
 
 def _multiples(unit: Sum, count: Sum, total: Sum, other_count: Sum, other_total: Sum) -> Formula:
     """Two multiples of a positive unit are equal, or at least a unit apart. Z3 is slow to see this."""
     below = ("and", at_most(count, other_count, 1), at_most(combine((total, 1), (unit, 1)), other_total))
     above = ("and", at_most(other_count, count, 1), at_most(combine((other_total, 1), (unit, 1)), total))
-    return ("or", at_most(unit, {}), below, above, ("and", equal(count, other_count), equal(total, other_total)))
-
-
-def value_at(point: Sum, number: Sum) -> int:
-    return sum(coefficient * point[variable] for variable, coefficient in number.items())
+    return ("or", at_most(unit, ZERO), below, above, ("and", equal(count, other_count), equal(total, other_total)))
 
 
 @dataclass
@@ -91,11 +89,11 @@ class Instance:
     def number(self, term: Term, depth: int = MOST_DEPTH) -> Sum:
         """The term's value as a signed integer."""
         term = term.plain
-        if (constant := signed(term)) is not None:
-            return {ONE: constant} if constant else {}
+        if (value := signed(term)) is not None:
+            return constant(value)
         known = self.numbers.get(term)
         if known is None:
-            known = self._computed(term, depth) if depth and term.kind == "Op" else None
+            known = self._computed(term, depth) if depth and isinstance(term, Pure) else None
             known = self.numbers[term] = self._unknown(term) if known is None else known
         return known
 
@@ -108,7 +106,7 @@ class Instance:
 
     def _bounded(self, term: Term) -> Sum:
         variable, half = self.system.variable(), 1 << (max(bit_width(term.type) or 64, 1) - 1)
-        self.system.constraints += [at_most({ONE: -half}, variable), at_most(variable, {ONE: half}, 1)]
+        self.system.constraints += [at_most(constant(-half), variable), at_most(variable, constant(half), 1)]
         return variable
 
     def may_wrap(self, term: Term) -> bool:
@@ -122,17 +120,18 @@ class Instance:
         self.system.constraints.append(equal(exact, combine((result, 1), (turns, 1 << (bit_width(term.type) or 0)))))
         return result
 
-    def _computed(self, term: Term, depth: int) -> Sum | None:
+    def _computed(self, term: Pure, depth: int) -> Sum | None:
         system, head = self.system, SAME_AS.get(term.head, term.head)
         if head not in UNDERSTOOD:
             return None
-        if head == "arith.index_cast" and (bit_width(term.kids[0].type) or 0) > (bit_width(term.type) or 0):
+        if head == "arith.index_cast":
+            narrows = (bit_width(term.source.type) or 0) > (bit_width(term.type) or 0)
+            return None if narrows else self.number(term.source, depth - 1)
+        if head in SIGNED_DIVISION and term.traps:
             return None
-        if head in ("arith.divsi", "arith.remsi", "arith.ceildivsi", "arith.floordivsi") and term.traps:
-            return None
-        operands = [self.number(kid, depth - 1) for kid in term.kids]
-        if head == "affine.sum":
-            return combine(*zip(operands, term.bits, strict=False), constant=term.bits[-1])
+        operands = [self.number(operand, depth - 1) for operand in term.operands]
+        if isinstance(term, AffineSum):
+            return combine(*zip(operands, term.bits, strict=False), constant=term.constant)
         if head in ("arith.addi", "arith.subi"):
             return self._wrapped(term, combine((operands[0], 1), (operands[1], 1 if head == "arith.addi" else -1)))
         if head in ("arith.muli", "affine.mul"):
@@ -143,67 +142,68 @@ class Instance:
             system.constraints += [at_most(result, x) if head == "affine.min" else at_most(x, result) for x in operands]
             system.constraints.append(("or", *[equal(result, operand) for operand in operands]))
             return result
-        if head == "arith.index_cast":
-            return operands[0]
-        if head.startswith("arith.") and (signed(term.kids[1]) or 0) <= 0:
+        _, divisor = term.operands
+        if head in SIGNED_DIVISION and (signed(divisor) or 0) <= 0:
             return None
         return self._divided(head, *operands)
 
     def _divided(self, head: str, dividend: Sum, divisor: Sum) -> Sum:
         quotient = self.system.variable()
         remainder = combine((dividend, 1), (self.system.product(quotient, divisor), -1))
-        down = ("and", at_most({}, remainder), at_most(remainder, divisor, 1))
-        up = ("and", at_most(remainder, {}), at_most(combine((remainder, -1)), divisor, 1))
+        down = ("and", at_most(ZERO, remainder), at_most(remainder, divisor, 1))
+        up = ("and", at_most(remainder, ZERO), at_most(combine((remainder, -1)), divisor, 1))
         rounding: Formula = up if "ceildiv" in head else down
         if head in ("arith.divsi", "arith.remsi"):
-            rounding = ("or", ("and", at_most({}, dividend), down), ("and", at_most(dividend, {}, 1), up))
+            rounding = ("or", ("and", at_most(ZERO, dividend), down), ("and", at_most(dividend, ZERO, 1), up))
         # A divisor that is not positive is undefined only where the division runs, so it may not count as a fact.
-        self.system.constraints.append(("or", at_most(divisor, {}), rounding) if divisor.keys() - {ONE} else rounding)
+        self.system.constraints.append(("or", at_most(divisor, ZERO), rounding) if divisor.coefficients else rounding)
         return remainder if head in ("affine.mod", "arith.remsi") else quotient
 
     def truth(self, term: Term, depth: int = MOST_DEPTH) -> Formula:
         """When a condition holds."""
         term = term.plain
-        if term.head == "affine.holds":
-            tested = zip(term.kids, term.bits, strict=True)
-            return ("and", *[("=" if is_equal else ">=", self.number(kid)) for kid, is_equal in tested])
+        operands = term.operands if isinstance(term, Pure) else ()
+        if isinstance(term, AffineCondition):
+            return ("and", *[("=" if is_equal else ">=", self.number(each)) for each, is_equal in term.constraints])
         if depth and term.head in ("arith.andi", "arith.ori"):
-            return (term.head[6:-1], *[self.truth(kid, depth - 1) for kid in term.kids])
-        if depth and term.head == "arith.xori" and signed(term.kids[1]) == -1:
-            return negation(self.truth(term.kids[0], depth - 1))
+            return (term.head[6:-1], *[self.truth(operand, depth - 1) for operand in operands])
+        if depth and term.head == "arith.xori":
+            negated, mask = operands
+            if signed(mask) == -1:
+                return negation(self.truth(negated, depth - 1))
         if term.head.partition("<")[0] in _INTEGER_COMPARISON:
             predicate = term.head[term.head.index("<") + 1 : -1]
-            left, right = [self._unsigned(kid) if predicate[0] == "u" else self.number(kid) for kid in term.kids]
+            left, right = [self._unsigned(each) if predicate[0] == "u" else self.number(each) for each in operands]
             if predicate in ("eq", "ne"):
                 return equal(left, right) if predicate == "eq" else negation(equal(left, right))
             low, high = (left, right) if predicate[1] == "l" else (right, left)
             return at_most(low, high, int(predicate[2] == "t"))
-        return at_most(self.number(term), {}, 1)  # true is -1
+        return at_most(self.number(term), ZERO, 1)  # true is -1
 
     def _unsigned(self, term: Term) -> Sum:
         size = 1 << (bit_width(term.type) or 0)
         result = combine((self.number(term), 1), (self.system.variable(), size))
-        self.system.constraints += [at_most({}, result), at_most(result, {ONE: size}, 1)]
+        self.system.constraints += [at_most(ZERO, result), at_most(result, constant(size), 1)]
         return result
 
-    def in_range(self, counter: Sum, range_: Term) -> Formula:
+    def in_range(self, induction: Sum, range_: Range) -> Formula:
         """Uses a fresh variable for the iteration's number, so it may be assumed but not negated."""
-        lower, upper, step = [self.number(bound) for bound in range_.kids]
-        formula = ("and", at_most(lower, counter), at_most(counter, upper, 1))
-        if step == {ONE: 1}:
+        lower, upper, step = [self.number(bound) for bound in range_.operands]
+        formula = ("and", at_most(lower, induction), at_most(induction, upper, 1))
+        if step == constant(1):
             return formula
         turn = self.system.variable()
-        reached = equal(counter, combine((lower, 1), (self.system.product(turn, step), 1)))
-        return (*formula, at_most({}, turn), at_most({}, step, 1), reached)
+        reached = equal(induction, combine((lower, 1), (self.system.product(turn, step), 1)))
+        return (*formula, at_most(ZERO, turn), at_most(ZERO, step, 1), reached)
 
     def assume(self, facts: Sequence[Term]) -> None:
         for fact in facts:
-            if fact.head != "fact.in":
-                tests = _conjuncts(fact.kids[0]) if fact.head == "fact.true" else fact.kids[:1]
+            if isinstance(fact, Branched):
+                tests = _conjuncts(fact.condition) if fact.holds else [fact.condition]
                 holds = ("and", *map(self.truth, tests))
-                self.system.constraints.append(holds if fact.head == "fact.true" else negation(holds))
-            elif loops.is_steady(fact.kids[1]):
-                self.system.constraints.append(self.in_range(self.number(fact.kids[0]), fact.kids[1]))
+                self.system.constraints.append(holds if fact.holds else negation(holds))
+            elif isinstance(fact, InRange) and loops.is_steady(fact.range):
+                self.system.constraints.append(self.in_range(self.number(fact.induction), fact.range))
 
 
 _READ_AS = {
@@ -221,6 +221,8 @@ UNDERSTOOD = {
 def _conjuncts(condition: Term, depth: int = 4) -> list[Term]:
     """What holds if `a ? b : false` does. `truth` must not look into it, since `b` may be poison where it is false."""
     condition = condition.plain
-    if depth and condition.head == "arith.select" and signed(condition.kids[2]) == 0:
-        return [test for kid in condition.kids[:2] for test in _conjuncts(kid, depth - 1)]
+    if depth and isinstance(condition, Pure) and condition.head == "arith.select":
+        *tests, otherwise = condition.operands
+        if signed(otherwise) == 0:
+            return [conjunct for test in tests for conjunct in _conjuncts(test, depth - 1)]
     return [condition]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from eqopt.egraph import linear
-from eqopt.egraph.terms import Term, Terms
+from eqopt.egraph.terms import For, In, Pure, Term, Terms
 
 
 class Substitution:
@@ -30,27 +30,27 @@ class Substitution:
             return term
         result = self.done.get(term)
         if result is None:
-            kids = [self.apply(kid) for kid in self._unshadowed(term)]
+            kids = [self.apply(kid) for kid in self._unshadowed(term).kids]
             if tuple(kids) == term.kids:
                 result = term
-            elif term.kind == "In":
-                result = self.terms.within(self.terms.list([*kids[0].kids, *self.facts]), kids[1])
+            elif isinstance(term, In):
+                facts = self.terms.list([*map(self.apply, term.facts), *self.facts])
+                result = self.terms.within(facts, self.apply(term.value))
             else:
                 result = linear.rebuild(self.terms, term, kids)
-                if result.kind == "Op" and term in self.terms.sources:  # a copy keeps its name and location
+                if isinstance(result, Pure) and term in self.terms.sources:  # a copy keeps its name and location
                     self.terms.sources.setdefault(result, self.terms.sources[term])
             self.done[term] = result
         return result
 
-    def _unshadowed(self, term: Term) -> Sequence[Term]:
-        """A term's children. Sibling loops may share a counter, so an inner loop can bind a name that is replaced."""
-        if term.kind != "For" or term.kids[0] not in self.values:
-            return term.kids
-        counter = term.kids[0]
-        return with_counter(self.terms, term, self.terms.name(counter.type, counter.origin, counter.weight)).kids
+    def _unshadowed(self, term: Term) -> Term:
+        """Sibling loops may share an induction variable, so an inner loop can bind a name that is replaced."""
+        if not isinstance(term, For) or (old := term.induction) not in self.values:
+            return term
+        return with_induction(self.terms, term, self.terms.name(old.type, old.origin, old.weight))
 
 
-def with_counter(terms: Terms, loop: Term, counter: Term) -> Term:
-    """The loop with another name for its counter."""
-    renaming = Substitution(terms, {loop.kids[0]: counter})
+def with_induction(terms: Terms, loop: For, induction: Term) -> Term:
+    """The loop with another name for its induction variable."""
+    renaming = Substitution(terms, {loop.induction: induction})
     return terms.like(loop, tuple([renaming.apply(kid) for kid in loop.kids]))

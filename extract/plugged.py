@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Real
 
-from eqopt.egraph import loops
 from eqopt.egraph.program import Program
 from eqopt.egraph.terms import UNIT, Const, Do, For, If, Pure, Shape, Term, signed
+from eqopt.egraph.trips import mean_trips
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import Prices
 from eqopt.extract.labels import label, op_name
@@ -39,7 +39,7 @@ class PluggedPrices(Prices):
 
     def repeats(self, statement: Term) -> float:
         if self.model.counts_trips:
-            return loops.likely_trips(self.terms, statement.range) if isinstance(statement, For) else 1.0
+            return mean_trips(statement.range) if isinstance(statement, For) else 1.0
         return 1 / statement.flags if isinstance(statement, Shape) else 1.0  # the blocks of a shape share its body
 
 

@@ -99,11 +99,11 @@ class Answers:
         self, rule: Rule, root: Term, target: Term, matched: set[Term], replies: Iterator[Reply]
     ) -> Iterator[Reply]:
         for reply in replies:
-            if reply.holes is None or self.replacements.admit(target, matched):
+            if reply.computed is None or self.replacements.admit(target, matched):
                 yield reply
             else:
                 self._refuse(rule, root, None, No(lambda: "its match has already changed in this round"), False)
-                yield reply._replace(holes=None)
+                yield reply._replace(computed=None)
 
     def _between(self, start: Term, end: Term, graph: Graph) -> Term:
         between = []
@@ -171,7 +171,7 @@ class Answers:
             builder.names = {**names, clause.name: choice}
             replies = list(self._clauses(plan, builder, root, position + 1, held))
             yield from replies
-            if clause.keyword == "first" and any(reply.holes is not None for reply in replies):
+            if clause.keyword == "first" and any(reply.computed is not None for reply in replies):
                 return
 
     def _refuse(self, rule: Rule, root: Term, guard: str | None, why: No, undecided: bool) -> None:

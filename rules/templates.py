@@ -9,7 +9,7 @@ from typing import Self, cast
 
 from eqopt.egraph import loops
 from eqopt.egraph.encode import BRANCHES
-from eqopt.egraph.substitute import Substitution, with_counter
+from eqopt.egraph.substitute import Substitution, with_induction
 from eqopt.egraph.terms import (
     UNIT,
     BasicBlock,
@@ -131,7 +131,9 @@ class Builder(Evaluator):
         renamed = defined(sequence) - (set() if copy else self.kept)
         substitution = Substitution(self.terms, values, renamed, self.facts)
         if not copy and "copying" not in self.marks:
-            self.terms.open_counters.update([substitution.done[name] for name in renamed & self.terms.open_counters])
+            self.terms.open_inductions.update(
+                [substitution.done[name] for name in renamed & self.terms.open_inductions]
+            )
         return list(statements(substitution.apply(sequence))), self.applied(substitution, built[1])
 
     def binder(self, node: Node, like: Iterable[Term] | None, weight: float = 1.0) -> tuple[Term, ...]:
@@ -225,9 +227,9 @@ class Builder(Evaluator):
         if node.induction.text in self.given:
             (induction,) = self.binder(node.induction, None)
         else:
-            old = [each for each in self.matched.values() if isinstance(each, Term) and each in terms.open_counters]
+            old = [each for each in self.matched.values() if isinstance(each, Term) and each in terms.open_inductions]
             origin = old[0].origin if old else Origin()
-            origin = replace(origin, interval=loops.counter_interval(range_), made_by=origin.made_by | self.marks)
+            origin = replace(origin, interval=loops.induction_interval(range_), made_by=origin.made_by | self.marks)
             induction = terms.name(range_.lower.type, origin, max([each.weight for each in old], default=1.0))
             self.seen[node.induction] = self.names[node.induction.text] = induction
             self.facts = (*facts, terms.op("fact.in", UNIT, induction, range_))
@@ -293,7 +295,7 @@ class Builder(Evaluator):
             if not isinstance(first := copies[0], For):
                 found += copies
                 continue
-            fused = [cast(For, with_counter(terms, copy, first.induction)) for copy in copies]
+            fused = [cast(For, with_induction(terms, copy, first.induction)) for copy in copies]
             lists = {
                 name: [value for loop in fused for value in getattr(loop, name)]
                 for name, field in For.fields.items()

@@ -20,7 +20,7 @@ from report import Row, Variant, chart, summary, table
 from tqdm import tqdm
 
 from eqopt import InputError, Source
-from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.encode import Needs, encode
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.storage import Callees
 from eqopt.extract.costs.prices import CostModel
@@ -56,7 +56,7 @@ def predict(text: str, model: CostModel) -> float:
     program = Program(callees, Assumptions(noalias=True))
     with deep_terms():
         for function in callees.functions.values():
-            encode(program, function, Wishes())
+            encode(program, function, Needs())
         return model(program).code(list(program.bodies.values()))
 
 

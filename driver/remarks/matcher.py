@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from eqopt.egraph.constants import literal_bits
 from eqopt.egraph.describe import describe
-from eqopt.egraph.gaps import MOST_STATEMENTS
 from eqopt.egraph.heads import FLAGS, name_of
+from eqopt.egraph.skips import MOST_STATEMENTS
 from eqopt.egraph.terms import (
     UNIT,
     Cons,

@@ -140,6 +140,11 @@ class Pure(Val, kind="Op"):
     def operands(self) -> Values:
         return self.kids
 
+    @property
+    def source(self) -> Term:
+        """The first operand, as of a cast or a view."""
+        return self.kids[0]
+
 
 class Range(Pure, heads="range"):
     """The iterations of a loop. The upper bound is not reached."""
@@ -164,6 +169,24 @@ class Branched(Pure, heads="fact.true fact.false"):
     @property
     def holds(self) -> bool:
         return self.head == "fact.true"
+
+
+class AffineSum(Pure, heads="affine.sum"):
+    @property
+    def addends(self) -> list[tuple[Term, int]]:
+        """Each operand with its coefficient."""
+        return list(zip(self.kids, self.bits, strict=False))
+
+    @property
+    def constant(self) -> int:
+        return self.bits[-1]
+
+
+class AffineCondition(Pure, heads="affine.holds"):
+    @property
+    def constraints(self) -> list[tuple[Term, int]]:
+        """Each operand, with 1 if it must be zero and 0 if it may be greater."""
+        return list(zip(self.kids, self.bits, strict=True))
 
 
 class Goto(Pure, heads="goto"):

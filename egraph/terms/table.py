@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Cons, In, Origin, Term
+from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Cons, In, List, Origin, Term
 from eqopt.frontend.interfaces import SIGNED_DIVISION, UNSIGNED_DIVISION
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import INDEX, Type
@@ -35,7 +35,7 @@ class Terms:
     types: list[Type] = field(default_factory=list)
     shapes: dict[str, OpShape] = field(default_factory=dict)  # by head, for ops that carry attributes
     heads: dict[OpShape, str] = field(default_factory=dict)
-    open_counters: set[Term] = field(default_factory=set)  # of loops that rules may still match in this round
+    open_inductions: set[Term] = field(default_factory=set)  # of loops that rules may still match in this round
     sources: dict[Term, Op] = field(default_factory=dict)  # the first op that computed a value
     sites: dict[Term, Op] = field(default_factory=dict)  # the same for a value in its context, for remarks
     names: list[Term] = field(default_factory=list)
@@ -119,8 +119,8 @@ class Terms:
     def within(self, facts: Term, value: Term) -> Term:
         return self.make("In", (facts, value), "", 0, value.type)
 
-    def list(self, items: Iterable[Term]) -> Term:
-        return self.make("List", tuple(items))
+    def list(self, items: Iterable[Term]) -> List:
+        return cast(List, self.make("List", tuple(items)))
 
     def sequence(self, items: Sequence[Term], rest: Term | None = None) -> Term:
         result = rest or self.nil
@@ -141,11 +141,11 @@ def signed(term: Term) -> int | None:
 def statements(sequence: Term) -> Iterator[Term]:
     pending = [sequence]
     while pending:
-        cell = pending.pop()
-        while isinstance(cell, Cons):
-            first, cell = cell.kids
+        suffix = pending.pop()
+        while isinstance(suffix, Cons):
+            first, suffix = suffix.kids
             yield first
-        pending.extend(reversed(cell.kids))
+        pending.extend(reversed(suffix.kids))
 
 
 def nested(term: Term) -> Iterator[Term]:

@@ -10,12 +10,12 @@ from eqopt.egraph.heads import name_of
 from eqopt.egraph.program import Program
 from eqopt.egraph.substitute import Substitution
 from eqopt.egraph.terms import For, Let, Term, defined, nested, signed, statements
+from eqopt.egraph.trips import mean_trips
 from eqopt.extract.costs.caches import Caches, Traffic
 from eqopt.extract.costs.cells import Location, Locations
 from eqopt.extract.costs.iteration import Iteration, rows
 from eqopt.extract.costs.machine import Machine, read_machine
 from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
-from eqopt.extract.costs.trips import mean_trips
 from eqopt.frontend.errors import Source
 from eqopt.frontend.opinfo import Price
 from eqopt.frontend.types import INDEX

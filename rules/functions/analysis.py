@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from eqopt.egraph import loops
-from eqopt.egraph.analysis import TRANSFERS, Analysis, Known
+from eqopt.egraph.analysis import Analysis
 from eqopt.egraph.constants import has_constants
 from eqopt.egraph.describe import describe
 from eqopt.egraph.terms import Const, Name, Range, Term
+from eqopt.egraph.trips import mean_trips
+from eqopt.egraph.value_ranges import TRANSFERS, Known
 from eqopt.frontend.types import bit_width
 from eqopt.rules.functions.registry import Context, No, NoAnswer, Result, Truth, flat, primitive
 from eqopt.rules.signatures import INTEGER, family_of
@@ -84,7 +86,7 @@ def known_trips(context: Context, range_: Range) -> tuple[int, ...]:
 @primitive("range -> count")
 def likely_trips(context: Context, range_: Range) -> int:
     """An estimate of the trip count, for limits."""
-    return int(loops.likely_trips(context.terms, range_))
+    return int(mean_trips(range_))
 
 
 @primitive("any* -> truth")
@@ -97,7 +99,7 @@ def never_poison(context: Context, *values: Result) -> Truth:
             continue
         seen.add(term)
         if isinstance(term, Name):
-            is_safe = term in context.program.arguments or term in context.terms.open_counters
+            is_safe = term in context.program.arguments or term in context.terms.open_inductions
         else:
             is_safe = term.head == "affine.sum" or (
                 not term.flags and term.head in TRANSFERS and ".sh" not in term.head

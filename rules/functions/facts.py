@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from eqopt.egraph.describe import describe
-from eqopt.egraph.formulas import negation
-from eqopt.egraph.solver import MOST_DEPTH, Instance, System, value_at
+from eqopt.egraph.formulas import negation, value_at
+from eqopt.egraph.solver import MOST_DEPTH, Instance, System
 from eqopt.egraph.terms import InRange, Term
 from eqopt.rules.functions.registry import Context, No, Truth, Values, primitive
 

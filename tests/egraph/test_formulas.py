@@ -1,14 +1,17 @@
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eqopt.egraph import formulas
-from eqopt.egraph.formulas import ONE, _isl_sample, affine_point, at_most, forget_answers
+from eqopt.egraph.affine_form import AffineForm
+from eqopt.egraph.formulas import _isl_sample, affine_point, forget_answers
 
 VARIABLES = range(4)
-BOX = [at_most(*pair) for v in VARIABLES for pair in (({ONE: -2}, {v: 1}), ({v: 1}, {ONE: 2}))]
-sums = st.dictionaries(st.sampled_from([ONE, *VARIABLES]), st.integers(-3, 3), max_size=3)
+BOX = [(">=", AffineForm({v: sign}, 2)) for v in VARIABLES for sign in (1, -1)]
+SMALL = st.integers(-3, 3)
+sums = st.builds(AffineForm, st.dictionaries(st.sampled_from(VARIABLES), SMALL, max_size=3), SMALL)
 comparisons = st.tuples(st.sampled_from([">=", "="]), sums)
 conjuncts = comparisons | st.tuples(st.sampled_from(["and", "or"]), comparisons, comparisons)
 
@@ -17,7 +20,7 @@ def holds(formula, point):
     kind, *parts = formula
     if kind in ("and", "or"):
         return (all if kind == "and" else any)(holds(part, point) for part in parts)
-    total = sum(coefficient * (1 if v == ONE else point[v]) for v, coefficient in parts[0].items())
+    total = parts[0].constant + sum(coefficient * point[v] for v, coefficient in parts[0].coefficients.items())
     return total == 0 if kind == "=" else total >= 0
 
 
@@ -41,7 +44,7 @@ def test_answers_are_remembered_until_they_are_forgotten():
 
 
 def test_wherever_isl_runs_out_of_steps_the_answer_is_right_or_undecided(monkeypatch):
-    formula = ("and", (">=", {0: 1, 1: 3, formulas.ONE: -4}), ("=", {0: -1, 1: 1, formulas.ONE: -7}))
+    formula = ("and", (">=", AffineForm({0: 1, 1: 3}, -4)), ("=", AffineForm({0: -1, 1: 1}, -7)))
     endings = set()
     for steps in range(1, 2000):
         monkeypatch.setattr(formulas, "ISL_OPERATIONS", steps)
@@ -54,3 +57,17 @@ def test_wherever_isl_runs_out_of_steps_the_answer_is_right_or_undecided(monkeyp
             assert point[0] + 3 * point[1] >= 4 and point[1] - point[0] == 7
             endings.add("solved")
     assert endings == {"undecided", "solved"}
+
+
+def test_threads_get_the_answers_to_their_own_questions():
+    x, y, square = (AffineForm({v: 1}, 0) for v in range(3))
+
+    def solve(number):
+        formula = ("and", formulas.equal(x, formulas.constant(number)), formulas.equal(x, y))
+        if number % 7 == 0:
+            forget_answers()
+        return affine_point(formula)[1], formulas.nonlinear_point(3, formula, [(square, x, y)])[2]
+
+    numbers = [*range(20), *range(20)]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(solve, numbers)) == [(number, number * number) for number in numbers]

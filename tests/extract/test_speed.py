@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from eqopt import InputError, Options, Source, optimize
-from eqopt.egraph.encode import Wishes, encode
+from eqopt.egraph.encode import Needs, encode
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.storage import Callees
+from eqopt.egraph.trips import mean_trips
 from eqopt.extract.costs.machine import BUILT_IN, read_machine
 from eqopt.extract.costs.speed import speed_model
-from eqopt.extract.costs.trips import mean_trips
 from support.optimizing import census, module, optimized
 
 MATRIX = "memref<1000x1000xf64>"
@@ -20,7 +20,7 @@ def encoded(text, noalias=True):
     callees = Callees(module(text))
     program = Program(callees, Assumptions(noalias=noalias))
     (function,) = callees.functions.values()
-    encode(program, function, Wishes())
+    encode(program, function, Needs())
     return program, program.bodies[function]
 
 

@@ -9,28 +9,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from eqopt.egraph import linear, loops
-from eqopt.egraph.terms import Term, signed
+from eqopt.egraph.affine_form import AffineForm
+from eqopt.egraph.terms import Name, Pure, Range, Term, signed
+from eqopt.frontend.interfaces import meaning
 
 Scaled = Sequence[tuple[Term, float]]
 
-_CASTS = ("arith.index_cast", "arith.index_castui", "index.casts", "index.castu")
-_PRODUCTS = ("affine.mul", "arith.muli", "index.mul")
-_MINIMA = ("affine.min", "arith.minsi", "arith.minui", "index.mins", "index.minu")
-_MAXIMA = ("affine.max", "arith.maxsi", "arith.maxui", "index.maxs", "index.maxu")
-_REMAINDERS = ("affine.mod", "arith.remsi", "arith.remui", "index.rems", "index.remu")
-_ROUNDING = {
-    **dict.fromkeys(["affine.floordiv", "arith.divsi", "arith.divui", "arith.floordivsi", "index.divs"], -1),
-    **dict.fromkeys(["affine.ceildiv", "arith.ceildivsi", "arith.ceildivui", "index.ceildivs"], 1),
+GUESSED_TRIPS = 100.0  # stands for an unknown bound, where no cost file gives another guess
+_CASTS = meaning("resize")
+_PRODUCTS = {"affine.mul", *linear.PRODUCTS}
+_MAXIMA = {"affine.max", *meaning("pick", max)}
+_EXTREMES = {"affine.min", *meaning("pick", min), *_MAXIMA}
+_ROUNDINGS = {"affine.floordiv": "downward", "affine.ceildiv": "upward", "affine.mod": "remainder"} | {
+    name: info.meaning[2] for name, info in meaning("divide").items()
 }
 _MOST_STEPS = 400  # of one estimate; after them, what is left counts as unknown
 _MOST_TRIPS = 1e18
 
 
-def mean_trips(range_: Term, guess: float) -> float:
+def mean_trips(range_: Range, guess: float = GUESSED_TRIPS) -> float:
     exact = loops.constant_trips(range_)
     if exact is not None:
         return min(float(exact), _MOST_TRIPS)
-    lower, upper, step = range_.kids
+    lower, upper, step = range_.operands
     span = _Estimate(guess, step.plain).mean([(upper, 1.0), (lower, -1.0)], 0.0)
     return min(max(span / max(signed(step) or 1, 1), 0.5), _MOST_TRIPS)
 
@@ -45,15 +46,15 @@ class _Estimate:
 
     def mean(self, scaled: Scaled, constant: float) -> float:
         atoms, constant = self.expand(scaled, constant)
-        extreme = max((atom for atom in atoms if atom.head in _MINIMA + _MAXIMA), key=lambda a: a.id, default=None)
-        if extreme is not None and self.steps_left > 0:
+        extreme = max((atom for atom in atoms if atom.head in _EXTREMES), key=lambda a: a.id, default=None)
+        if isinstance(extreme, Pure) and self.steps_left > 0:
             factor = atoms.pop(extreme)
             pick = max if (extreme.head in _MAXIMA) == (factor > 0) else min
-            return pick([self.mean([*atoms.items(), (kid, factor)], constant) for kid in extreme.kids])
+            return pick([self.mean([*atoms.items(), (each, factor)], constant) for each in extreme.operands])
         low = high = constant
         unknown = []
         for atom, factor in atoms.items():
-            if atom.kind == "Name" and atom.origin.interval:
+            if isinstance(atom, Name) and atom.origin.interval:
                 ends = [end * factor for end in atom.origin.interval]
                 low, high = low + min(ends), high + max(ends)
             else:
@@ -63,7 +64,7 @@ class _Estimate:
             return size + constant if abs(constant) < size / 2 else size
         return (max(low, 0) + high) / 2 if high > 0 else high
 
-    def expand(self, scaled: Scaled, constant: float) -> tuple[dict[Term, float], float]:
+    def expand(self, scaled: Scaled, constant: float) -> AffineForm[Term, float]:
         atoms: dict[Term, float] = {}
         pending = list(scaled)
         while pending:
@@ -73,21 +74,23 @@ class _Estimate:
             for atom, inner in parts.items():
                 self.steps_left -= 1
                 factor, head = outer * max(min(inner, _MOST_TRIPS), -_MOST_TRIPS), atom.head
+                operands, rounding = atom.operands if isinstance(atom, Pure) else (), _ROUNDINGS.get(head)
                 if self.steps_left <= 0 or abs(factor) > _MOST_TRIPS:
                     atoms[atom] = 1.0
                 elif atom is self.step:
                     constant += factor
                 elif head in _CASTS:
-                    pending.append((atom.kids[0], factor))
-                elif head in _ROUNDING:
-                    divisor = max(signed(atom.kids[1]) or 1, 1)
-                    pending.append((atom.kids[0], factor / divisor))
-                    constant += factor * _ROUNDING[head] * (divisor - 1) / (2 * divisor)
-                elif head in _REMAINDERS and (divisor := signed(atom.kids[1]) or 0) > 0:
+                    pending.extend((source, factor) for source in operands)
+                elif rounding == "remainder" and (divisor := signed(operands[-1]) or 0) > 0:
                     constant += factor * (min(divisor, _MOST_TRIPS) - 1) / 2
+                elif rounding not in (None, "remainder"):
+                    dividend, by = operands
+                    divisor = max(signed(by) or 1, 1)
+                    pending.append((dividend, factor / divisor))
+                    constant += factor * (1 if rounding == "upward" else -1) * (divisor - 1) / (2 * divisor)
                 elif head in _PRODUCTS:
-                    left, right = atom.kids if atom.kids[0].plain is not self.step else atom.kids[::-1]
+                    left, right = sorted(operands, key=lambda operand: operand.plain is self.step)
                     pending.append((left, factor * self.mean([(right, 1.0)], 0.0)))
                 else:
                     atoms[atom] = atoms.get(atom, 0.0) + factor
-        return {atom: factor for atom, factor in atoms.items() if abs(factor) > 1e-9}, constant
+        return AffineForm({atom: factor for atom, factor in atoms.items() if abs(factor) > 1e-9}, constant)

@@ -6,9 +6,12 @@ from random import Random
 
 import pytest
 
-from eqopt.egraph.analysis import TRANSFERS, anything, between, join, meet, with_bits
+from eqopt.egraph import linear, loops
+from eqopt.egraph.terms import Origin, Terms
+from eqopt.egraph.value_ranges import TRANSFERS, anything, between, join, meet, with_bits
 from eqopt.frontend import meaning
-from eqopt.frontend.types import IntegerType
+from eqopt.frontend.affine import Binary
+from eqopt.frontend.types import INDEX, IntegerType
 
 BINARY = [head for head in TRANSFERS if head.startswith("arith.") and head[6:9] not in ("sel", "ext", "tru", "ind")]
 CASTS = [
@@ -60,3 +63,20 @@ def test_ranges_and_bits_inform_each_other():
     assert between(8, 16, 19).zeros == 0b11101100
     assert with_bits(8, 0b11110000, 0b1)[1:3] == (1, 15)
     assert meet(between(8, 0, 9), between(8, 5, 20))[1:3] == (5, 9)
+
+
+@pytest.mark.parametrize("kind", ["floordiv", "ceildiv", "mod"])
+@pytest.mark.parametrize(("low", "high"), [(-7, 9), (1, 14), (-13, -2)])
+def test_the_interval_of_a_division_is_tight(kind, low, high):
+    terms = Terms()
+    induction = terms.name(INDEX, Origin(interval=(low, high)))
+    term = linear.divide(terms, kind, linear.add(terms, induction, 1), terms.index(4))
+    values = [meaning.affine_value(Binary(kind, i + 1, 4), [], []) for i in range(low, high + 1)]
+    assert loops.interval(term) == (min(values), max(values))
+
+
+def test_no_interval_where_an_index_may_overflow_or_is_unknown():
+    terms = Terms()
+    large = terms.name(INDEX, Origin(interval=(1 << 62, (1 << 62) + 1)))
+    assert loops.interval(linear.total(terms, [(large, 4)])) is None
+    assert loops.interval(linear.add(terms, large, terms.name(INDEX, Origin()))) is None

@@ -18,15 +18,16 @@ from eqopt.egraph.engine import Engine
 from eqopt.egraph.program import Assumptions, Program
 from eqopt.egraph.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
 from eqopt.egraph.storage import Callees
+from eqopt.egraph.terms import For
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import CostModel
-from eqopt.extract.dead_code import LOOPS
 from eqopt.extract.elaborate import elaborate
 from eqopt.extract.emit_values import NotAffine
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
 from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
+from eqopt.frontend.interfaces import FOR
 from eqopt.frontend.ir import Op
 from eqopt.frontend.layout import modules
 from eqopt.frontend.limits import room_to_nest
@@ -149,9 +150,9 @@ class _Run:
             return
         first, *later = wanted
         self.stage(first, callees, functions, None)
-        with_loops = [each for each in functions if any(op.name in LOOPS for op in each.walk())] if later else []
+        with_loops = [each for each in functions if any(op.name in FOR for op in each.walk())] if later else []
         for stage in later:
-            if chosen := with_loops if all("For" in r.needs or r.in_context for r in stage.rules) else functions:
+            if chosen := with_loops if all(For.kind in r.needs or r.in_context for r in stage.rules) else functions:
                 self.stage(stage, callees, chosen, first)
 
     def stages_at(self, index_width: int, functions: list[Op]) -> list[Stage]:
@@ -161,7 +162,7 @@ class _Run:
         is_narrow = 0 < index_width < INDEX.width
         what = "loops are not restructured" if is_narrow else "nothing is rewritten"
         warning = f"{what} where `index` has {index_width} bits"
-        matters = not is_narrow or any(op.name in LOOPS for each in functions for op in each.walk())
+        matters = not is_narrow or any(op.name in FOR for each in functions for op in each.walk())
         if matters and warning not in self.outcome.warnings:
             self.outcome.warnings.append(warning)
         if not is_narrow:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from eqopt.egraph.encode import Needs, encode
 from eqopt.egraph.storage import Callees
+from eqopt.frontend.interfaces import SYMBOL_TABLE
 from eqopt.frontend.ir import Op
 from eqopt.pipeline import Optimizer, deep_terms
 
@@ -20,7 +21,7 @@ def function_cost(function: Op, callees: Callees, optimizer: Optimizer) -> float
 
 def function_costs(module: Op, optimizer: Optimizer) -> dict[Op, float]:
     costs = {}
-    for callees in (Callees(op) for op in module.walk() if op.name == "builtin.module"):
+    for callees in (Callees(op) for op in module.walk() if op.name in SYMBOL_TABLE):
         for function in (op for op in callees.functions.values() if op.regions[0].blocks):
             costs[function] = function_cost(function, callees, optimizer)
     return costs

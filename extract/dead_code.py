@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
-from eqopt.egraph.encode import BRANCHES, STRUCTURED
 from eqopt.egraph.storage import may_not_end
 from eqopt.frontend.cfg import successor_operands
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.interfaces import AFFINE, ALLOCATION, BRANCH, FOR, IF, SCOPE, STRUCTURED, SWITCH, WHILE, YIELD
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.opinfo import Effect
 from eqopt.frontend.properties import SEGMENTS, i32_array, integers
 
-LOOPS = ("scf.for", "affine.for")
-# Their results are what their regions yield, position by position.
-YIELDING = (*LOOPS, "scf.if", "affine.if", "scf.index_switch", "scf.execute_region", "memref.alloca_scope")
-YIELDS = ("scf.yield", "affine.yield", "memref.alloca_scope.return")
+_YIELDING = FOR | IF | SWITCH | SCOPE  # their results are what their regions yield, position by position
 
 
 def remove_dead_code(body: Region, floating: Sequence[Op], endless: Set[Op]) -> list[Op]:
@@ -35,8 +32,11 @@ def _has_effect(op: Op) -> bool:
     return info.effect is Effect.MEMORY and bool(info.writes or info.frees or not op.results)
 
 
-def _is_encoded(op: Op) -> bool:
-    return op.name in YIELDING or op.name in STRUCTURED
+def _freed_allocation(op: Op) -> Op | None:
+    """The allocation on the heap that the op frees, if it does nothing else."""
+    info = OPS.get(op.name)
+    made = op.operands[info.frees[0]].owner if info and info.frees and not op.results else None
+    return made if isinstance(made, Op) and made.name in ALLOCATION and not ALLOCATION[made.name].stack else None
 
 
 class _Liveness:
@@ -57,22 +57,22 @@ class _Liveness:
 
     def op(self, op: Op, parent: Op | None) -> None:
         needs, operands = self.needs, op.operands
-        if op.name in YIELDS and parent and parent.name in YIELDING:
+        if op.name in YIELD and parent and parent.name in _YIELDING:
             for result, value in zip(parent.results, operands, strict=True):
                 needs[result].append(value)
             operands = []
-        elif parent and parent.name == "scf.while" and op.name in ("scf.condition", "scf.yield"):
+        elif parent and parent.name in WHILE and op.name in OPS and OPS[op.name].terminator:
             operands = self.while_exit(op, parent)
-        elif op.name == "scf.while":
+        elif op.name in WHILE:
             for argument, init in zip(op.regions[0].blocks[0].arguments, operands, strict=True):
                 needs[argument].append(init)
             operands = []
-        elif op.name in BRANCHES:
+        elif op.name in BRANCH:
             for target, values in zip(op.successors, successor_operands(op) or (), strict=True):
                 for parameter, value in zip(target.arguments, values, strict=True):
                     needs[parameter].append(value)
-            operands = operands[: op.name != "cf.br"]
-        elif op.name in LOOPS:
+            operands = operands[: BRANCH[op.name].fixed_operands]
+        elif op.name in FOR:
             count = len(operands) - len(op.results)
             carried = op.regions[0].blocks[0].arguments[1:]
             for result, argument, init in zip(op.results, carried, operands[count:], strict=True):
@@ -82,12 +82,12 @@ class _Liveness:
         else:
             needs[op] += [parameter for target in op.successors for parameter in target.arguments]
         needs[op] += operands
-        if _is_encoded(op):
+        if op.name in STRUCTURED:
             for region in op.regions:
                 self.describe(region, op)
-            if op in self.endless or (op.name not in LOOPS and may_not_end(op)):
+            if op in self.endless or (op.name not in FOR and may_not_end(op)):
                 self.roots.append(op)
-        elif op.name == "memref.dealloc" and isinstance(made := operands[0].owner, Op) and made.name == "memref.alloc":
+        elif made := _freed_allocation(op):
             needs[made].append(op)  # freeing is no reason to allocate
         else:
             inside = list(op.walk()) if op.regions else (op,)
@@ -98,7 +98,7 @@ class _Liveness:
     def while_exit(self, exit_: Op, loop: Op) -> list[Value]:
         """Gives the operands that the terminator itself needs. A result and the body's argument go together."""
         tested, handed = (region.blocks[0].arguments for region in loop.regions)
-        if exit_.name == "scf.yield":
+        if exit_.name in YIELD:
             for argument, value in zip(tested, exit_.operands, strict=True):
                 self.needs[argument].append(value)
             return []
@@ -130,11 +130,11 @@ def _sweep(region: Region, live: Set[Op | Value], parent: Op | None) -> None:
     for block in region.blocks:
         block.ops = [op for op in block.ops if op in live]
         for op in block.ops:
-            if op.name in YIELDS and parent and parent.name in YIELDING:
+            if op.name in YIELD and parent and parent.name in _YIELDING:
                 op.operands = _kept(op.operands, parent.results, live)
-            elif op.name in BRANCHES:
+            elif op.name in BRANCH:
                 _sweep_branch(op, live)
-            elif _is_encoded(op):
+            elif op.name in STRUCTURED:
                 _sweep_structured(op, live)
     for block in region.blocks[1:]:
         block.arguments = _kept(block.arguments, block.arguments, live)
@@ -143,22 +143,22 @@ def _sweep(region: Region, live: Set[Op | Value], parent: Op | None) -> None:
 def _sweep_structured(op: Op, live: Set[Op | Value]) -> None:
     for region in op.regions:
         _sweep(region, live, op)
-    if op.name in LOOPS:
+    if op.name in FOR:
         count, body = len(op.operands) - len(op.results), op.regions[0].blocks[0]
         op.operands[count:] = _kept(op.operands[count:], op.results, live)
         body.arguments[1:] = _kept(body.arguments[1:], op.results, live)
-        if op.name == "affine.for":
+        if op.name in AFFINE:
             op.properties[SEGMENTS] = i32_array([*integers(op, SEGMENTS)[:2], len(op.operands) - count])
-    if op.name == "scf.while":
+    if op.name in WHILE:
         test, body = (region.blocks[0] for region in op.regions)
         op.operands = _kept(op.operands, test.arguments, live)
         body.ops[-1].operands = _kept(body.ops[-1].operands, test.arguments, live)
         test.ops[-1].operands[1:] = _kept(test.ops[-1].operands[1:], op.results, live)
         for block in (test, body):
             block.arguments = _kept(block.arguments, block.arguments, live)
-    if op.name in YIELDING or op.name == "scf.while":
+    if op.name in _YIELDING or op.name in WHILE:
         op.results = _kept(op.results, op.results, live)
-    if op.name.endswith(".if") and not op.results and _is_empty(op.regions[1].blocks):
+    if op.name in IF and not op.results and _is_empty(op.regions[1].blocks):
         op.regions[1].blocks = []
 
 
@@ -173,7 +173,7 @@ def _sweep_branch(op: Op, live: Set[Op | Value]) -> None:
 
 def pass_values(branch: Op, passed: Sequence[Sequence[Value]]) -> None:
     """Sets what a branch passes to each of its successors."""
-    branch.operands[branch.name != "cf.br" :] = [value for group in passed for value in group]
+    branch.operands[BRANCH[branch.name].fixed_operands :] = [value for group in passed for value in group]
     sizes = [len(group) for group in passed]
     if branch.name == "cf.cond_br":
         branch.properties[SEGMENTS] = i32_array([1, *sizes])

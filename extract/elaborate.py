@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from eqopt.egraph import loops
-from eqopt.egraph.encode import BRANCHES, SUBSCRIPTED, captures
+from eqopt.egraph.encode import captures
 from eqopt.egraph.terms import (
     BasicBlock,
     BlockList,
@@ -34,6 +34,7 @@ from eqopt.frontend.attributes import AffineMapAttr, Attribute, IntegerAttr, Int
 from eqopt.frontend.cfg import immediate_dominators
 from eqopt.frontend.dialects.shared import constant
 from eqopt.frontend.errors import InternalError
+from eqopt.frontend.interfaces import ACCESS, AFFINE, BRANCH, PARALLEL, YIELD
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.properties import SEGMENTS, dense_of, i32_array
 from eqopt.frontend.types import I32, INDEX, TensorType
@@ -135,21 +136,22 @@ class _Elaborator(ValueEmitter):
         source = source_of(statement) or Op(statement.head)
         name, properties, operands = source.name, dict(source.properties), statement.operands
         types = [result.type for result in statement.results]
-        if name in BRANCHES:
+        if name in BRANCH:
             return self.jump(name, properties, operands)
-        if name in SUBSCRIPTED:
-            leading = SUBSCRIPTED[name]
+        if name in ACCESS and name in AFFINE:
+            leading = ACCESS[name].fixed_operands
             values, mapping = self.values(operands[:leading]), self.mapping(operands[leading:])
             if mapping.is_valid:
                 self.rely_on(mapping.operands)
                 return Op(name, values + mapping.operands, types, {**properties, "map": AffineMapAttr(mapping.map)})
             properties.pop("map", None)
-            name = name.replace("affine.vector_", "vector.").replace("affine.", "memref.")
+            name = AFFINE[name].non_affine
         count = len(operands) - len(source.successors)
-        values = self.bound_maps(operands, properties) if name == "affine.parallel" else self.values(operands[:count])
+        has_maps = name in PARALLEL and name in AFFINE
+        values = self.bound_maps(operands, properties) if has_maps else self.values(operands[:count])
         if name == "scf.parallel":
             self.mend_steps(values, len(source.regions[0].blocks[0].arguments))
-        if name.startswith("affine.") and not name.endswith("yield"):
+        if name.startswith("affine.") and name not in YIELD:
             self.require_affine(values)
         if source.regions and isinstance(statement.regions, Nil):  # its regions were not encoded
             outside = dict(zip(captures(source), values[len(source.operands) :], strict=True))
@@ -212,7 +214,7 @@ class _Elaborator(ValueEmitter):
     def loop(self, loop: For) -> Op:
         induction, range_, starts = loop.induction, loop.range, self.values(loop.inits)
         source, op = source_of(loop), None
-        if source is not None and source.name == "affine.for":
+        if source is not None and source.name in AFFINE:
             op = self.affine_loop(range_, starts)
         if op is None:
             unsigned: dict[str, Attribute] = {"unsignedCmp": UnitAttr()} if range_.flags == loops.UNSIGNED else {}

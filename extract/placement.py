@@ -6,13 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
-from eqopt.egraph.encode import STRUCTURED
-from eqopt.egraph.storage import PARALLEL_LOOPS
-from eqopt.extract.dead_code import LOOPS, YIELDING
 from eqopt.frontend.cfg import immediate_dominators, successors
+from eqopt.frontend.interfaces import CONSTANT, LOOP, STRUCTURED
 from eqopt.frontend.ir import Block, Op, Region, Value
-
-_REPEATING = (*LOOPS, *PARALLEL_LOOPS, "scf.while")
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +35,7 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
         earliest[op] = max([placer.depths.get(value, 0) for value in op.operands], default=0)
         placer.depths.update(dict.fromkeys(op.results, earliest[op]))
     ahead: dict[_Place, list[Op]] = defaultdict(list)
-    for op in reversed([op for op in floating if op.name != "arith.constant"]):  # users first
+    for op in reversed([op for op in floating if op.name not in CONSTANT]):  # users first
         best = here = placer.latest[op]
         must_rise = not top_level.isdisjoint(op.results)
         while here[0].depth > earliest[op] and (best[0].loops or (must_rise and not best[0].top_level)):
@@ -49,7 +45,7 @@ def place(body: Region, floating: Sequence[Op], top_level: Set[Value]) -> None:
                 best = here
         ahead[best].append(op)
         placer.use(op, best)
-    ahead[entry, 0] += [op for op in reversed(floating) if op.name == "arith.constant"]
+    ahead[entry, 0] += [op for op in reversed(floating) if op.name in CONSTANT]
     for scope in {scope: None for scope, _ in ahead}:
         ops = enumerate(scope.block.ops)
         scope.block.ops = [each for k, op in ops for each in (*reversed(ahead.get((scope, k), ())), op)]
@@ -72,11 +68,11 @@ class _Placer:
             self.depths.update(dict.fromkeys(block.arguments, depth))
             for number, op in enumerate(block.ops):
                 self.depths.update(dict.fromkeys(op.results, depth + (op is block.ops[-1])))
-                if op.name in YIELDING or op.name in STRUCTURED:
+                if op.name in STRUCTURED:
                     self.use(op, (scope, number))
                     for inner in op.regions:
                         if inner.blocks:
-                            self.survey(inner, scope, number, scope.loops + (op.name in _REPEATING))
+                            self.survey(inner, scope, number, scope.loops + (op.name in LOOP))
                 else:
                     for user in op.walk() if op.regions else (op,):
                         self.use(user, (scope, number))
@@ -85,7 +81,7 @@ class _Placer:
     def use(self, user: Op, here: _Place) -> None:
         for value in user.operands:
             op = value.owner
-            if isinstance(op, Op) and op in self.floating and op.name != "arith.constant":
+            if isinstance(op, Op) and op in self.floating and op.name not in CONSTANT:
                 self.latest[op] = _common(self.latest[op], here) if op in self.latest else here
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqopt.extract.dead_code import LOOPS
+from eqopt.frontend.interfaces import AFFINE, FOR
 from eqopt.frontend.ir import Op
 
 # These are in nearly every program, and which of them survive shrinking is chance.
@@ -18,14 +18,14 @@ def traits(module: Op) -> frozenset[str]:
         if not any(part in op.name for part in COMMON):
             found.add(ALIKE.get(op.name, op.name))
         for block in (block for region in op.regions for block in region.blocks):
-            loops = sum(child.name in LOOPS for child in block.ops)
+            loops = sum(child.name in FOR for child in block.ops)
             if loops > 1:
                 found.add("sibling loops")
-            if loops and op.name in LOOPS:
+            if loops and op.name in FOR:
                 found.add("nested loops")
-        if op.name in LOOPS and op.results:
+        if op.name in FOR and op.results:
             found.add("carried values")
-        if op.name == "affine.for" and len(op.operands) > len(op.results):
+        if op.name in FOR and op.name in AFFINE and len(op.operands) > len(op.results):
             found.add("dynamic bounds")
     return frozenset(found)
 

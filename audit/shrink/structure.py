@@ -16,9 +16,9 @@ from eqopt.audit.shrink.draft import (
     retype,
     set_segments,
 )
-from eqopt.extract.dead_code import LOOPS
 from eqopt.frontend.affine import AffineMap
 from eqopt.frontend.attributes import AffineMapAttr, StringAttr, SymbolRefAttr
+from eqopt.frontend.interfaces import FOR
 from eqopt.frontend.ir import Block, Op, Value
 from eqopt.frontend.types import INDEX, FloatType
 
@@ -127,7 +127,7 @@ def unwrap(draft: Draft, op: Op) -> Changes:
 
     def inline(block: Block) -> None:
         replacements: dict[Value, Value] = {}
-        if op.name in LOOPS:
+        if op.name in FOR:
             first = op.operands[0] if op.name == "scf.for" else draft.constant(function, INDEX, _first_trip(op))
             inits = op.operands[len(op.operands) - len(op.results) :]
             replacements.update(zip(block.arguments, [first, *inits], strict=True))
@@ -163,7 +163,7 @@ def drop_carried(draft: Draft, op: Op) -> Changes:
         result = op.results.pop(position)
         for block in blocks_of(op):
             del block.ops[-1].operands[position]
-        if op.name in LOOPS:
+        if op.name in FOR:
             from_end = position - len(op.results) - 1
             init = op.operands[from_end]
             if op.name == "affine.for":
@@ -175,7 +175,7 @@ def drop_carried(draft: Draft, op: Op) -> Changes:
             draft.replace({result: init, blocks_of(op)[0].arguments.pop(position + 1): init})
 
     for position, result in enumerate(op.results):
-        if op.name in LOOPS or (op.name in ("scf.if", "affine.if", "scf.index_switch") and result not in draft.used):
+        if op.name in FOR or (op.name in ("scf.if", "affine.if", "scf.index_switch") and result not in draft.used):
             yield partial(drop, position)
 
 

@@ -16,6 +16,7 @@ from eqopt.audit.workers import WorkerDied, workers
 from eqopt.egraph.formulas import forget_answers
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
+from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
 from eqopt.frontend.ir import Op
 from eqopt.frontend.parser import parse
 from eqopt.options import Options
@@ -133,4 +134,4 @@ def _measure(trial: Trial) -> Result:
 
 
 def _ops(module: Op) -> int:
-    return sum(op.name not in ("builtin.module", "func.func") for op in module.walk())
+    return sum(op.name not in SYMBOL_TABLE and op.name not in FUNCTION for op in module.walk())

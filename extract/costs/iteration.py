@@ -32,15 +32,16 @@ from eqopt.egraph.terms import (
 from eqopt.extract.costs.cells import Family, Location, Locations
 from eqopt.extract.costs.machine import Machine
 from eqopt.extract.costs.prices import Priced, Use, varies_with
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.interfaces import REDUCTION, meaning
 from eqopt.frontend.opinfo import Price
 from eqopt.frontend.types import INDEX, VectorType, bit_width
 
 # Ops by the reduction that they may be part of. A compare and a select make a minimum or maximum.
-_INTEGER_REDUCTIONS = {
-    **{f"arith.{name}": name for name in ("muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui")},
-    "arith.addi": "addi", "arith.subi": "addi", "arith.cmpi": "select", "arith.select": "select",
-}  # fmt: skip
-_FLOAT_REDUCTIONS = {"arith.addf": "addf", "arith.subf": "addf", "arith.mulf": "mulf"}
+_REDUCTIONS = {name: name for name in REDUCTION} | {"arith.subi": "arith.addi", "arith.subf": "arith.addf"}
+_FLOAT_REDUCTIONS = {name: kind for name, kind in _REDUCTIONS.items() if name in meaning("arithmetic")}
+_INTEGER_REDUCTIONS = {name: kind for name, kind in _REDUCTIONS.items() if "fastmath" not in OPS[name].properties}
+_INTEGER_REDUCTIONS |= {"arith.cmpi": "select", "arith.select": "select"}
 _MIXED = "mixed"
 _GATHER_LANES = 4  # LLVM makes no narrower gather
 _MOST_CHAINS = 64  # through one value

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple
 
 from eqopt.egraph import linear
-from eqopt.egraph.encode import SUBSCRIPTED
 from eqopt.egraph.program import Program
 from eqopt.egraph.terms import (
     UNIT,
@@ -27,6 +26,7 @@ from eqopt.egraph.terms import (
     source_of,
     statements,
 )
+from eqopt.frontend.interfaces import ACCESS, AFFINE
 
 Use = tuple[Term, bool]  # a value, and whether it stands in an affine map, where affine arithmetic needs no op
 
@@ -72,7 +72,7 @@ class Prices(ABC):
     def loop(self, loop: For) -> Priced:
         cost, needs = self.scope(list(statements(loop.body)), loop.yields, (loop.induction, *loop.carried))
         source = source_of(loop)
-        in_map = source is not None and source.name == "affine.for"
+        in_map = source is not None and source.name in AFFINE
         bounds = loop.range.operands
         ends = [end for bound in bounds for end in (bound.kids if bound.head in linear.EXTREMES else (bound,))]
         outside = [(end, in_map) for end in (ends if in_map else bounds)] + [(init, False) for init in loop.inits]
@@ -83,7 +83,8 @@ class Prices(ABC):
             case Do():
                 scopes = [self.statement(region) for region in statements(statement.regions)]
                 source = source_of(statement)
-                uses = [(value, source is not None and source.name in SUBSCRIPTED) for value in statement.operands]
+                in_map = source is not None and source.name in ACCESS and source.name in AFFINE
+                uses = [(value, in_map) for value in statement.operands]
             case If():
                 arms = (statement.then, statement.then_yields), (statement.otherwise, statement.else_yields)
                 scopes = [self.scope(list(statements(arm)), yields, ()) for arm, yields in arms]

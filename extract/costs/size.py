@@ -6,6 +6,7 @@ from eqopt.egraph import linear
 from eqopt.egraph.heads import name_of
 from eqopt.egraph.terms import Do, For, Goto, If, Nil, Shape, Term
 from eqopt.extract.costs.prices import Prices
+from eqopt.frontend.interfaces import BRANCH
 
 # Fractions break ties towards the form that later rules and elaboration make more of.
 JUMP = 0.5
@@ -18,11 +19,11 @@ class SizePrices(Prices):
             return 2.0  # with its terminator
         if isinstance(term, If):
             return 2.0 if isinstance(term.otherwise, Nil) and not term.else_yields else 3.0
-        if term.head == "cf.br":
-            return JUMP
-        if term.head == "cf.cond_br" and isinstance(term, Do):
-            targets = {each.label for each in term.operands if isinstance(each, Goto)}
-            if len(targets) == 1:
+        if term.head in BRANCH and isinstance(term, Do):
+            targets = [each.label for each in term.operands if isinstance(each, Goto)]
+            if not BRANCH[term.head].fixed_operands:
+                return JUMP
+            if BRANCH[term.head].successors == 2 and len(set(targets)) == 1:
                 return 2.0 + JUMP  # as a jump, it would go, when its target is joined to it
         if term.head in self.terms.shapes and len(self.terms.shapes[term.head].result_types) > 1:
             return 1 / len(self.terms.shapes[term.head].result_types)

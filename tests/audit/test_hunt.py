@@ -187,6 +187,12 @@ def test_an_unreadable_file_is_located_and_the_rest_are_tried(audit):
     assert "bad.mlir:2:" in errors and "1 unchanged, 1 unreadable" in output
 
 
+def test_a_worker_that_dies_costs_only_its_program(audit, tmp_path):
+    Path("zero.mlir").write_text(PLUS_ZERO)
+    _, output, _ = audit(script(tmp_path, "sleep 0.2; kill -9 $PPID"), "sum.mlir", "zero.mlir")
+    assert "1 unchanged" in output and "1 undecided" in output
+
+
 def test_what_was_found_survives_an_interrupt(tmp_path):
     """The tool is wrong once, and then hangs, so the interrupt comes while the fault is being shrunk."""
     (tmp_path / "sum.mlir").write_text(SUM)

@@ -102,6 +102,7 @@ def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool
     verdict.doubts += [proof.doubt + case] * bool(proof.doubt)
     verdict.warnings += [proof.warning + case] * bool(proof.warning)
     verdict.notes += sorted(proof.notes)
+    verdict.axioms = sorted({*verdict.axioms, *proof.axioms})
     return bool(proof.proved or not proof.timed_out)
 
 

@@ -38,6 +38,7 @@ class Proof:
     doubt: str = ""
     warning: str = ""
     notes: set[str] = field(default_factory=set)
+    axioms: list[str] = field(default_factory=list)
 
 
 def prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: str | None = None) -> Proof:
@@ -76,6 +77,7 @@ class _Prover:
             if proof.witness or proof.doubt:
                 return proof
             proof.notes |= claim.facts.bounds
+            proof.axioms = sorted({*proof.axioms, *claim.facts.axioms})
             (proof.proved if decided else proof.timed_out).append(label)
             if not decided:
                 too_wide = min(too_wide, widest)

@@ -51,6 +51,7 @@ class RuleVerdict:
     proved: list[tuple[str, ...]] = field(default_factory=list)  # each entry is one choice of types
     timed_out: list[tuple[str, ...]] = field(default_factory=list)
     not_covered: list[str] = field(default_factory=list)  # in words, what else a proved case may apply to
+    axioms: list[str] = field(default_factory=list)  # on which the proof rests, by name
     tried: int = 0  # programs
     matched: int = 0  # those that it changed, and which could be compared
     inputs: int = 0  # on which those were compared

@@ -255,6 +255,7 @@ class Evaluator:
         arguments = [self.argument(part, node.function.kind(position)) for position, part in enumerate(node.parts)]
         if node.definition is not None:
             return self.applied(node.definition, arguments)
+        self.facts.axioms.add(node.text)
         result = TWINS[node.text](self.facts, *arguments)
         return truth(result) if isinstance(result, bool) else result
 

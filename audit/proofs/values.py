@@ -51,6 +51,7 @@ class Facts:
     needs: list[Expr] = field(default_factory=list)  # without which the rule does not apply
     path: Expr = TRUE  # `and` and `or` skip their second operand
     bounds: set[str] = field(default_factory=set)
+    axioms: set[str] = field(default_factory=set)  # the primitives whose promises were used
     opaque: set[str] = field(default_factory=set)  # the ops that uninterpreted functions stand for
     answers: dict[object, Symbolic] = field(default_factory=dict)
     made: int = 0

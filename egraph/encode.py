@@ -47,9 +47,8 @@ CONSTANTS, BRANCHES = tuple(interfaces.CONSTANT), tuple(interfaces.BRANCH)
 ACCESSES = dict.fromkeys(interfaces.LOAD, "load") | dict.fromkeys(interfaces.STORE, "store")
 # Ops whose map is encoded as subscripts, and how many operands come before the map's.
 SUBSCRIPTED = {name: info.fixed_operands for name, info in interfaces.ACCESS.items() if name in interfaces.AFFINE}
-STRUCTURED = tuple(
-    interfaces.WHILE | interfaces.PARALLEL | interfaces.SWITCH | interfaces.SCOPE
-)  # statements whose regions are encoded
+# The ops that become a `Do` with its regions encoded.
+STRUCTURED = tuple(interfaces.WHILE | interfaces.PARALLEL | interfaces.SWITCH | interfaces.SCOPE)
 ANY_CONDITION = "*"
 _JUDGED_BY_OPERANDS = interfaces.meaning("divide") | interfaces.SHAPE_QUERY
 _MOST_WEIGHT = 1e15
@@ -76,9 +75,8 @@ def _pinned(function: Op) -> set[Op]:
     """The ops that MLIR calls pure, but whose lowering must stay where it is."""
     ops, unconditional = list(function.walk()), set(function.regions[0].blocks[0].ops)
     pinned = {op for op in ops if op.name in OPS and OPS[op.name].assumes and op not in unconditional}
-    if any(
-        op.name in interfaces.SCOPE and interfaces.SCOPE[op.name].stack for op in ops
-    ):  # which frees the descriptors of unranked memrefs
+    # A stack scope frees the descriptors of unranked memrefs.
+    if any(op.name in interfaces.SCOPE and interfaces.SCOPE[op.name].stack for op in ops):
         pinned.update(op for op in ops for result in op.results if _is_unranked(result))
     return pinned
 
@@ -172,13 +170,7 @@ class Encoder:
         operands = self.terms_of(op.operands)
         opaque = self.is_beyond_rules(op)
         for number, result in enumerate(op.results):
-            term = (
-                None
-                if op.attributes
-                else self.constant(op)
-                if op.name in interfaces.CONSTANT
-                else self.affine(op, operands)
-            )
+            term = None if op.attributes else self.constant(op) if op.name in CONSTANTS else self.affine(op, operands)
             if term is None:
                 head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS, opaque)
                 term = self.terms.op(head, result.type, *operands, flags=flags)
@@ -191,12 +183,7 @@ class Encoder:
                 self.program.seeds.append(("Indexing", (term,)))
             elif op.name in interfaces.GET_GLOBAL:
                 self.program.seeds.append(("Global", (term,)))
-            elif (
-                op.name in interfaces.VIEW
-                and len(op.results) == 1
-                and interfaces.VIEW[op.name].view_of == 0
-                and not opaque
-            ):
+            elif op.name in OPS and OPS[op.name].view_of == 0 and len(op.results) == 1 and not opaque:
                 self.program.seeds.append(("View", (term, operands[0])))
             if may_trap and term.traps and number == 0:
                 out.append(self.terms.new(Pin, value=self.values[result]))

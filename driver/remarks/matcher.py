@@ -157,7 +157,7 @@ class Matcher:
         return tuple(map(self.key, term.items)) if isinstance(term, List) else self.survey.find(term)
 
     def orders(self, form: Term) -> list[Values]:
-        return [form.kids, form.kids[::-1]] if form.head in self.commutative else [form.kids]
+        return [form.kids, tuple(reversed(form.kids))] if form.head in self.commutative else [form.kids]
 
     def name(self, node: Node, term: Term, state: State, name: str) -> States:
         old = state.names.get(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from eqopt.egraph.describe import describe
 from eqopt.egraph.formulas import negation, value_at
 from eqopt.egraph.solver import MOST_DEPTH, Instance, System
-from eqopt.egraph.terms import InRange, Term
+from eqopt.egraph.terms import Const, InRange, Term
 from eqopt.rules.functions.registry import Context, No, Truth, Values, primitive
 
 
@@ -32,7 +32,9 @@ def _follows(condition: Term, facts: Values, wrapping: bool) -> Truth:
     sides = [(side, here.number(side)) for side in condition.kids if condition.head.startswith("arith.cmpi")]
     point = system.solve(negation(claim))
     if point is not None:
-        shown = {describe(term): value_at(point, number) for term, number in counters + sides if term.kind != "Const"}
+        shown = {
+            describe(term): value_at(point, number) for term, number in counters + sides if not isinstance(term, Const)
+        }
         return No(lambda: "it fails where " + ", ".join(f"{name} = {value}" for name, value in shown.items()))
     return wrapping or system.solve() is not None or No(lambda: "the code here cannot run, which proves nothing")
 
@@ -49,6 +51,6 @@ def _leaves(term: Term) -> set[Term]:
     """As far down as the solver looks."""
     found, level = set(), {term}
     for _ in range(MOST_DEPTH):
-        found |= {each for each in level if not each.kids and each.kind != "Const"}
+        found |= {each for each in level if not each.kids and not isinstance(each, Const)}
         level = {kid.plain for each in level for kid in each.kids}
-    return found | {each for each in level if each.kind != "Const"}
+    return found | {each for each in level if not isinstance(each, Const)}

@@ -17,6 +17,7 @@ from eqopt.extract.costs.machine import Machine
 
 USABLE = 0.75  # the share of a cache that a loop can count on
 
+Varies = Callable[[Term], bool]  # whether a value changes from one iteration to the next
 Sweep = tuple[int, float]  # a stride in bytes, and how many times it is taken
 
 
@@ -44,12 +45,7 @@ class Caches:
         return sum([count * cache.miss for count, cache in zip(traffic.misses, self.machine.caches, strict=True)])
 
     def loop(
-        self,
-        loop: For,
-        trips: float,
-        locations: Iterable[Location],
-        inner: Sequence[Traffic],
-        varies: Callable[[Term], bool],
+        self, loop: For, trips: float, locations: Iterable[Location], inner: Sequence[Traffic], varies: Varies
     ) -> Traffic:
         """`locations` are those of the body's own statements, and `inner` the traffic of its loops."""
         families: dict[Family, list[tuple[int, ...]]] = {}
@@ -58,9 +54,7 @@ class Caches:
         own = [self._around(family, offsets) for family, offsets in families.items()]
         once = _distinct([*own, *[footprint for each in inner for footprint in each.footprints]])
         innermost = {id(footprint) for footprint in own}
-        whole = _distinct(
-            [self._swept(footprint, loop, trips, varies, id(footprint) in innermost) for footprint in once]
-        )
+        whole = _distinct([self._swept(each, loop, trips, varies, id(each) in innermost) for each in once])
         room = sum([footprint.room for footprint in once])
         misses = []
         for level, cache in enumerate(self.machine.caches):
@@ -86,9 +80,7 @@ class Caches:
                 sweeps.append((abs(pitch) * (max(column) - min(column)) // (count - 1), float(count)))
         return self._footprint(family, frozenset(family.slopes.items()), tuple(sweeps), False)
 
-    def _swept(
-        self, footprint: Footprint, loop: For, trips: float, varies: Callable[[Term], bool], innermost: bool
-    ) -> Footprint:
+    def _swept(self, footprint: Footprint, loop: For, trips: float, varies: Varies, innermost: bool) -> Footprint:
         slopes = dict(footprint.slopes)
         slope = slopes.pop(loop.induction, 0)
         stride = abs(slope) * abs(signed(loop.range.step) or 1)
@@ -102,9 +94,8 @@ class Caches:
             if isinstance(atom, Name):
                 slopes[atom] = clamp(slopes.get(atom, 0) + slope * factor)
         scattered = stride > self.machine.line if innermost else footprint.scattered
-        return self._footprint(
-            footprint.family, frozenset(slopes.items()), (*footprint.sweeps, (clamp(stride), trips)), scattered
-        )
+        sweeps = (*footprint.sweeps, (clamp(stride), trips))
+        return self._footprint(footprint.family, frozenset(slopes.items()), sweeps, scattered)
 
     def _footprint(
         self, family: Family, slopes: frozenset[tuple[Term, int]], sweeps: tuple[Sweep, ...], scattered: bool

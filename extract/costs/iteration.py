@@ -123,9 +123,7 @@ class Iteration:
     @property
     def registers(self) -> int:
         """Values that stay in a register all through the loop, or through much of an iteration."""
-        shared = [
-            node for locations in self._held.values() for node in locations.values() if node.varies and node.uses > 2
-        ]
+        shared = [node for held in self._held.values() for node in held.values() if node.varies and node.uses > 2]
         return len(self._live) + self.carried + len(shared) // 2
 
     def side_by_side(self) -> int:
@@ -135,9 +133,7 @@ class Iteration:
         """
         if "call" in self.work:
             return 1
-        across = [
-            location for location in self.locations if abs(self.stride(location.family) or 0) > location.family.size
-        ]
+        across = [each for each in self.locations if abs(self.stride(each.family) or 0) > each.family.size]
         return min(Counter([(location.family, location.offsets[:-1]) for location in across]).values(), default=1)
 
     def gathered(self) -> int:
@@ -296,14 +292,12 @@ class Iteration:
             family = location.family
             rivals = self._families if location in self._written else self._written_families
             overlapping = [other for other in rivals if self.prices.locations.may_overlap(family, other)]
-            still = self.stride(family) == 0 and not any(self._is_opaque(each) for each in self.code)
-            crossed = still and any(
-                self._is_crossed(location, other) for other in self.locations if other.family in overlapping
-            )
+            still = self.stride(family) == 0 and not any(map(self._is_opaque, self.code))
+            near = [other for other in self.locations if other.family in overlapping] if still else []
+            crossed = any(self._is_crossed(location, other) for other in near)
             self.vectorizes &= not crossed
-            self._fixed[location] = (
-                still and not crossed and all(other.storage == family.storage for other in overlapping)
-            )
+            one_buffer = all(other.storage == family.storage for other in overlapping)
+            self._fixed[location] = still and not crossed and one_buffer
         return self._fixed[location]
 
     def _is_opaque(self, statement: Term) -> bool:

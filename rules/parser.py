@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, reduce
@@ -25,23 +24,22 @@ MOST_LOOPS = 4
 WORD_LITERALS = ("true", "false", "inf", "nan")
 Parsed = Tree[Token]
 _BRACKETS = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
-_PARSING = threading.Lock()  # lark builds each state's lexer on first use, and not atomically
 _TOO_LARGE = f"a rule may nest {MOST_DEPTH} deep and have {MOST_NODES} terms at most"
 
 
 @cache
 def _lark() -> Lark:
+    """Threads may share it: each parse has its own state, and no lexer callback is given."""
     return Lark((Path(__file__).parent / "grammar.lark").read_text(), parser="lalr", propagate_positions=True)
 
 
 def parse_rules(source: Source, *groups: str) -> RuleFile:
     """Every rule of the file is in the given groups. Its calls are not linked yet."""
     source = Source(source.name, source.text.removeprefix("\ufeff"))  # text from Python may still have its mark
-    with _PARSING:
-        try:
-            tree = _parse(source)
-        except UnexpectedInput as error:
-            raise complaint(error, source, _lark()) from None
+    try:
+        tree = _parse(source)
+    except UnexpectedInput as error:
+        raise complaint(error, source, _lark()) from None
     reader = _Reader(source, groups)
     items: list[Any] = tree.children
     rules = [rule for item in items if item.data == "rule" for rule in reader.rules(item)]

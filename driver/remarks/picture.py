@@ -139,9 +139,11 @@ def _lay_out(boxes: dict[Term, _Box]) -> tuple[float, int]:
     numbered = list(boxes.values())
     numbers = {class_: number for number, class_ in enumerate(boxes)}
     edges = {
-        (numbers[class_], numbers[to]) for class_, box in boxes.items() for _, to, _, _ in box.links if to is not class_
+        (numbers[class_], numbers[to]) for class_, box in boxes.items() for _, to, _, _ in box.links if to != class_
     }
-    places = from_edges(sorted(edges), vertex_spacing=1, dummy_vertices=False).dot_layout(1).to_dict() if edges else {}
+    # Its default ranking, by network simplex, never ends on some graphs with cycles.
+    parts = from_edges(sorted(edges), vertex_spacing=1, dummy_vertices=False, ranking_type="up", transpose=False)
+    places = parts.dot_layout(1).to_dict() if edges else {}
     top = max((y for _, y in places.values()), default=0)
     rows = defaultdict(list)
     for number in sorted(numbers.values(), key=lambda number: places.get(number, (0, top))):

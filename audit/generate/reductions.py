@@ -5,14 +5,11 @@ from __future__ import annotations
 from eqopt.audit.generate import parts
 from eqopt.audit.generate.builder import Builder
 from eqopt.audit.generate.terms import Value, is_float, width_of
+from eqopt.frontend.interfaces import REDUCTION
 
 INTEGER_KINDS = ("addi", "addi", "addi", "muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui")
 FLOAT_KINDS = ("addf", "addf", "addf", "mulf", "minimumf", "maximumf", "minnumf", "maxnumf")
-IDENTITIES: dict[str, int | str] = {
-    "addi": 0, "muli": 1, "andi": -1, "ori": 0, "xori": 0, "minui": -1, "maxui": 0,
-    "addf": "-0.0", "mulf": 1, "minimumf": "0x7F800000", "maximumf": "0xFF800000",
-    "minnumf": "0x7FC00000", "maxnumf": "0x7FC00000",
-}  # fmt: skip
+F32_BITS = {"inf": "0x7F800000", "-inf": "0xFF800000", "nan": "0x7FC00000"}
 
 
 def reductions(b: Builder) -> None:
@@ -33,10 +30,8 @@ def reductions(b: Builder) -> None:
 def _init(b: Builder, kind: str, type_: str) -> Value:
     if b.chance(50):
         return b.constant(b.pick(0, 1, 5, -1), type_) if b.chance(50) else b.parameter(type_)
-    if kind in ("minsi", "maxsi"):
-        half = 1 << (width_of(type_) - 1)
-        return b.constant(half - 1 if kind == "minsi" else -half, type_)
-    return b.constant(IDENTITIES[kind], type_)
+    identity, half = REDUCTION[f"arith.{kind}"].identity, 1 << (width_of(type_) - 1)
+    return b.constant({"least": str(-half), "greatest": str(half - 1), **F32_BITS}.get(identity, identity), type_)
 
 
 def _reduce(b: Builder, kinds: list[str], inits: list[Value], shape: str) -> list[Value]:

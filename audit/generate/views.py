@@ -9,6 +9,7 @@ from typing import NamedTuple
 from eqopt.audit.generate import parts
 from eqopt.audit.generate.builder import Builder
 from eqopt.audit.generate.terms import names
+from eqopt.audit.semantics.memrefs import row_major
 
 CELLS = 12
 Known = Sequence[int | None]  # what a type tells of some numbers
@@ -55,7 +56,7 @@ def _product(factors: Known) -> int | None:
 
 
 def _plain(sizes: Sequence[int], shape: Known | None = None) -> _View:
-    return _View("", sizes, [0, *(math.prod(sizes[axis + 1 :]) for axis in range(len(sizes)))], shape or sizes, None)
+    return _View("", sizes, [0, *row_major(sizes)], shape or sizes, None)
 
 
 def _hidden(b: Builder, numbers: Sequence[int]) -> Known:

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from eqopt.audit.interpreter.behaviour import Ending, Stop
-from eqopt.audit.semantics.layout import OutOfModel
+from eqopt.audit.semantics.layout import OutOfModel, position_of
 from eqopt.frontend.affine import AffineMap, Binary, Dim, Expr, Symbol
 from eqopt.frontend.meaning import POISON
 from eqopt.frontend.meaning.affine import combine
@@ -20,7 +20,7 @@ def _compile(expr: Expr, dims: int) -> Callable[[Sequence[int]], int]:
     if isinstance(expr, int):
         return lambda operands: expr
     if isinstance(expr, Dim | Symbol):
-        return itemgetter(expr.position + (dims if isinstance(expr, Symbol) else 0))
+        return itemgetter(position_of(expr, dims))
     kind, left, right = expr.kind, _compile(expr.left, dims), _compile(expr.right, dims)
 
     def node(operands: Sequence[int]) -> int:

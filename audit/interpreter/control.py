@@ -16,20 +16,20 @@ from eqopt.audit.semantics.layout import (
     Applied,
     Axis,
     OutOfModel,
+    cases_of,
     equalities,
     loop_parts,
     map_of,
     reductions,
-    switch_cases,
 )
 from eqopt.frontend.cfg import successor_operands
+from eqopt.frontend.interfaces import AFFINE, BRANCH, FOR, IF, LOAD, PARALLEL, SCOPE, STRUCTURED, SWITCH, WHILE
 from eqopt.frontend.ir import Block, Op, Region
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
 from eqopt.frontend.meaning.scalars import signed, width_of
 from eqopt.frontend.types import INDEX
 
-BRANCHES = frozenset(["cf.br", "cf.cond_br", "cf.switch"])
-_QUIET = EXITS | BRANCHES | {"scf.condition", "scf.if", "affine.apply", "memref.load", "affine.load"}
+_QUIET = {*EXITS, *BRANCH, *LOAD, "scf.condition", "scf.if", "affine.apply"}
 
 
 def _is_quiet(ops: Iterable[Op]) -> bool:
@@ -62,22 +62,23 @@ def _open_ended(stop: Stop) -> Stop:
     return Stop(Ending.MAY_NOT_END) if stop.ending is Ending.TOO_LONG else stop
 
 
-def _chooser(op: Op) -> Callable[[Sequence[Datum]], int]:
-    """From a terminator's operands to the number of its successor."""
-    if op.name == "cf.cond_br":
-        return lambda data: 1 - _decided(data[0])
-    if op.name == "cf.switch":
-        cases = {case: k for k, case in reversed(list(enumerate(switch_cases(op), 1)))}
-        return lambda data: cases.get(_decided(data[0]), 0)
-    if op.name == "cf.br":
-        return lambda data: 0
+def _chooser(code: Code, op: Op) -> Callable[[Frame], int]:
+    """Gives the number of the successor or region that the op takes."""
 
-    def refuse(data: Sequence[Datum]) -> int:
+    def refuse(frame: Frame) -> int:
         if op.name == "ub.unreachable":
             raise Undefined("ub.unreachable is reached")
         raise NoMeaning(f"the meaning of {op.name} is not known")
 
-    return refuse
+    if op.name not in BRANCH and op.name not in STRUCTURED:
+        return refuse
+    if op.name in AFFINE:
+        values, kinds = code.map(Applied(map_of(op, "condition"), op.operands)), equalities(op)
+        return lambda frame: any(_decided(n) < 0 or (eq and n > 0) for n, eq in zip(values(frame), kinds, strict=True))
+    if (cases := cases_of(op)) is None:
+        return lambda frame: 0
+    flag, numbers = code.slot(op.operands[0]), {case: k for k, case in reversed(list(enumerate(cases, 1)))}
+    return lambda frame: numbers.get(_decided(frame[flag]), 0)
 
 
 def compile_region(code: Code, region: Region) -> Body:
@@ -91,7 +92,7 @@ def compile_region(code: Code, region: Region) -> Body:
         last = block.ops[-1]
         passed = successor_operands(last) or []
         edges = [(target, code.reader(values)) for target, values in zip(last.successors, passed, strict=False)]
-        choose = None if last.name in EXITS else _chooser(last)
+        choose = None if last.name in EXITS else _chooser(code, last)
         table[block] = (number, code.block(block), choose, edges, _is_quiet(block.ops))
 
     def run(frame: Frame, arguments: Sequence[Datum]) -> Sequence[Datum]:
@@ -108,7 +109,7 @@ def compile_region(code: Code, region: Region) -> Body:
                 data = body(frame, arguments)
                 if choose is None:
                     return data
-                block, read = edges[choose(data)]
+                block, read = edges[choose(frame)]
                 arguments, previous = read(frame), number
         except Stop as stop:
             raise (_open_ended(stop) if looped else stop) from None
@@ -116,39 +117,16 @@ def compile_region(code: Code, region: Region) -> Body:
     return run
 
 
-def _selection(code: Code, op: Op, choose: Callable[[Frame], int]) -> Step:
-    bodies = [compile_region(code, region) for region in op.regions]
-    return code.assign(op, lambda frame: bodies[choose(frame)](frame, ()))
+def _selection(code: Code, op: Op) -> Step:
+    machine, choose, bodies = code.machine, _chooser(code, op), [compile_region(code, region) for region in op.regions]
+    step = code.assign(op, lambda frame: bodies[choose(frame)](frame, ()))
 
-
-def _if(code: Code, op: Op) -> Step:
-    condition = code.slot(op.operands[0])
-    return _selection(code, op, lambda frame: 1 - _decided(frame[condition]))
-
-
-def _affine_if(code: Code, op: Op) -> Step:
-    values, kinds = code.map(Applied(map_of(op, "condition"), op.operands)), equalities(op)
-
-    def choose(frame: Frame) -> int:
-        return any(_decided(n) < 0 or (equal and n > 0) for n, equal in zip(values(frame), kinds, strict=True))
-
-    return _selection(code, op, choose)
-
-
-def _index_switch(code: Code, op: Op) -> Step:
-    flag, cases = code.slot(op.operands[0]), {case: k for k, case in enumerate(switch_cases(op), 1)}
-    return _selection(code, op, lambda frame: cases.get(_decided(frame[flag]), 0))
-
-
-def _alloca_scope(code: Code, op: Op) -> Step:
-    machine, inner = code.machine, _selection(code, op, lambda frame: 0)
-
-    def step(frame: Frame) -> None:
+    def scoped(frame: Frame) -> None:
         height = len(machine.stack)
-        inner(frame)
+        step(frame)
         machine.unwind(height)
 
-    return step
+    return scoped if STRUCTURED[op.name].stack else step
 
 
 def _while(code: Code, op: Op) -> Step:
@@ -228,7 +206,7 @@ def _parallel(code: Code, op: Op) -> Step:
     axes, inits = loop_parts(op)
     block, machine = op.regions[0].blocks[0], code.machine
     counters, read, body = [_range(code, axis) for axis in axes], code.reader(inits), code.block(block)
-    kinds = reductions(op) if op.name == "affine.parallel" else []
+    kinds = reductions(op)
     regions = [code.block(region.blocks[0]) for region in block.ops[-1].regions] if inits else []
 
     def combine(frame: Frame, k: int, total: Datum, part: Datum) -> Datum:
@@ -256,15 +234,8 @@ def _parallel(code: Code, op: Op) -> Step:
 
 
 TRANSLATIONS: dict[str, Callable[[Code, Op], Step]] = {
-    "scf.if": _if,
-    "affine.if": _affine_if,
-    "scf.index_switch": _index_switch,
-    "scf.execute_region": lambda code, op: _selection(code, op, lambda frame: 0),
-    "memref.alloca_scope": _alloca_scope,
-    "scf.while": _while,
-    "scf.for": _for,
-    "affine.for": _for,
-    "scf.parallel": _parallel,
-    "scf.forall": _parallel,
-    "affine.parallel": _parallel,
+    **dict.fromkeys(IF | SWITCH | SCOPE, _selection),
+    **dict.fromkeys(WHILE, _while),
+    **dict.fromkeys(FOR, _for),
+    **dict.fromkeys(PARALLEL, _parallel),
 }

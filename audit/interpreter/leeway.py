@@ -14,6 +14,7 @@ from fractions import Fraction
 from typing import Any
 
 from eqopt.audit.semantics.layout import ROUNDING_OPS
+from eqopt.frontend.interfaces import meaning
 from eqopt.frontend.meaning import POISON, is_exact
 from eqopt.frontend.meaning.floating import decoder
 from eqopt.frontend.meaning.scalars import Function, Signature, signed
@@ -23,10 +24,7 @@ LARGE_TERM = 1 << 40
 REGROUPING = frozenset(["reassoc", "contract", "arcp", "afn"])
 
 _EXACT: dict[str, Function] = {
-    "arith.addf": operator.add,
-    "arith.subf": operator.sub,
-    "arith.mulf": operator.mul,
-    "arith.divf": operator.truediv,
+    **{name: info.meaning[1] for name, info in meaning("arithmetic").items()},
     "arith.truncf": operator.pos,
     "math.fma": lambda a, b, c: a * b + c,
 }

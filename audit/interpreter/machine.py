@@ -16,8 +16,8 @@ from eqopt.audit.semantics.engine import Datum, View
 from eqopt.audit.semantics.layout import OutOfModel, alignment_of, bytes_of, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import Scope, initial_cells, is_private, type_of_global
-from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.frontend.attributes import UnitAttr
+from eqopt.frontend.interfaces import PARALLEL
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, bind, is_exact
 from eqopt.frontend.meaning.scalars import Function, Signature, signed
@@ -34,7 +34,7 @@ class Machine:
         self.scope, self.fast_math, self.lenient = scope, fast_math, lenient
         self._functions: dict[tuple[str, Type, Op | None], Function] = {}
         self._constants: dict[str, View] = {}
-        self.may_race = any(op.name in PARALLEL_LOOPS for op in scope.module.walk())
+        self.may_race = any(op.name in PARALLEL for op in scope.module.walk())
         self.reset(0, 0, Leeway(), backwards=False)
 
     def reset(self, steps: int, seed: int, leeway: Leeway, backwards: bool) -> None:
@@ -135,8 +135,7 @@ class Machine:
     def assume_aligned(self, view: View, indices: Sequence[int], alignment: int) -> None:
         """Buffers have no addresses here, so the assumption is only noted."""
         buffer = view.buffer
-        place = view.base + view.offset + sum(map(int.__mul__, indices, view.strides))
-        offset = place * bytes_of(buffer.element) % alignment
+        offset = view.address(indices) * bytes_of(buffer.element) % alignment
         if offset or max(buffer.alignment, bytes_of(scalar_of(buffer.element))) % alignment:
             self.behaviour.alignments.add(Alignment(buffer.name, offset, alignment))
 
@@ -185,11 +184,8 @@ class Machine:
         if view := self._constants.get(name) or self._globals.get(name):
             return view
         op = self.scope.find(name)
-        is_constant, initial, type_ = (
-            "constant" in op.properties,
-            op.properties.get("initial_value"),
-            type_of_global(op),
-        )
+        type_, initial = type_of_global(op), op.properties.get("initial_value")
+        is_constant = "constant" in op.properties
         sizes = [size or 0 for size in type_.shape or ()]
         view = self.allocate(type_, sizes, "constant" if is_constant else "global", alignment_of(op))
         view.buffer.name = "a constant" if is_constant else f"@{name}"

@@ -11,37 +11,50 @@ from eqopt.audit.interpreter.behaviour import Ending, Stop
 from eqopt.audit.interpreter.code import Code, Step
 from eqopt.audit.interpreter.memory import address, writable
 from eqopt.audit.semantics import unknown
-from eqopt.audit.semantics.derived import DEFINITIONS, constant_of, poison_of, vector_places
+from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of, poison_of
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.layout import EXITS, Applied, alignment_of, lanes, map_of, signature_of, subscripts
+from eqopt.audit.semantics.layout import (
+    AFFINE_VALUES,
+    LOADS_AND_STORES,
+    Applied,
+    alignment_of,
+    is_lanewise,
+    is_select,
+    lanes,
+    map_of,
+    position_of,
+    signature_of,
+    subscripts,
+)
 from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.frontend.affine import Dim, Symbol
+from eqopt.frontend.interfaces import CALL, FUNCTION, GLOBAL, SHAPE_QUERY, VECTOR_ACCESS, VIEW, playing, where
 from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, has_meaning
-from eqopt.frontend.types import I8, MemRefType, TensorType
+from eqopt.frontend.meaning import POISON, NoMeaning, Undefined
+from eqopt.frontend.opinfo import Role
+from eqopt.frontend.types import I8, MemRefType
 
-_VIEWS = frozenset(
-    f"memref.{name}" for name in ("cast", "subview", "view", "reinterpret_cast", "expand_shape", "collapse_shape")
-)
-
-_DESCRIBING = _VIEWS | {  # these use no cell of their memref
-    "affine.prefetch", "memref.assume_alignment", "memref.dim", "memref.distinct_objects",
-    "memref.extract_strided_metadata", "memref.memory_space_cast", "memref.prefetch", "memref.rank", "memref.transpose",
-}  # fmt: skip
-_STRUCTURE = EXITS | control.BRANCHES | {
-    "func.constant", "func.func", "memref.global", "scf.condition", "scf.forall.in_parallel", "scf.reduce",
-    "scf.reduce.return", "ub.poison", "ub.unreachable", "complex.constant", "memref.atomic_yield",
-}  # fmt: skip
+_MAY_NOT_FIT = {
+    f"memref.{name}" for name in ("cast", "subview", "view", "expand_shape", "collapse_shape", "reinterpret_cast")
+}
+# These use no element of their memref.
+_DESCRIBING = {*VIEW, *SHAPE_QUERY, *playing(Role.PREFETCH), "memref.distinct_objects"} - {"memref.reshape"}
+_STRUCTURE = {
+    *FUNCTION,
+    *GLOBAL,
+    *where(lambda info: info.terminator),
+    "func.constant",
+    "ub.poison",
+    "complex.constant",
+}
 
 
 def is_modelled(op: Op) -> bool:
     """False for an op that runs as an unknown one, or not at all."""
     if op.name == "memref.view":
         return getattr(op.results[0].type, "element", None) == I8
-    if op.name in _TRANSLATIONS or op.name in DEFINITIONS or op.name in _STRUCTURE:
-        return True
-    chooses = op.name == "arith.select" and not isinstance(op.operands[0].type, TensorType)
-    return chooses or (has_meaning(op.name) and not isinstance(op.results[0].type, TensorType | MemRefType))
+    is_listed = op.name in _TRANSLATIONS or op.name in DEFINITIONS or op.name in _STRUCTURE
+    return is_listed or is_select(op) or is_lanewise(op)
 
 
 def translate(code: Code, op: Op) -> Step | None:
@@ -51,14 +64,9 @@ def translate(code: Code, op: Op) -> Step | None:
     if constant is not None:
         code.constants[code.slot(op.results[0])] = constant
         return None
-    if op.name == "arith.select" and lanes(op.operands[0].type) is None:
-        if not isinstance(op.operands[0].type, TensorType):
-            return _select(code, op)
-    elif op.name in DEFINITIONS:
+    if op.name in DEFINITIONS:
         return _derived(code, op)
-    if has_meaning(op.name) and not isinstance(op.results[0].type, TensorType | MemRefType):
-        return _pure(code, op)
-    return _unknown(code, op)
+    return (_select if is_select(op) else _pure if is_lanewise(op) else _unknown)(code, op)
 
 
 def _pure(code: Code, op: Op) -> Step | None:
@@ -112,7 +120,7 @@ def _derived(code: Code, op: Op) -> Step:
         try:
             return define(code.machine, op, list(read(frame)))
         except Undefined as error:
-            if op.name not in _VIEWS:
+            if op.name not in _MAY_NOT_FIT:
                 raise
             return misfit(str(error))
 
@@ -155,11 +163,8 @@ def _affine(code: Code, op: Op) -> Step:
 
 def _access(code: Code, op: Op) -> Step:
     memref, place = subscripts(op)
-    plain = [
-        place.operands[expr.position + (place.map.dims if isinstance(expr, Symbol) else 0)]
-        for expr in place.map.results
-        if isinstance(expr, Dim | Symbol)
-    ]
+    leaves = [expr for expr in place.map.results if isinstance(expr, Dim | Symbol)]
+    plain = [place.operands[position_of(expr, place.map.dims)] for expr in leaves]
     indices: Callable[[Frame], Sequence[Datum]]
     indices = code.reader(plain) if len(plain) == len(place.map.results) else code.map(place)
     source, moved, machine = code.slot(memref), code.slot((op.results or op.operands)[0]), code.machine
@@ -177,22 +182,12 @@ def _access(code: Code, op: Op) -> Step:
     def general(frame: Frame) -> None:
         view, start = frame[source], indices(frame)
         address(view, start)
-        if alignment > 1:
-            machine.assume_aligned(view, start, alignment)
-        places = vector_places(machine, op, view, start) if "vector" in op.name else None
-        if places is None and op.results:
-            frame[moved] = machine.load(view, start)
-        elif places is None:
-            machine.store(view, start, frame[moved])
-        elif op.results:
-            frame[moved] = tuple(machine.load(view, where) for where in places)
-        else:
-            for where, datum in zip(places, frame[moved], strict=True):
-                machine.store(view, where, datum)
+        write(frame, access(view, start, frame[moved]))
 
     lanes((op.results or op.operands)[0].type)  # refuses scalable vectors
-    alignment = alignment_of(op)
-    return general if "vector" in op.name or alignment > 1 or machine.may_race else load if op.results else store
+    access, write = accessor(machine, op), code.writer(op.results)
+    is_plain = not (op.name in VECTOR_ACCESS or alignment_of(op) > 1 or machine.may_race)
+    return (load if op.results else store) if is_plain else general
 
 
 def _call(code: Code, op: Op) -> Step:
@@ -243,16 +238,10 @@ def _unknown(code: Code, op: Op) -> Step:
 
 _TRANSLATIONS: dict[str, Callable[[Code, Op], Step]] = {
     **control.TRANSLATIONS,
-    **dict.fromkeys(("affine.apply", "affine.min", "affine.max"), _affine),
-    **{
-        f"{kind}{verb}": _access
-        for kind in ("memref.", "affine.", "affine.vector_", "vector.")
-        for verb in ("load", "store")
-    },
-    "memref.atomic_rmw": _atomic,
-    "memref.generic_atomic_rmw": _atomic,
-    "func.call": _call,
-    "func.call_indirect": _call,
+    **dict.fromkeys(AFFINE_VALUES, _affine),
+    **dict.fromkeys(LOADS_AND_STORES, _access),
+    **dict.fromkeys(("memref.atomic_rmw", "memref.generic_atomic_rmw"), _atomic),
+    **dict.fromkeys(CALL, _call),
     "cf.assert": _assert,
     "vector.print": _print,
 }

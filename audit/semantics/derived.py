@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import product
 
 from eqopt.audit.semantics import memrefs
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import lanes, scalar_of
+from eqopt.audit.semantics.layout import alignment_of, lanes, scalar_of
 from eqopt.frontend.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr, integers_in, mixed
+from eqopt.frontend.interfaces import AFFINE, VECTOR_ACCESS
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON, NoMeaning
+from eqopt.frontend.properties import get
 from eqopt.frontend.types import INDEX, FloatType, MemRefType, Type, VectorType
 
 _NSW, _NUW = (
@@ -91,28 +93,43 @@ def _insert(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 
 def _reduction(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    attribute, type_ = op.properties["kind"], op.results[0].type
-    assert isinstance(attribute, OpaqueAttr)
-    kind = attribute.text.partition("<")[2].rstrip(">")
+    kind, type_ = get(op, "kind", OpaqueAttr).text.partition("<")[2].rstrip(">"), op.results[0].type
     if kind in ("add", "mul", "and", "or", "xor"):
         kind += "f" if isinstance(type_, FloatType) else "i"
     start = data[1:] or ([0] if kind == "addf" else [])  # LLVM starts a sum from +0.0
     return [reduce(partial(engine.scalar, f"arith.{kind}", type_, like=op), (*start, *data[0]))]
 
 
-def vector_places(engine: Engine, op: Op, view: View, start: Sequence[Number]) -> list[list[Number]] | None:
+def _vector_places(engine: Engine, op: Op, view: View, start: Sequence[Number]) -> list[list[Number]] | None:
     """The subscripts of each lane of a vector access; None if it moves one element of the memref."""
     memref, vector = (op.operands[0], op.results[0]) if op.results else (op.operands[1], op.operands[0])
     assert isinstance(memref.type, MemRefType)
     if memref.type.element == vector.type:
         return None
     shape = _shape(vector.type)
-    if len(shape) > len(start) or (len(shape) > 1 and math.prod(shape[:-1]) > 1 and op.name.startswith("affine")):
+    if len(shape) > len(start) or (len(shape) > 1 and math.prod(shape[:-1]) > 1 and op.name in AFFINE):
         raise NoMeaning(f"{op.name} of {vector.type} is not modelled")
     if shape:
         engine.require(f"{op.name} along a stride", view.strides[-1] == 1, shape[-1] == 1)
     padding = (0,) * (len(start) - len(shape))
     return [[a + b for a, b in zip(start, padding + point, strict=True)] for point in product(*map(range, shape))]
+
+
+def accessor(engine: Engine, op: Op) -> Callable[[View, Sequence[Number], Datum], list[Datum]]:
+    """A load or store, from its view, its subscripts and what it stores to its results."""
+    alignment, is_vector = alignment_of(op), op.name in VECTOR_ACCESS
+
+    def access(view: View, start: Sequence[Number], stored: Datum) -> list[Datum]:
+        if alignment > 1:
+            engine.assume_aligned(view, start, alignment)
+        places = _vector_places(engine, op, view, start) if is_vector else None
+        if op.results:
+            return [engine.load(view, start) if places is None else tuple(engine.load(view, at) for at in places)]
+        for at, datum in [(start, stored)] if places is None else zip(places, stored, strict=True):
+            engine.store(view, at, datum)
+        return []
+
+    return access
 
 
 def _basis(engine: Engine, op: Op, dynamic: Sequence[Datum]) -> list[Datum]:

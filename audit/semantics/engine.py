@@ -22,6 +22,10 @@ class View(NamedTuple):
     sizes: tuple[Number, ...]
     strides: tuple[Number, ...]
 
+    def address(self, indices: Sequence[Number]) -> Number:
+        """Of an element in the buffer, unchecked."""
+        return self.base + self.offset + sum(k * stride for k, stride in zip(indices, self.strides, strict=True))
+
 
 class Engine(Protocol):
     def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:

@@ -7,15 +7,29 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from eqopt.frontend.affine import AffineMap, Symbol
+from eqopt.frontend.affine import AffineMap, Dim, Symbol
 from eqopt.frontend.attributes import AffineMapAttr, FlagsAttr, IntegerSetAttr, integers_in, mixed
 from eqopt.frontend.floats import from_float
-from eqopt.frontend.interfaces import REDUCTION
+from eqopt.frontend.interfaces import (
+    ACCESS,
+    AFFINE,
+    BRANCH,
+    IF,
+    LOAD,
+    REDUCTION,
+    RETURN,
+    SCOPE,
+    STORE,
+    VECTOR_ACCESS,
+    YIELD,
+    meaning,
+    where,
+)
 from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.meaning import NoMeaning
+from eqopt.frontend.meaning import NoMeaning, has_meaning
 from eqopt.frontend.meaning.scalars import Signature, width_of
-from eqopt.frontend.properties import REDUCTION_KINDS
-from eqopt.frontend.types import ComplexType, FloatType, Type, VectorType
+from eqopt.frontend.properties import REDUCTION_KINDS, get
+from eqopt.frontend.types import I1, ComplexType, FloatType, MemRefType, TensorType, Type, VectorType
 
 T = TypeVar("T")
 
@@ -23,18 +37,14 @@ T = TypeVar("T")
 LOOP_LIMIT = 1 << 62
 MOST_LANES = 1 << 16
 
-EXITS = frozenset(["func.return", "scf.yield", "affine.yield", "memref.alloca_scope.return"])
+EXITS = RETURN | YIELD
+LOADS_AND_STORES = LOAD | STORE | VECTOR_ACCESS
+AFFINE_VALUES = ("affine.apply", "affine.min", "affine.max")
 
 FAST = FlagsAttr("fastmath", frozenset(["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"]))
-ROUNDING_OPS = frozenset(
-    ["arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.truncf", "math.fma", "math.sqrt"]
-)
+ROUNDING_OPS = frozenset([*meaning("arithmetic"), *meaning("fused"), *meaning("square_root"), "arith.truncf"])
 REGROUPED_OPS = ROUNDING_OPS | {"arith.negf", "arith.extf"}  # that regrouping may bring in or take out
-_FLAGLESS = frozenset(
-    f"arith.{name}" for name in ("constant", "select", "bitcast", "sitofp", "uitofp", "fptosi", "fptoui")
-)
-
-KINDS = REDUCTION_KINDS  # of memref.atomic_rmw and affine.parallel
+_TAKES_FAST_MATH = where(lambda info: "fastmath" in info.properties)
 
 
 class OutOfModel(Exception):
@@ -61,15 +71,35 @@ def map_of(op: Op, key: str = "map") -> AffineMap:
 
 def equalities(op: Op) -> list[bool]:
     """For each constraint of an affine.if, whether it is `== 0` and not `>= 0`."""
-    attribute = op.properties["condition"]
-    assert isinstance(attribute, IntegerSetAttr)
-    return [is_equality for _, is_equality in attribute.set.constraints]
+    return [is_equality for _, is_equality in get(op, "condition", IntegerSetAttr).set.constraints]
 
 
-def switch_cases(op: Op) -> list[int]:
-    """As bit patterns."""
+def cases_of(op: Op) -> list[int] | None:
+    """The bits of the first operand that choose each successor or region after the first, which is the default.
+
+    None if the op tests nothing.
+    """
+    if op.name in SCOPE or (op.name in BRANCH and not BRANCH[op.name].fixed_operands):
+        return None
+    if op.name in IF or op.name == "cf.cond_br":
+        return [0]
     count = 1 << width_of(op.operands[0].type)
-    return [n % count for n in integers_in(op.properties.get("case_values" if op.name == "cf.switch" else "cases"))]
+    return [n % count for n in integers_in(op.properties.get("case_values") or op.properties.get("cases"))]
+
+
+def is_select(op: Op) -> bool:
+    """It chooses between two whole values, of any type."""
+    return op.name == "arith.select" and op.operands[0].type == I1
+
+
+def is_lanewise(op: Op) -> bool:
+    """Its record's meaning gives each lane of its results."""
+    return has_meaning(op.name) and not isinstance(op.results[0].type, TensorType | MemRefType)
+
+
+def position_of(expr: Dim | Symbol, dims: int) -> int:
+    """Among the operands of a map."""
+    return expr.position + (dims if isinstance(expr, Symbol) else 0)
 
 
 def scalar_of(type_: Type) -> Type:
@@ -104,7 +134,7 @@ def signature_of(op: Op) -> Signature:
 
 
 def with_fast_math(op: Signature) -> Signature:
-    takes_flags = op.name not in _FLAGLESS and any(isinstance(type_, FloatType) for type_ in op.operand_types)
+    takes_flags = op.name in _TAKES_FAST_MATH and any(isinstance(type_, FloatType) for type_ in op.operand_types)
     return op._replace(properties={**op.properties, "fastmath": FAST}) if takes_flags else op
 
 
@@ -157,17 +187,19 @@ def loop_parts(op: Op) -> tuple[list[Axis], list[Value]]:
 
 def subscripts(op: Op) -> tuple[Value, Applied]:
     """The memref of a load or store, and where in it."""
-    memref, *indices = op.operands[op.name.endswith("store") :]
-    if op.name.startswith("affine."):
+    memref, *indices = op.operands[ACCESS[op.name].fixed_operands - 1 :]
+    if op.name in AFFINE:
         return memref, Applied(map_of(op), indices)
     return memref, Applied(AffineMap(0, len(indices), tuple(map(Symbol, range(len(indices))))), indices)
 
 
 def reductions(op: Op) -> list[tuple[str, int]]:
-    """The combining op and its identity, for each result of an affine.parallel."""
+    """The combining op and its identity, for each result of an affine.parallel. Other loops have none."""
+    if op.name != "affine.parallel":
+        return []
     found = []
     for number, result in zip(integers_in(op.properties.get("reductions")), op.results, strict=True):
-        kind, top = KINDS[number], 1 << (width_of(result.type) - 1)
+        kind, top = REDUCTION_KINDS[number], 1 << (width_of(result.type) - 1)
         if kind == "assign":
             raise NoMeaning("an `assign` reduction has no one result")
         text = REDUCTION[f"arith.{kind}"].identity

@@ -7,17 +7,26 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import KINDS, alignment_of, map_of
+from eqopt.audit.semantics.layout import alignment_of, map_of
 from eqopt.audit.semantics.scope import referent
 from eqopt.frontend.affine import Binary, Dim, Expr, Symbol
 from eqopt.frontend.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
+from eqopt.frontend.dialects import OPS
+from eqopt.frontend.interfaces import ALLOCATION, playing
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning, affine_value
+from eqopt.frontend.opinfo import Role
+from eqopt.frontend.properties import REDUCTION_KINDS, get
 from eqopt.frontend.types import MemRefType
 
 
 def row_major(sizes: Sequence[Number]) -> tuple[Number, ...]:
     return tuple(math.prod(sizes[k + 1 :]) for k in range(len(sizes)))
+
+
+def subscripts_at(position: int, sizes: Sequence[int]) -> list[int]:
+    """Of the element at this position in row-major order."""
+    return [position // stride % size for stride, size in zip(row_major(sizes), sizes, strict=True)]
 
 
 def _is_linear(expr: Expr) -> bool:
@@ -86,7 +95,7 @@ def _allocate(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
         raise NoMeaning(f"{op.name} with symbols is not modelled")
     for size in sizes:
         engine.require("a negative size", size >= 0)
-    return [engine.allocate(type_, sizes, "stack" if op.name == "memref.alloca" else "heap", alignment_of(op))]
+    return [engine.allocate(type_, sizes, "stack" if OPS[op.name].stack else "heap", alignment_of(op))]
 
 
 def _reallocate(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
@@ -155,9 +164,7 @@ def _view(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 
 
 def _groups(op: Op) -> list[tuple[int, ...]]:
-    groups = op.properties["reassociation"]
-    assert isinstance(groups, ArrayAttr)
-    return [integers_in(group) for group in groups.items]
+    return [integers_in(group) for group in get(op, "reassociation", ArrayAttr).items]
 
 
 def _expand(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
@@ -227,15 +234,15 @@ def _assume_alignment(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 def _atomic(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     (operand, view), indices = data[:2], list(_numbers(engine, data[2:]))
-    kind, old = KINDS[integers_in(op.properties["kind"])[0]], engine.load(view, indices)
+    kind, old = REDUCTION_KINDS[integers_in(op.properties["kind"])[0]], engine.load(view, indices)
     new = operand if kind == "assign" else engine.scalar(f"arith.{kind}", op.results[0].type, old, operand)
     engine.store(view, indices, new)
     return [old]
 
 
 DEFINITIONS: dict[str, Definition] = {
-    "memref.alloc": _allocate,
-    "memref.alloca": _allocate,
+    **dict.fromkeys(ALLOCATION, _allocate),
+    **dict.fromkeys(playing(Role.PREFETCH), lambda engine, op, data: []),
     "memref.realloc": _reallocate,
     "memref.dealloc": _free,
     "memref.copy": _copy,
@@ -255,6 +262,4 @@ DEFINITIONS: dict[str, Definition] = {
     "memref.dim": _dim,
     "memref.rank": lambda engine, op, data: [engine.index(len(data[0].sizes))],
     "memref.atomic_rmw": _atomic,
-    "memref.prefetch": lambda engine, op, data: [],
-    "affine.prefetch": lambda engine, op, data: [],
 }

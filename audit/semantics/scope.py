@@ -10,6 +10,7 @@ from eqopt.audit.semantics.engine import Datum
 from eqopt.frontend.attributes import ArrayAttr, DenseAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr, integers_in
 from eqopt.frontend.dense import read_dense
 from eqopt.frontend.errors import Invalid
+from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE, SYMBOL_USER
 from eqopt.frontend.ir import Op
 from eqopt.frontend.linkage import may_be_replaced
 from eqopt.frontend.meaning import NoMeaning
@@ -28,7 +29,7 @@ def is_private(op: Op) -> bool:
 
 
 def has_body(op: Op) -> bool:
-    return op.name == "func.func" and bool(op.regions[0].blocks)
+    return op.name in FUNCTION and bool(op.regions[0].blocks)
 
 
 def has_final_body(op: Op) -> bool:
@@ -66,16 +67,17 @@ def initial_cells(global_: Op) -> list[Datum] | None:
     return None
 
 
-def unaliased_arguments(function: Op) -> set[int]:
-    attributes = function.properties.get("arg_attrs")
+def aliasable_arguments(function: Op) -> list[int]:
+    """The positions of the memrefs that are not marked `llvm.noalias`."""
+    attributes, types = function.properties.get("arg_attrs"), type_of_function(function).inputs
     items = attributes.items if isinstance(attributes, ArrayAttr) else ()
-    return {k for k, item in enumerate(items) if isinstance(item, DictAttr) and "llvm.noalias" in dict(item.entries)}
+    marked = {k for k, item in enumerate(items) if isinstance(item, DictAttr) and "llvm.noalias" in dict(item.entries)}
+    return [k for k, type_ in enumerate(types) if isinstance(type_, MemRefType) and k not in marked]
 
 
 def referent(op: Op) -> str | None:
-    """The symbol that a call, a func.constant or a memref.get_global names."""
-    key = {"func.call": "callee", "func.constant": "value", "memref.get_global": "name"}.get(op.name)
-    reference = op.properties.get(key) if key else None
+    """The symbol that the op uses."""
+    reference = op.properties.get(SYMBOL_USER[op.name].symbol) if op.name in SYMBOL_USER else None
     return "::".join(reference.path) if isinstance(reference, SymbolRefAttr) else None
 
 
@@ -90,7 +92,7 @@ class Scope:
     def walk(self) -> Iterator[Scope]:
         """This scope and those in it. A nested module with no name goes by its number."""
         yield self
-        for k, op in enumerate(op for op in self.ops if op.name == "builtin.module"):
+        for k, op in enumerate(op for op in self.ops if op.name in SYMBOL_TABLE):
             yield from Scope(op, f"{self.prefix}{symbol_of(op) or k}::").walk()
 
     def find(self, name: str | None) -> Op:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from eqopt.audit.semantics.scope import has_body, is_private
 from eqopt.audit.shrink import blocks, details, structure
-from eqopt.audit.shrink.draft import Draft, Edit
+from eqopt.audit.shrink.draft import Draft, Edit, blocks_of
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.printer import print_module
@@ -55,10 +55,9 @@ def anonymous_text(module: Op) -> str:
     for op in copy.walk():
         op.location = None
         values = list(op.results)
-        for region in op.regions:
-            for block in region.blocks:
-                block.name = None
-                values += block.arguments
+        for block in blocks_of(op):
+            block.name = None
+            values += block.arguments
         for value in values:
             value.name = value.location = None
     return print_module(copy)
@@ -112,7 +111,7 @@ class _Search:
 
 
 def _has_entry(module: Op) -> bool:
-    return any(op.name == "func.func" and has_body(op) and not is_private(op) for op in module.walk())
+    return any(has_body(op) and not is_private(op) for op in module.walk())
 
 
 def _variant(edit: Edit, draft: Draft, position: int, number: int) -> Callable[[], None] | None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from eqopt.audit.shrink.draft import Changes, Draft
-from eqopt.egraph.encode import BRANCHES
 from eqopt.extract.dead_code import pass_values
-from eqopt.frontend.cfg import successor_operands
+from eqopt.frontend.cfg import immediate_dominators, successor_operands
+from eqopt.frontend.interfaces import BRANCH
 from eqopt.frontend.ir import Block, Op, Region, Value
 
 
@@ -16,20 +16,12 @@ def take_one_edge(draft: Draft, op: Op) -> Changes:
 
     def take(successor: Block, operands: list[Value]) -> None:
         draft.splice(op, [Op("cf.br", operands, successors=[successor])])
-        _prune(draft.region[op])
+        region = draft.region[op]
+        reached = immediate_dominators(region)
+        region.blocks = [block for block in region.blocks if block in reached]
 
-    if op.name in BRANCHES:
+    if op.name in BRANCH:
         yield from (partial(take, *edge) for edge in zip(op.successors, successor_operands(op) or (), strict=True))
-
-
-def _prune(region: Region) -> None:
-    reached, pending = set(), region.blocks[:1]
-    while pending:
-        block = pending.pop()
-        if block not in reached:
-            reached.add(block)
-            pending += block.ops[-1].successors
-    region.blocks = [block for block in region.blocks if block in reached]
 
 
 def _incoming(region: Region, block: Block) -> list[Op]:
@@ -62,10 +54,10 @@ def drop_block_argument(draft: Draft, op: Op) -> Changes:
             pass_values(branch, edges)
         draft.replace({block.arguments.pop(position): value})
 
-    if op.name not in BRANCHES:
+    if op.name not in BRANCH:
         return
     for block, edge in zip(op.successors, successor_operands(op) or (), strict=True):
-        if all(branch.name in BRANCHES for branch in _incoming(draft.region[op], block)):
+        if all(branch.name in BRANCH for branch in _incoming(draft.region[op], block)):
             for position, value in enumerate(edge):
                 if value is not block.arguments[position]:
                     yield partial(drop, block, position, value)

@@ -11,6 +11,7 @@ from eqopt.audit.semantics.scope import type_of_function
 from eqopt.audit.shrink.draft import Changes, Draft, blocks_of, set_segments
 from eqopt.frontend.affine import AffineMap, Binary, Expr
 from eqopt.frontend.attributes import AffineMapAttr, Attribute, FlagsAttr, IntegerAttr, TypeAttr
+from eqopt.frontend.interfaces import FUNCTION
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.types import FunctionType, MemRefType, Type
 
@@ -34,14 +35,10 @@ def constant_bounds(draft: Draft, op: Op) -> Changes:
 
 def plainer_properties(draft: Draft, op: Op) -> Changes:
     """Lowers a number, simplifies an affine map, or removes flags and attributes."""
-
-    def remove(table: dict[str, Attribute], key: str) -> None:
-        del table[key]
-
-    yield from (partial(remove, op.attributes, key) for key in op.attributes)
+    yield from (partial(op.attributes.__delitem__, key) for key in op.attributes)
     for key, attribute in op.properties.items():
         if key in OPTIONAL:
-            yield partial(remove, op.properties, key)
+            yield partial(op.properties.__delitem__, key)
         elif not isinstance(attribute, IntegerAttr) or key in ("value", "step"):  # other integers are enumerations
             yield from (partial(op.properties.__setitem__, key, plainer) for plainer in _plainer(attribute))
 
@@ -101,6 +98,6 @@ def _change_type(draft: Draft, old: Type, new: Type) -> None:
         if value.type == old:
             value.type = new
     for op in draft.ops:
-        if op.name == "func.func":
+        if op.name in FUNCTION:
             type_ = type_of_function(op)
             op.properties["function_type"] = TypeAttr(FunctionType(changed(type_.inputs), changed(type_.results)))

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from eqopt.audit.semantics.scope import type_of_function
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, FloatAttr, IntegerAttr, TypeAttr
+from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
 from eqopt.frontend.ir import Block, Op, Region, Value
 from eqopt.frontend.properties import i32_array
 from eqopt.frontend.types import FloatType, FunctionType, IndexType, IntegerType, Type
@@ -40,12 +41,12 @@ class Draft:
     def function(self, op: Op) -> Op | None:
         """The function around an op."""
         around = self.parent.get(op)
-        while around is not None and around.name != "func.func":
+        while around is not None and around.name not in FUNCTION:
             around = self.parent.get(around)
         return around
 
     def is_terminator(self, op: Op) -> bool:
-        return self.block[op].ops[-1] is op and self.parent[op].name != "builtin.module"
+        return self.block[op].ops[-1] is op and self.parent[op].name not in SYMBOL_TABLE
 
     def replace(self, replacements: dict[Value, Value]) -> None:
         for op in self.module.walk():

@@ -6,19 +6,11 @@ from collections import Counter
 from functools import partial
 
 from eqopt.audit.semantics.layout import segments
-from eqopt.audit.semantics.scope import type_of_function
-from eqopt.audit.shrink.draft import (
-    Changes,
-    Draft,
-    blocks_of,
-    drop_entry,
-    is_scalar,
-    retype,
-    set_segments,
-)
+from eqopt.audit.semantics.scope import has_body, symbol_of, type_of_function
+from eqopt.audit.shrink.draft import Changes, Draft, blocks_of, drop_entry, is_scalar, retype, set_segments
 from eqopt.frontend.affine import AffineMap
-from eqopt.frontend.attributes import AffineMapAttr, StringAttr, SymbolRefAttr
-from eqopt.frontend.interfaces import FOR
+from eqopt.frontend.attributes import AffineMapAttr, SymbolRefAttr
+from eqopt.frontend.interfaces import FOR, IF, RETURN, SWITCH
 from eqopt.frontend.ir import Block, Op, Value
 from eqopt.frontend.types import INDEX, FloatType
 
@@ -46,11 +38,10 @@ def _sweep_ops(draft: Draft) -> None:
 def _sweep_arguments(draft: Draft) -> None:
     called = {a.path[-1] for op in draft.ops for a in op.properties.values() if isinstance(a, SymbolRefAttr)}
     for function in draft.ops:
-        name = function.properties.get("sym_name")
-        if function.name == "func.func" and blocks_of(function) and isinstance(name, StringAttr):
+        if has_body(function):
             arguments = blocks_of(function)[0].arguments
             for position in reversed(range(len(arguments))):
-                if name.value not in called and arguments[position] not in draft.used:
+                if symbol_of(function) not in called and arguments[position] not in draft.used:
                     del arguments[position]
                     drop_entry(function, "arg_attrs", position)
             retype(function)
@@ -133,10 +124,8 @@ def unwrap(draft: Draft, op: Op) -> Changes:
             replacements.update(zip(block.arguments, [first, *inits], strict=True))
         else:
             for value in block.arguments:
-                is_counter = value.type == INDEX
-                replacements[value] = (
-                    draft.constant(function, INDEX, 0) if is_counter else draft.unknown(function, value.type)
-                )
+                new = draft.constant(function, INDEX, 0) if value.type == INDEX else draft.unknown(function, value.type)
+                replacements[value] = new
         yields = [replacements.get(value, value) for value in block.ops[-1].operands]
         replacements.update(zip(op.results, yields[len(yields) - len(op.results) :], strict=True))
         draft.splice(op, block.ops[:-1])
@@ -175,19 +164,19 @@ def drop_carried(draft: Draft, op: Op) -> Changes:
             draft.replace({result: init, blocks_of(op)[0].arguments.pop(position + 1): init})
 
     for position, result in enumerate(op.results):
-        if op.name in FOR or (op.name in ("scf.if", "affine.if", "scf.index_switch") and result not in draft.used):
+        if op.name in FOR or (op.name in IF | SWITCH and result not in draft.used):
             yield partial(drop, position)
 
 
 def drop_results(draft: Draft, op: Op) -> Changes:
     """Removes one result of a function."""
-    if op.name != "func.func" or not blocks_of(op):
+    if not has_body(op):
         return
     results = type_of_function(op).results
 
     def drop(position: int) -> None:
         for block in blocks_of(op):
-            if block.ops[-1].name == "func.return":
+            if block.ops[-1].name in RETURN:
                 del block.ops[-1].operands[position]
         drop_entry(op, "res_attrs", position)
         retype(op, results[:position] + results[position + 1 :])

@@ -8,33 +8,47 @@ from functools import partial, reduce
 import z3
 
 from eqopt.audit.semantics import unknown
-from eqopt.audit.semantics.derived import DEFINITIONS, constant_of, poison_of, vector_places
+from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of, poison_of
 from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import (
+    AFFINE_VALUES,
     EXITS,
+    LOADS_AND_STORES,
     LOOP_LIMIT,
     Applied,
     Axis,
-    alignment_of,
+    cases_of,
     equalities,
+    is_lanewise,
+    is_select,
     lanes,
     loop_parts,
     map_of,
     reductions,
     signature_of,
     subscripts,
-    switch_cases,
 )
 from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.audit.smt.data import pick_number
 from eqopt.audit.smt.state import State
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
-from eqopt.egraph.storage import PARALLEL_LOOPS
 from eqopt.frontend.cfg import immediate_dominators, successor_operands
+from eqopt.frontend.interfaces import (
+    AFFINE,
+    BRANCH,
+    COUNTED_LOOP,
+    DIRECT_CALL,
+    IF,
+    PARALLEL,
+    SCOPE,
+    STRUCTURED,
+    SWITCH,
+    WHILE,
+)
 from eqopt.frontend.ir import Block, Op, Region, Value
-from eqopt.frontend.meaning import POISON, NoMeaning, has_meaning
+from eqopt.frontend.meaning import POISON, NoMeaning
 from eqopt.frontend.meaning.scalars import width_of
-from eqopt.frontend.types import INDEX, MemRefType, TensorType
+from eqopt.frontend.types import I1, INDEX, MemRefType
 
 Data = Sequence[Datum]
 DEEPEST_CALL = 8
@@ -91,23 +105,20 @@ class Executor(State):
 
     def _arms(self, op: Op, data: Data) -> list[Expr]:
         """When each successor or region is taken."""
-        if op.name in ("cf.br", "scf.execute_region", "memref.alloca_scope"):
-            return [TRUE]
         if op.name == "ub.unreachable":
             self.undefined_if(TRUE)
             return []
-        if op.name in ("cf.switch", "scf.index_switch"):
-            flag = self.decided(data[0])
-            cases = [truth(flag == case) for case in switch_cases(op)]
-            return [negate(either(*cases)), *cases]
-        if op.name == "affine.if":
+        if op.name not in BRANCH and op.name not in STRUCTURED:
+            raise NoMeaning(f"the meaning of {op.name} is not known")
+        if op.name in AFFINE:
             numbers = zip(self._numbers(Applied(map_of(op, "condition"), op.operands)), equalities(op), strict=True)
             holds = both(*(truth(n == 0 if is_equality else n >= 0) for n, is_equality in numbers))
-        elif op.name in ("cf.cond_br", "scf.if"):
-            holds = truth(self.decided(data[0]) == 1)
-        else:
-            raise NoMeaning(f"the meaning of {op.name} is not known")
-        return [holds, negate(holds)]
+            return [holds, negate(holds)]
+        if (cases := cases_of(op)) is None:
+            return [TRUE]
+        flag = self.decided(data[0])
+        tests = [truth(flag == case) for case in cases]
+        return [negate(either(*tests)), *tests]
 
     def _selection(self, op: Op, data: Data) -> Data:
         results, height = None, len(self.stack)
@@ -115,7 +126,7 @@ class Executor(State):
             if condition is not FALSE and region.blocks:
                 arm = self._under(condition, partial(self._region, region, ()))
                 results = self._merge(condition, arm, results, op.results)
-        if op.name == "memref.alloca_scope":
+        if STRUCTURED[op.name].stack:
             self.unwind(height)
         return results or []
 
@@ -192,7 +203,7 @@ class Executor(State):
         (axes, inits), block = loop_parts(op), op.regions[0].blocks[0]
         if op.name == "scf.for" and (op.operands[0].type != INDEX or "unsignedCmp" in op.properties):
             return self._wrapping(op, data)
-        ranges, kinds = list(map(self._range, axes)), reductions(op) if op.name == "affine.parallel" else []
+        ranges, kinds = list(map(self._range, axes)), reductions(op)
 
         def reduced(k: int, total: Datum, part: Datum) -> Datum:
             if kinds:
@@ -208,7 +219,7 @@ class Executor(State):
                     carried,
                     op,
                 )
-            if op.name not in PARALLEL_LOOPS:
+            if op.name not in PARALLEL:
                 return self._block(block, [*point, *carried])
             return list(map(reduced, range(len(carried)), carried, self._block(block, point)))
 
@@ -264,17 +275,12 @@ class Executor(State):
             if any(isinstance(value.type, MemRefType) and self.values[value] is POISON for value in op.operands):
                 raise NoMeaning("a poison memref is used")
             return DEFINITIONS[op.name](self, op, data)
-        type_ = op.results[0].type if op.results else None
-        if op.name == "arith.select" and str(op.operands[0].type) == "i1" and type_ is not None:
-            condition = self.domain.term(data[0], op.operands[0].type)
+        if is_select(op):
+            condition, type_, merge = self.domain.term(data[0], I1), op.results[0].type, self.domain.merge
             taken = truth(data[0] == 1) if isinstance(data[0], int) else condition.value == 1
-            return [
-                self.domain.merge(
-                    condition.poison, poison_of(type_), self.domain.merge(taken, data[1], data[2], type_), type_
-                )
-            ]
-        if has_meaning(op.name) and type_ is not None and not isinstance(type_, TensorType | MemRefType):
-            if count := lanes(type_):
+            return [merge(condition.poison, poison_of(type_), merge(taken, data[1], data[2], type_), type_)]
+        if is_lanewise(op):
+            if count := lanes(op.results[0].type):
                 self.spend(count)
                 return list(zip(*(self.apply(signature_of(op), lane) for lane in zip(*data, strict=True)), strict=True))
             return self.apply(signature_of(op), data)
@@ -289,14 +295,9 @@ class Executor(State):
     def _access(self, op: Op, data: Data) -> Data:
         memref, place = subscripts(op)
         view, start = self.values[memref], self._numbers(place)
-        if isinstance(view, View) and alignment_of(op) > 1:
-            self.assume_aligned(view, start, alignment_of(op))
-        places = vector_places(self, op, view, start) if "vector" in op.name and isinstance(view, View) else None
-        if op.results:
-            return [self.load(view, start) if places is None else tuple(self.load(view, where) for where in places)]
-        for where, datum in [(start, data[0])] if places is None else zip(places, data[0], strict=True):
-            self.store(view, where, datum)
-        return []
+        if not isinstance(view, View):
+            raise NoMeaning("a poison memref is used")
+        return accessor(self, op)(view, start, data[0])
 
     def _call(self, op: Op, data: Data) -> Data:
         callee = self.scope.find(referent(op))
@@ -307,14 +308,12 @@ class Executor(State):
         return []
 
 
-_SELECTIONS = ("scf.if", "affine.if", "scf.index_switch", "scf.execute_region", "memref.alloca_scope")
-_MOVERS = ("memref.", "affine.", "affine.vector_", "vector.")
 _HANDLERS: dict[str, Callable[[Executor, Op, Data], Data]] = {
-    **dict.fromkeys(_SELECTIONS, Executor._selection),
-    **dict.fromkeys(("scf.for", "affine.for", *PARALLEL_LOOPS), Executor._counted),
-    **dict.fromkeys(("affine.apply", "affine.min", "affine.max"), Executor._affine),
-    **{f"{kind}{verb}": Executor._access for kind in _MOVERS for verb in ("load", "store")},
-    "scf.while": Executor._while,
-    "func.call": Executor._call,
+    **dict.fromkeys(IF | SWITCH | SCOPE, Executor._selection),
+    **dict.fromkeys(COUNTED_LOOP, Executor._counted),
+    **dict.fromkeys(WHILE, Executor._while),
+    **dict.fromkeys(AFFINE_VALUES, Executor._affine),
+    **dict.fromkeys(LOADS_AND_STORES, Executor._access),
+    **dict.fromkeys(DIRECT_CALL, Executor._call),
     "cf.assert": Executor._assert,
 }

@@ -14,12 +14,12 @@ from eqopt.audit.interpreter import Inputs, Storage, Window
 from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import alignment_of, lanes
 from eqopt.audit.semantics.memrefs import layout_of, whole_view
-from eqopt.audit.semantics.scope import Scope, type_of_function, type_of_global, unaliased_arguments
+from eqopt.audit.semantics.scope import Scope, aliasable_arguments, type_of_function, type_of_global
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
 from eqopt.audit.smt.executor import Executor
 from eqopt.audit.smt.memory import Buffer
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, milliseconds, negate, read, refines, truth
-from eqopt.egraph.storage import PARALLEL_LOOPS
+from eqopt.frontend.interfaces import PARALLEL
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import MemRefType, Type
 
@@ -67,9 +67,8 @@ def prove(question: Question, seconds: float, confirm: Callable[[Inputs], bool])
         shared = _Attempt(question, deadline, aliased=True).prove(confirm)
     except NoMeaning as error:
         shared = Proof(str(error))
-    return (
-        Proof(None, (*proof.bounds, "arguments do not alias")) if shared.obstacle and not shared.unconfirmed else shared
-    )
+    is_stuck = shared.obstacle and not shared.unconfirmed
+    return Proof(None, (*proof.bounds, "arguments do not alias")) if is_stuck else shared
 
 
 class Run:
@@ -82,8 +81,7 @@ class Run:
         self._question = question
         function = question.before.find(question.function)
         self.types = type_of_function(function).inputs
-        memrefs = {k for k, type_ in enumerate(self.types) if isinstance(type_, MemRefType)}
-        self.shareable = set() if question.assume_noalias else memrefs - unaliased_arguments(function)
+        self.shareable = [] if question.assume_noalias else aliasable_arguments(function)
         for name in question.watched:
             self.state.globals[name] = self._view(f"@{name}", type_of_global(scope.find(name)), aliased, True)
             if not aliased:
@@ -192,7 +190,7 @@ class _Attempt:
                 # What BEFORE does after its cut is made up, so being defined cannot be assumed there.
                 if bound not in bounds and self._check(TRUE if state is old else given, either(*cuts))[0] != z3.unsat:
                     bounds.append(bound)
-        if any(op.name in PARALLEL_LOOPS for op in new.scope.reached(new.scope.find(self.question.function))):
+        if any(op.name in PARALLEL for op in new.scope.reached(new.scope.find(self.question.function))):
             bounds.append("parallel loops run in order")
         return Proof(None, tuple(dict.fromkeys(bounds)))
 

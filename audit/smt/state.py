@@ -11,7 +11,7 @@ from typing import Any
 import z3
 
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.layout import Applied, alignment_of, bytes_of, lanes, scalar_of, with_fast_math
+from eqopt.audit.semantics.layout import Applied, alignment_of, bytes_of, lanes, position_of, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import row_major, whole_view
 from eqopt.audit.semantics.scope import Scope, initial_cells, type_of_global
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
@@ -102,9 +102,8 @@ class State:
         return encoded.results
 
     def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
-        return self.apply(Signature(name, like.properties if like else {}, [type_] * len(operands), [type_]), operands)[
-            0
-        ]
+        signature = Signature(name, like.properties if like else {}, [type_] * len(operands), [type_])
+        return self.apply(signature, operands)[0]
 
     def decided(self, datum: Datum) -> Any:
         """The bits of a value that must not be poison."""
@@ -127,10 +126,10 @@ class State:
 
         def value(expr: AffineExpr) -> Number:
             if isinstance(expr, Dim | Symbol):
-                return numbers[expr.position + (applied.map.dims if isinstance(expr, Symbol) else 0)]
-            return (
-                expr if isinstance(expr, int) else self._combine(expr.kind, value(expr.left), value(expr.right), poison)
-            )
+                return numbers[position_of(expr, applied.map.dims)]
+            if isinstance(expr, int):
+                return expr
+            return self._combine(expr.kind, value(expr.left), value(expr.right), poison)
 
         return [value(expr) for expr in applied.map.results], poison
 
@@ -146,13 +145,9 @@ class State:
             return signed(whole % (1 << 64), 64)
         if kind not in "+*":
             floor = z3.If(word(a) < 0, ~(~word(a) / b), word(a) / b)
-            return (
-                floor
-                if kind == "floordiv"
-                else a - floor * b
-                if kind == "mod"
-                else z3.If(floor * b == a, floor, floor + 1)
-            )
+            if kind == "ceildiv":
+                return z3.If(floor * b == a, floor, floor + 1)
+            return floor if kind == "floordiv" else a - floor * b
         a, b = (b, a) if isinstance(a, int) else (a, b)
         result = a + b if kind == "+" else a * b
         if kind == "+":
@@ -169,15 +164,10 @@ class State:
 
     def places(self, view: View, indices: Sequence[Number]) -> list[Number]:
         """The address of each lane of an element, unchecked."""
-        place = (
-            view.base + view.offset + sum(index * stride for index, stride in zip(indices, view.strides, strict=True))
-        )
-        count = lanes(view.buffer.element)
+        place, count = view.address(indices), lanes(view.buffer.element)
         return [place] if count is None else [place * count + lane for lane in range(count)]
 
     def _checked(self, view: View, indices: Sequence[Number]) -> list[Number]:
-        if not isinstance(view, View):
-            raise NoMeaning("a poison memref is used")
         place = view.offset + sum(index * stride for index, stride in zip(indices, view.strides, strict=True))
         for index, size in (*zip(indices, view.sizes, strict=True), (place, view.extent)):
             is_constant = isinstance(index, int) and isinstance(size, int)
@@ -199,8 +189,7 @@ class State:
     def assume_aligned(self, view: View, indices: Sequence[Number], alignment: int) -> None:
         buffer = view.buffer
         start = z3.BitVec(f"{buffer.name} address", 64) * max(buffer.alignment, bytes_of(scalar_of(buffer.element)))
-        place = view.base + view.offset + sum(k * stride for k, stride in zip(indices, view.strides, strict=True))
-        self.require("misaligned", z3.URem(start + place * bytes_of(buffer.element), alignment) == 0)
+        self.require("misaligned", z3.URem(start + view.address(indices) * bytes_of(buffer.element), alignment) == 0)
 
     def apart(self, a: View, b: View) -> Expr:
         if a.buffer is not b.buffer:

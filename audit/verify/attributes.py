@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from eqopt.audit.interpreter.statements import is_modelled
+from eqopt.audit.semantics.layout import LOADS_AND_STORES
 from eqopt.audit.semantics.scope import referent, symbol_of
 from eqopt.frontend.attributes import ArrayAttr, DictAttr
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.builtin import METADATA
+from eqopt.frontend.interfaces import AFFINE
 from eqopt.frontend.ir import Op
 
 # Inherent attributes that the interpreter and the solver read, or that are compared with their symbol.
@@ -29,7 +31,6 @@ _ASSUMPTIONS = frozenset([
     "llvm.nofree", "llvm.nonnull", "llvm.noundef", "llvm.range", "llvm.readnone", "llvm.readonly", "llvm.writeonly",
 ])  # fmt: skip
 _LISTS = {"arg_attrs": "argument", "res_attrs": "result"}
-_AFFINE_ACCESSES = ("affine.load", "affine.store", "affine.vector_load", "affine.vector_store")
 
 
 class Mark(NamedTuple):
@@ -53,7 +54,7 @@ def _marks(op: Op) -> Iterator[Mark]:
                 yield from (Mark(key, _spelling(entry), place) for key, entry in entries)
         elif name in inherent and (name in _MODELLED or name in _HINTS):
             continue
-        elif not (name == "alignment" and op.name in _AFFINE_ACCESSES):
+        elif not (name == "alignment" and op.name in AFFINE and op.name in LOADS_AND_STORES):
             yield Mark(name, _spelling(value), "")
 
 

@@ -12,7 +12,7 @@ from eqopt.audit.interpreter.behaviour import Seen
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import scalar_of
-from eqopt.audit.semantics.memrefs import row_major
+from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.audit.verify.wording import counted, name_of, show, show_event, show_seen
 from eqopt.frontend.meaning import POISON
 from eqopt.frontend.meaning.floating import decoder
@@ -75,10 +75,9 @@ class Comparison:
             if new.alignment % old.alignment:
                 texts = (f"aligned to {counted(seen.alignment, 'byte')}" for seen in (old, new))
                 yield Difference("memref", old.label + when, *texts)
-            sizes = old.sizes or ()
             for k, (a, b) in enumerate(zip(old.cells, new.cells, strict=True)):
                 if a != b and not self._refines(a, b, old.type):
-                    point = [k // stride % size for stride, size in zip(row_major(sizes), sizes, strict=True)]
+                    point = subscripts_at(k, old.sizes or ())
                     where = f"{old.label}{f', element {point}' if point else ''}{when}"
                     yield Difference("poison" if b is POISON else "value", where, show(a, old.type), show(b, old.type))
             for k, a in old.around.items():

@@ -21,6 +21,7 @@ from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyO
 from eqopt.audit.verify.wording import counted
 from eqopt.frontend import layout
 from eqopt.frontend.errors import InputError
+from eqopt.frontend.interfaces import FUNCTION, GLOBAL, SYMBOL_TABLE
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.meaning.scalars import width_of
@@ -55,12 +56,9 @@ def verify(before: Op, after: Op, options: VerifyOptions = VerifyOptions()) -> l
         for verdict in _verify_scope(scope, twins.get(scope.prefix) or Scope(_emptied(scope.module)), files, options)
     ]
     if options.function is not None and not verdicts:
-        names = [
-            scope.prefix + name for scope in Scope(before).walk() for name, op in scope.symbols.items() if has_body(op)
-        ]
-        raise InputError(
-            f"there is no function @{options.function} with a body; there are: {', '.join(names) or 'none'}"
-        )
+        scopes = Scope(before).walk()
+        names = ", ".join(scope.prefix + name for scope in scopes for name, op in scope.symbols.items() if has_body(op))
+        raise InputError(f"there is no function @{options.function} with a body; there are: {names or 'none'}")
     return verdicts
 
 
@@ -102,7 +100,7 @@ def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOpt
             verdict = Verdict(verdict.function, Outcome.UNDECIDED, reason=reason)
         yield verdict
     yield from _changed_outside(before, after, before.ops, files)
-    kinds = ("func.func", "memref.global", "builtin.module")
+    kinds = FUNCTION | GLOBAL | SYMBOL_TABLE
     old, new = ([op for op in scope.ops if op.name not in kinds] for scope in (before, after))
     if fingerprint(old) != fingerprint(new) or unmodelled.uses_any(old, files.resources):
         reason = f"ops outside any func.func differ, among {', '.join(sorted({op.name for op in old + new}))}"
@@ -112,7 +110,7 @@ def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOpt
 def _changed_outside(before: Scope, after: Scope, ops: Sequence[Op], files: _Files) -> Iterator[Verdict]:
     """The globals among `ops`, and the module itself."""
     for old in ops:
-        if old.name == "memref.global" and (reason := unmodelled.changed_global(old, after, files.resources)):
+        if old.name in GLOBAL and (reason := unmodelled.changed_global(old, after, files.resources)):
             yield Verdict(f"{after.prefix}{symbol_of(old)}", Outcome.UNDECIDED, reason=reason)
     hidden = "AFTER makes it less visible" if unmodelled.is_more_hidden(before.module, after.module) else None
     if reason := hidden or changed_on_symbol(before.module, after.module):

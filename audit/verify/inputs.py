@@ -12,9 +12,9 @@ from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import lanes
 from eqopt.audit.semantics.memrefs import whole_view
-from eqopt.audit.semantics.scope import type_of_function, type_of_global, unaliased_arguments
+from eqopt.audit.semantics.scope import aliasable_arguments, type_of_function, type_of_global
 from eqopt.audit.verify.pair import Pair
-from eqopt.frontend.affine import Binary, Expr
+from eqopt.frontend.affine import Expr, leaves
 from eqopt.frontend.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr, integers_in
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning
@@ -24,14 +24,13 @@ MOST_CELLS = 1 << 22
 FITTING_TURNS = 4  # the first inputs have small sizes, and numbers within them
 UNRANKED = (None,)  # an unranked memref is tried at rank 1
 SIZES = (3, 4, 2, 5, 7, 1, 8, 6, 9, 4, 0, 5, 13, 3, 17, 35)  # in turn; the last few reach past common unroll factors
+STYLES = ("fitting", "fitting", "small", "small", "edge", "mixed")  # of scalar arguments
 # What fills buffers, in turn. Tiny values are valid subscripts.
 FILLS = ("small", "wide", "small", "tiny", "small", "wide", "edge")
 
 
 def _literals(expr: Expr) -> list[int]:
-    if isinstance(expr, Binary):
-        return _literals(expr.left) + _literals(expr.right)
-    return [expr] if isinstance(expr, int) else []
+    return [leaf for leaf in leaves(expr) if isinstance(leaf, int)]
 
 
 def _mentioned(ops: Sequence[Op]) -> tuple[list[int], list[FloatAttr]]:
@@ -58,16 +57,11 @@ class Generator:
         self.types = type_of_function(pair.function).inputs
         self.random = Random(f"{self.options.seed} {pair.name}")
         self.numbers, self.floats = _mentioned(pair.before_ops + pair.after_ops)
-        memrefs = {k for k, type_ in enumerate(self.types) if isinstance(type_, MemRefType)}
-        self.shareable = [] if self.options.assume_noalias else sorted(memrefs - unaliased_arguments(pair.function))
+        self.shareable = [] if self.options.assume_noalias else aliasable_arguments(pair.function)
 
     def make(self, turn: int, aliased: bool) -> Inputs:
         random, size, fill = self.random, SIZES[turn % len(SIZES)], FILLS[turn % len(FILLS)]
-        style = (
-            "fitting"
-            if turn < FITTING_TURNS
-            else random.choice(("fitting", "fitting", "small", "small", "edge", "mixed"))
-        )
+        style = "fitting" if turn < FITTING_TURNS else random.choice(STYLES)
         if not self.pair.usual_steps and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
             style, size = "fitting", min(max(self.numbers) + 1, random.choice((16, 64, 256, 1024)))
         arguments, storages = list[Datum](), list[Storage]()

@@ -19,7 +19,7 @@ from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, ad
 from eqopt.audit.verify.outline import same_statements
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
-from eqopt.egraph.storage import PARALLEL_LOOPS
+from eqopt.frontend.interfaces import FUNCTION, GLOBAL, PARALLEL
 from eqopt.frontend.ir import Op
 
 FLAG_CHECKS = 24  # inputs on which the values that AFTER's flags free are compared with BEFORE's
@@ -74,9 +74,9 @@ def _reattributed(before: Behaviour, after: Behaviour) -> set[str]:
 
 def _is_unknown(op: Op) -> bool:
     """What it gives depends on the seed."""
-    if op.name == "memref.global":
+    if op.name in GLOBAL:
         return "initial_value" not in op.properties
-    return not has_final_body(op) if op.name == "func.func" else not is_modelled(op)
+    return not has_final_body(op) if op.name in FUNCTION else not is_modelled(op)
 
 
 class Side:
@@ -95,7 +95,7 @@ class Pair:
         self.before_ops, self.after_ops = (side.scope.reached(side.scope.find(name)) for side in (before, after))
         ops = self.before_ops + self.after_ops
         self.watched = sorted({symbol for op in ops if (symbol := self._shared_global(op))})
-        self.is_parallel = any(op.name in PARALLEL_LOOPS for op in ops)
+        self.is_parallel = any(op.name in PARALLEL for op in ops)
         self._has_unknowns = any(map(_is_unknown, ops))
         has_flags = bool(flags_among(self.after_ops) & FREEING_FLAGS) and not options.fast_math
         self._flag_checks = FLAG_CHECKS * has_flags
@@ -110,7 +110,7 @@ class Pair:
         return same_statements(self.before_ops, self.after_ops)
 
     def _shared_global(self, op: Op) -> str | None:
-        name = (symbol_of(op) or "") if op.name == "memref.global" else ""
+        name = (symbol_of(op) or "") if op.name in GLOBAL else ""
         twins = [side.scope.symbols.get(name) for side in (self.before, self.after)]
         kept = [twin for twin in twins if twin and twin.name == op.name and "constant" not in twin.properties]
         return name if name and len(kept) == 2 and type_of_global(kept[0]) == type_of_global(kept[1]) else None

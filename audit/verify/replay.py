@@ -9,11 +9,13 @@ from eqopt.audit.interpreter import Inputs, Window
 from eqopt.audit.interpreter.behaviour import Event
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import bytes_of, lanes, scalar_of
-from eqopt.audit.semantics.memrefs import row_major
+from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.audit.semantics.scope import Scope, has_body, referent, type_of_function, type_of_global
 from eqopt.audit.verify.verdict import Counterexample
+from eqopt.audit.verify.wording import nested
 from eqopt.frontend.attributes import StridedAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.interfaces import FUNCTION, SYMBOL_USER
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON
 from eqopt.frontend.meaning.scalars import signed, width_of
@@ -41,7 +43,7 @@ def runnable(module: Op, counterexample: Counterexample) -> str:
     used |= {scope.symbols[storage.symbol] for storage in counterexample.inputs.storages if storage.symbol}
     writer, kept = _Writer(scope), []
     for symbol, op in scope.symbols.items():
-        if op in used and op.name == "func.func" and not has_body(op):
+        if op in used and op.name in FUNCTION and not has_body(op):
             writer.stub(symbol, op, [counterexample.before.trace, counterexample.after.trace])
         elif op in used:
             kept.append(op)
@@ -50,7 +52,7 @@ def runnable(module: Op, counterexample: Counterexample) -> str:
         scope.symbols["main"].properties["sym_name"] = StringAttr("main_under_test")
         for op in reached:
             if referent(op) == "main":
-                op.properties["callee" if op.name == "func.call" else "value"] = SymbolRefAttr(("main_under_test",))
+                op.properties[SYMBOL_USER[op.name].symbol] = SymbolRefAttr(("main_under_test",))
     scope.module.regions[0].blocks[0].ops = kept + Scope(parse(Source("<main>", writer.text()), verify=False)).ops
     return print_module(scope.module)
 
@@ -59,6 +61,10 @@ def _literal(bits: int, type_: Type) -> str:
     if isinstance(type_, FloatType):
         return f"0x{bits:X}"
     return ("true" if bits else "false") if type_ == I1 else str(signed(bits, width_of(type_)))
+
+
+def _dense(items: Sequence[int], shape: Sequence[int], element: Type) -> str:
+    return nested([_literal(item, element) for item in items], shape)
 
 
 def _reference(symbol: str) -> str:
@@ -78,6 +84,9 @@ class _Writer:
         name = f"%v{len(self.lines)}"
         self.lines.append(f"{name} = {text}")
         return name
+
+    def store(self, value: str, memref: str, subscripts: Sequence[str], type_: object) -> None:
+        self.lines.append(f"memref.store {value}, {memref}[{', '.join(subscripts)}] : {type_}")
 
     def constant(self, datum: Datum, type_: Type = INDEX) -> str:
         element = scalar_of(type_)
@@ -166,16 +175,13 @@ class _Writer:
     def _fill(self, value: str, flat: MemRefType, cells: Sequence[Datum]) -> None:
         if lanes(flat.element) or not cells:
             for k, cell in enumerate(cells):
-                self.lines.append(
-                    f"memref.store {self.constant(cell, flat.element)}, {value}[{self.constant(k)}] : {flat}"
-                )
+                self.store(self.constant(cell, flat.element), value, [self.constant(k)], flat)
             return
         name, source = f"@eqopt_input{len(self.globals)}", replace(flat, space=None)
         contents = _dense(cells, [len(cells)], flat.element)
         self.globals.append(f'memref.global "private" constant {name} : {source} = dense<{contents}>')
-        self.lines.append(
-            f"memref.copy {self.value(f'memref.get_global {name} : {source}')}, {value} : {source} to {flat}"
-        )
+        table = self.value(f"memref.get_global {name} : {source}")
+        self.lines.append(f"memref.copy {table}, {value} : {source} to {flat}")
 
     def stub(self, symbol: str, function: Op, traces: Sequence[Sequence[Event]]) -> None:
         type_, counter = type_of_function(function), "memref<index>"
@@ -189,9 +195,7 @@ class _Writer:
             self.print(f"%p{k}", parameter)
         cell = self.value(f"memref.get_global {_CALLS} : {counter}")
         count = self.value(f"memref.load {cell}[] : {counter}")
-        self.lines.append(
-            f"memref.store {self.value(f'arith.addi {count}, {self.constant(1)} : index')}, {cell}[] : {counter}"
-        )
+        self.store(self.value(f"arith.addi {count}, {self.constant(1)} : index"), cell, [], counter)
         calls = ([event for event in trace if event.label.startswith("@")] for trace in reversed(traces))
         events = {k: event for trace in calls for k, event in enumerate(trace) if event.label == f"@{symbol}"}
         for k, event in sorted(events.items()):
@@ -206,21 +210,10 @@ class _Writer:
         for k, position, datum in event.writes:
             type_, sizes = parameters[k], event.seen[k].sizes or ()
             if isinstance(type_, MemRefType) and type_.shape is not None:
-                point = [
-                    self.constant(position // stride % n) for stride, n in zip(row_major(sizes), sizes, strict=True)
-                ]
-                self.lines.append(
-                    f"memref.store {self.constant(datum, type_.element)}, %p{k}[{', '.join(point)}] : {type_}"
-                )
+                point = [self.constant(n) for n in subscripts_at(position, sizes)]
+                self.store(self.constant(datum, type_.element), f"%p{k}", point, type_)
         self._return(event.results, results)
 
     def _return(self, data: Sequence[Datum], types: Sequence[Type]) -> None:
         values = ", ".join(map(self.constant, data, types))
         self.lines.append(f"func.return {values} : {', '.join(map(str, types))}" if types else "func.return")
-
-
-def _dense(items: Sequence[int], shape: Sequence[int], element: Type) -> str:
-    if not shape:
-        return _literal(items[0], element)
-    row = len(items) // shape[0]
-    return f"[{', '.join(_dense(items[k : k + row], shape[1:], element) for k in range(0, len(items), row))}]"

@@ -7,7 +7,7 @@ from itertools import product
 
 from eqopt.audit.interpreter import Inputs, Storage, Window
 from eqopt.audit.interpreter.values import from_number
-from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.engine import Datum, View
 from eqopt.audit.semantics.layout import lanes, scalar_of
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.verify.pair import Pair
@@ -105,10 +105,7 @@ def _smaller(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
                 new = Window(window.storage, *whole_view(None, type_, sizes)[1:])
                 cells = [_filler(0, old.element)] * new.extent
                 for point in product(*map(range, sizes)):
-                    source, target = (
-                        w.base + w.offset + sum(map(int.__mul__, point, w.strides)) for w in (window, new)
-                    )
-                    cells[target] = old.cells[source]
+                    cells[View(*new).address(point)] = old.cells[View(*window).address(point)]
                 yield _with(inputs, k, new, Storage(old.element, tuple(cells)))
 
 

@@ -14,6 +14,7 @@ from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
 from eqopt.audit.verify.pair import Excuse, Pair, Why
 from eqopt.frontend.attributes import DenseAttr, StringAttr
 from eqopt.frontend.dialects.builtin import METADATA
+from eqopt.frontend.interfaces import GLOBAL
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import INDEX, MemRefType, element_of
 
@@ -89,14 +90,14 @@ def _beyond_proof(pair: Pair, resources: set[str]) -> Iterator[str | None]:
     twins = {op: old for op in pair.after_ops if (old := before.symbols.get(symbol_of(op) or "")) is not None}
     for new, old in twins.items():
         yield changed_on_symbol(old, new, options.assume_noalias)
-        has_other_data = old.name == new.name == "memref.global" and _data(old) != _data(new)
+        has_other_data = old.name in GLOBAL and new.name in GLOBAL and _data(old) != _data(new)
         if has_other_data and (initial_cells(old) is None or initial_cells(new) is None):
             yield f"the contents of @{symbol_of(old)} differ, in a form that is not modelled"
     yield added_in_bodies(pair.before_ops, [op for op in pair.after_ops if op not in twins])
     yield from _changed_blobs(pair.before_ops, pair.after_ops, resources)
     for side, ops in (("BEFORE", pair.before_ops), ("AFTER", pair.after_ops)):
         for op in ops:
-            if op.name == "memref.global" and "constant" not in op.properties and symbol_of(op) not in pair.watched:
+            if op.name in GLOBAL and "constant" not in op.properties and symbol_of(op) not in pair.watched:
                 yield f"{side} uses the mutable global @{symbol_of(op)}, and the other side has no such global"
     had = flags_among(pair.before_ops)
     if not options.fast_math and (added := (flags_among(pair.after_ops) & FREEING_FLAGS) - had):
@@ -118,7 +119,7 @@ def _data(global_: Op) -> tuple[MemRefType, object]:
 def _changed_tables(pair: Pair) -> Iterator[str]:
     """Tests may never read the one cell that changed."""
     old, new = (
-        {_data(op): op for op in ops if op.name == "memref.global" and "constant" in op.properties}
+        {_data(op): op for op in ops if op.name in GLOBAL and "constant" in op.properties}
         for ops in (pair.before_ops, pair.after_ops)
     )
     lost = [op for data, op in old.items() if data not in new]

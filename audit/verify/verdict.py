@@ -7,7 +7,7 @@ from enum import Enum
 
 from eqopt.audit.interpreter import Behaviour, Inputs, Window
 from eqopt.audit.verify.compare import Difference
-from eqopt.audit.verify.wording import show, show_buffer
+from eqopt.audit.verify.wording import counted, show, show_buffer
 from eqopt.frontend.types import Type
 
 
@@ -82,7 +82,7 @@ class Verdict:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        tested = f"tested on {self.tested} input{'s' * (self.tested != 1)}"
+        tested = f"tested on {counted(self.tested, 'input')}"
         if self.counterexample is not None:
             marks = " (needs aliased arguments)" * self.counterexample.needs_aliasing
             head, lines = f"counterexample{marks}", str(self.counterexample).splitlines()
@@ -95,14 +95,8 @@ class Verdict:
         return "\n  ".join([f"@{self.function}: {head}", *lines, *self.notes])
 
     def to_json(self) -> dict[str, object]:
-        record: dict[str, object] = {
-            "function": self.function,
-            "outcome": self.outcome.value,
-            "reason": self.reason,
-            "tested": self.tested,
-            "bounds": self.bounds,
-            "notes": self.notes,
-        }
+        record: dict[str, object] = {"function": self.function, "outcome": self.outcome.value}
+        record |= {"reason": self.reason, "tested": self.tested, "bounds": self.bounds, "notes": self.notes}
         if found := self.counterexample:
             record["counterexample"] = {
                 "needs_aliasing": found.needs_aliasing,

@@ -32,17 +32,17 @@ def show(datum: Datum, type_: Type) -> str:
     return str(signed(datum, type_.width)) if isinstance(type_, IntegerType | IndexType) else f"value #{datum}"
 
 
-def _nested(texts: Sequence[str], sizes: Sequence[int]) -> str:
+def nested(texts: Sequence[str], sizes: Sequence[int]) -> str:
     if not sizes:
         return texts[0]
     row = len(texts) // sizes[0]
-    return f"[{', '.join(_nested(texts[k : k + row], sizes[1:]) for k in range(0, len(texts), row))}]"
+    return f"[{', '.join(nested(texts[k : k + row], sizes[1:]) for k in range(0, len(texts), row))}]"
 
 
 def show_cells(cells: Sequence[Datum], sizes: Sequence[int], type_: Type) -> str:
     texts = [show(cell, type_) for cell in cells[:MOST_CELLS]]
     if 0 < math.prod(sizes) <= MOST_CELLS:
-        return _nested(texts, sizes)
+        return nested(texts, sizes)
     return f"[{', '.join([*texts, '...'] if texts else [])}] of shape {'x'.join(map(str, sizes))}"
 
 

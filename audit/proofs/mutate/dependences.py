@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from eqopt.audit.proofs.mutate.mutant import Change, Mutant
+from eqopt.audit.proofs.mutate.mutant import ACCESSES, Change, Mutant
 from eqopt.audit.proofs.programs import constant_op
 from eqopt.audit.semantics.layout import segments
 from eqopt.audit.semantics.scope import Scope
 from eqopt.audit.shrink.draft import blocks_of, retype, set_segments
 from eqopt.frontend.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr, UnitAttr
+from eqopt.frontend.interfaces import FOR, RETURN
 from eqopt.frontend.ir import Op, Region, Value
 from eqopt.frontend.properties import i32_array
 from eqopt.frontend.types import INDEX, FunctionType, IndexType, IntegerType, MemRefType
@@ -46,7 +47,7 @@ def indirect(mutant: Mutant) -> None:
     """What a load or a loop gives chooses the cell of a later access. One bit of it keeps that in bounds."""
     source = mutant.producer()
     value = mutant.pick([value for value in source.results if isinstance(value.type, IntegerType | IndexType)])
-    op = mutant.pick([op for op in mutant.behind(source) if op.name.endswith((".load", ".store"))])
+    op = mutant.pick([op for op in mutant.behind(source) if op.name in ACCESSES])
     k, type_ = mutant.pick([(k, v.type) for k, v in enumerate(op.operands) if isinstance(v.type, MemRefType)])
     one = constant_op(1, INDEX)
     casts = [] if value.type == INDEX else [Op("arith.index_cast", [value], [INDEX])]
@@ -58,7 +59,7 @@ def indirect(mutant: Mutant) -> None:
 
 def carried(mutant: Mutant) -> None:
     """A loop carries one more value, which counts its iterations. The function returns it if it can."""
-    loop = mutant.pick([op for op in mutant.code if op.name in ("affine.for", "scf.for")])
+    loop = mutant.pick([op for op in mutant.code if op.name in FOR])
     body, one, function = blocks_of(loop)[0], constant_op(1, INDEX), mutant.parent[loop]
     mutant.insert(loop, one)
     if loop.name == "affine.for":
@@ -71,7 +72,7 @@ def carried(mutant: Mutant) -> None:
     count = Op("arith.addi", [body.arguments[-1], *one.results], [INDEX])
     mutant.insert(body.ops[-1], count)
     body.ops[-1].operands += count.results
-    if (end := mutant.block[loop].ops[-1]).name == "func.return":
+    if (end := mutant.block[loop].ops[-1]).name in RETURN:
         end.operands.append(loop.results[-1])
         retype(function, [value.type for value in end.operands])
 

@@ -7,10 +7,12 @@ from random import Random
 from typing import TypeVar
 
 from eqopt.audit.shrink.draft import Draft
+from eqopt.frontend.interfaces import FOR, FUNCTION, LOAD, RETURN, STORE
 from eqopt.frontend.ir import Op, Value
 from eqopt.frontend.types import MemRefType
 
 T = TypeVar("T")
+ACCESSES = {*LOAD, *STORE, "vector.load", "vector.store"}
 
 
 class NoPlace(Exception):
@@ -23,7 +25,7 @@ class Mutant(Draft):
         self.random = random
         self.code = [op for op in self.ops if self.function(op)]
         # Most structural guards are about what enters or leaves a region or a block.
-        self.links = [op for op in self.code if op.regions or (self.is_terminator(op) and op.name != "func.return")]
+        self.links = [op for op in self.code if op.regions or (self.is_terminator(op) and op.name not in RETURN)]
 
     def pick(self, options: Sequence[T]) -> T:
         if not options:
@@ -33,7 +35,7 @@ class Mutant(Draft):
     def visible(self, op: Op) -> list[Value]:
         """The values defined ahead of the op, in its block and those around it."""
         values: list[Value] = []
-        while op.name != "func.func":
+        while op.name not in FUNCTION:
             for block in dict.fromkeys([self.block[op], self.region[op].blocks[0]]):
                 earlier = block.ops[: block.ops.index(op)] if block is self.block[op] else block.ops
                 values += [*block.arguments, *(value for each in earlier for value in each.results)]
@@ -48,7 +50,7 @@ class Mutant(Draft):
 
     def access(self) -> tuple[Op, Value]:
         """A load or store, and its memref."""
-        op = self.pick([op for op in self.code if op.name.endswith((".load", ".store"))])
+        op = self.pick([op for op in self.code if op.name in ACCESSES])
         return op, self.pick([value for value in op.operands if isinstance(value.type, MemRefType)])
 
     def behind(self, op: Op) -> list[Op]:
@@ -57,13 +59,13 @@ class Mutant(Draft):
         return [inner for each in siblings[siblings.index(op) + 1 :] for inner in each.walk()]
 
     def producer(self) -> Op:
-        return self.pick([op for op in self.code if op.results and (op.regions or op.name.endswith(".load"))])
+        return self.pick([op for op in self.code if op.results and (op.regions or op.name in ACCESSES)])
 
     def loops_around(self, op: Op) -> list[Op]:
         around = self.parent.get(op)
         if around is None:
             return []
-        return self.loops_around(around) + ([around] if around.name in ("affine.for", "scf.for") else [])
+        return self.loops_around(around) + ([around] if around.name in FOR else [])
 
 
 Change = Callable[[Mutant], None]

@@ -9,11 +9,7 @@ from eqopt.audit.proofs.programs import constant_op
 from eqopt.audit.proofs.solve import some_bits
 from eqopt.audit.shrink.draft import blocks_of, is_scalar
 from eqopt.frontend.affine import Binary
-from eqopt.frontend.attributes import (
-    AffineMapAttr,
-    FlagsAttr,
-    IntegerAttr,
-)
+from eqopt.frontend.attributes import AffineMapAttr, FlagsAttr, IntegerAttr
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import INDEX, FloatType, IndexType, IntegerType, bit_width
 

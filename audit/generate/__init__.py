@@ -1,7 +1,7 @@
 """Random MLIR programs, in themed families.
 
 A program is small, has one public function `@test`, and is defined on most inputs. Most are a textbook shape for some
-rewrite, or one slip away from it, since that is where a missing guard shows.
+rewrite, or one perturbation away from it, since that is where a missing guard shows.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "solvers": solvers.solvers,
     "tiles": tiles.tiles,
     "memory": memory.straight_line,
-    "cells": memory.cells,
+    "cells": memory.fixed_locations,
     "tables": memory.tables,
     "views": views.chains,
     "calls": memory.calls,

@@ -27,10 +27,10 @@ def step(b: Builder) -> Value:
 
 
 def flags(b: Builder, op: str) -> str:
-    """None, but for a slip."""
-    if op in WRAPPING and b.slip():
+    """None, unless it is perturbed."""
+    if op in WRAPPING and b.perturb():
         return f" overflow<{b.pick('nsw', 'nuw')}>"
-    if op in FLOAT_OPS and b.slip():
+    if op in FLOAT_OPS and b.perturb():
         return f" fastmath<{b.pick('nsz', 'nnan', 'ninf')}>"
     return ""
 
@@ -63,7 +63,7 @@ def _risky(b: Builder) -> Value:
         op, amount = b.pick("shli", "shrui", "shrsi"), b.pick(1, 0, 2, width_of(b.element) - 1)
     else:
         op, amount = b.pick(*parts.DIVISIONS), b.pick(2, 1, 3, 4, -1, -2)
-    return b.binary(op, _operand(b, 10), parts.operand(b) if b.slip() else b.constant(amount, b.element))
+    return b.binary(op, _operand(b, 10), parts.operand(b) if b.perturb() else b.constant(amount, b.element))
 
 
 def _cast(b: Builder) -> Value:

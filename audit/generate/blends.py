@@ -99,13 +99,13 @@ class _Blend:
         return self.binary(name + self.suffix, value, self.b.constant(neutral, value.type))
 
     def detour(self, value: Value) -> Value:
-        """The same value under a new name, unless a slip overwrites it on the way."""
+        """The same value under a new name, unless a perturbation overwrites it on the way."""
         b = self.b
-        kind = b.pick("cell", "cell", "cell", "arms", "carried", "yielded")
-        if kind == "cell":
+        kind = b.pick("memory", "memory", "memory", "arms", "carried", "yielded")
+        if kind == "memory":
             place = parts.subscripts(b, 1)
             b.store(value, self.buffer, place)
-            if b.slip():
+            if b.perturb():
                 parts.statement(b)
             return b.load(self.buffer, place)
         if kind == "arms":

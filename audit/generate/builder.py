@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from random import Random
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from eqopt.audit.generate.terms import (
     Buffer,
-    Counter,
+    IntegerRange,
     Linear,
     Loop,
     Range,
@@ -36,9 +36,9 @@ class Builder:
         self._random = random
         self.affine = not self.chance(40)  # whether loops and accesses are affine where they can be
         self.element = self.pick("i32", "i32", "i32", "i32", "i64", "index", "i8", "f32")
-        self.sloppiness = self.pick(0, 8, 8, 20, 35)
+        self.perturbation = self.pick(0, 8, 8, 20, 35)
         self.scope: list[Value] = []
-        self.counters: list[Linear] = []  # of the open index loops, outermost first
+        self.ivs: list[Linear] = []  # of the open index loops, outermost first
         self.buffers: list[Buffer] = []
         self.returned: list[Value] = []
         self.declarations: dict[str, str] = {}
@@ -47,7 +47,7 @@ class Builder:
         self._lines: list[str] = []
         self._depth = 1
         self._scopes = 0
-        self._used: Tally[str] = Tally()
+        self._used: Counter[str] = Counter()
         self._extents = {axis: 1 for axes in AXES for axis in axes}
         self._distinct = self.chance(25)
 
@@ -59,9 +59,9 @@ class Builder:
     def chance(self, percent: int) -> bool:
         return self.between(0, 99) >= 100 - percent
 
-    def slip(self) -> bool:
+    def perturb(self) -> bool:
         """Whether to stray from the textbook shape here. Some programs never do, and some often."""
-        return self.chance(self.sloppiness)
+        return self.chance(self.perturbation)
 
     def pick(self, *options: T) -> T:
         return options[self.between(0, len(options) - 1)]
@@ -96,11 +96,11 @@ class Builder:
 
     @contextmanager
     def scoped(self) -> Iterator[None]:
-        saved = list(self.scope), list(self.counters), list(self.buffers)
+        saved = list(self.scope), list(self.ivs), list(self.buffers)
         self._scopes += 1
         yield
         self._scopes -= 1
-        self.scope, self.counters, self.buffers = saved
+        self.scope, self.ivs, self.buffers = saved
 
     @property
     def at_top(self) -> bool:
@@ -185,37 +185,37 @@ class Builder:
         return total
 
     @contextmanager
-    def loop(self, span: Range | Counter, inits: Sequence[Value] = ()) -> Iterator[Loop]:
-        counter = Value(self.name("i"), span.lower.type if isinstance(span, Counter) else "index")
+    def loop(self, span: Range | IntegerRange, inits: Sequence[Value] = ()) -> Iterator[Loop]:
+        iv = Value(self.name("i"), span.lower.type if isinstance(span, IntegerRange) else "index")
         carried = [Value(self.name("a"), init.type) for init in inits]
         results, assignment = self.results([init.type for init in inits])
-        dialect, header = self._header(counter, span)
+        dialect, header = self._header(iv, span)
         if inits:
             pairs = ", ".join(f"{value} = {init}" for value, init in zip(carried, inits, strict=True))
             header += f" iter_args({pairs}) -> ({types(carried)})"
-        if counter.type != "index":
-            header += f" : {counter.type}"
-        loop = Loop(counter, carried, list(carried), results)
+        if iv.type != "index":
+            header += f" : {iv.type}"
+        loop = Loop(iv, carried, list(carried), results)
         with self.region(assignment + header):
             if isinstance(span, Range):
                 role = "dim" if dialect == "affine" else "none"
-                self.counters.append(Linear.of(counter.name, span.lower.low, span.upper.high - 1, role))
+                self.ivs.append(Linear.of(iv.name, span.lower.low, span.upper.high - 1, role))
             yield loop
             if inits:
                 self.line(f"{dialect}.yield {typed(loop.yields)}")
         self.scope += results
 
-    def _header(self, counter: Value, span: Range | Counter) -> tuple[str, str]:
-        if isinstance(span, Counter):
+    def _header(self, iv: Value, span: Range | IntegerRange) -> tuple[str, str]:
+        if isinstance(span, IntegerRange):
             sign = "unsigned " if span.unsigned else ""
-            return "scf", f"scf.for {sign}{counter} = {span.lower} to {span.upper} step {span.step}"
+            return "scf", f"scf.for {sign}{iv} = {span.lower} to {span.upper} step {span.step}"
         lowers = [span.lower, *([span.floor] if span.floor else [])]
         uppers = [span.upper, *([span.ceiling] if span.ceiling else [])]
         if self.affine and not span.step.terms and all(bound.is_affine for bound in lowers + uppers):
             bounds = f"{_affine_bound('max', lowers)} to {_affine_bound('min', uppers)}"
-            return "affine", f"affine.for {counter} = {bounds} step {span.step.constant}".removesuffix(" step 1")
+            return "affine", f"affine.for {iv} = {bounds} step {span.step.constant}".removesuffix(" step 1")
         lower, upper = self.extreme("max", lowers), self.extreme("min", uppers)
-        return "scf", f"scf.for {counter} = {lower} to {upper} step {self.index(span.step)}"
+        return "scf", f"scf.for {iv} = {lower} to {upper} step {self.index(span.step)}"
 
     def extreme(self, kind: str, expressions: list[Linear]) -> Value:
         """The `min` or `max` of the expressions, by an affine op or by arith."""

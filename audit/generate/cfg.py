@@ -1,4 +1,4 @@
-"""Control-flow graphs with twin blocks, pass-through blocks, back edges and switches."""
+"""Control-flow graphs with similar blocks, pass-through blocks, back edges and switches."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ Recipe = Callable[[Value, Value], Value]  # writes a block's ops, given two oper
 
 
 def graphs(b: Builder) -> None:
-    """Blocks that are alike but for their operands, in diamonds, switches and loops; and near twins."""
+    """Blocks that are alike but for their operands, in diamonds, switches and loops; and near misses."""
     if is_float(b.element):
         b.element = "i32"
     value = b.argument(b.element)
@@ -37,7 +37,7 @@ def _start(b: Builder, label: str, argument_types: list[str]) -> list[Value]:
 
 
 def _recipe(b: Builder) -> Recipe:
-    """The ops of a set of twins. Each use may slip, and so spoil the likeness."""
+    """The ops of a set of similar blocks. Each use may be perturbed, and so spoil the likeness."""
     op = b.pick("subi", "addi", "xori", "muli", "", "")
     effect = b.pick("emit", "store", "load", "source", "none", "none")
     buffer = parts.some_buffer(b, 1) if effect in ("store", "load") else None
@@ -47,24 +47,26 @@ def _recipe(b: Builder) -> Recipe:
             parts.call(b, "source", [right], b.element)
             right = b.scope[-1]
         elif buffer and effect == "load":
-            right = b.load(buffer, [Linear(int(b.slip()))])
-        value = b.binary("ori" if b.slip() else op, *((right, left) if b.slip() else (left, right))) if op else right
+            right = b.load(buffer, [Linear(int(b.perturb()))])
+        value = (
+            b.binary("ori" if b.perturb() else op, *((right, left) if b.perturb() else (left, right))) if op else right
+        )
         if effect == "emit":
-            parts.emit(b, b.parameter("i16") if b.slip() else value)
+            parts.emit(b, b.parameter("i16") if b.perturb() else value)
         elif buffer and effect == "store":
-            b.store(left, buffer, [Linear(int(b.slip()))])
+            b.store(left, buffer, [Linear(int(b.perturb()))])
         return value if op or effect in ("source", "load") else left
 
     return write
 
 
 def _fan(b: Builder, value: Value) -> Value:
-    """A conditional branch or a switch to twins, which then meet. One may be out of reach."""
+    """A conditional branch or a switch to similar blocks, which then meet. One may be out of reach."""
     recipe, join = _recipe(b), _label(b)
     arms = [_label(b) for _ in range(b.pick(2, 2, 3, 4))]
     count = b.pick(0, 0, 1, 2)
     edges = [_edge(arm, [b.pick(value, parts.operand(b)) for _ in range(count)]) for arm in arms]
-    if b.slip():
+    if b.perturb():
         edges[-1] = b.pick(_edge(arms[0], [parts.operand(b) for _ in range(count)]), _edge(join, [value, value]))
     if len(arms) == 2:
         test = b.constant(b.between(0, 1), "i1") if b.chance(15) else parts.condition(b)
@@ -79,12 +81,12 @@ def _fan(b: Builder, value: Value) -> Value:
             arguments = _start(b, arm, [b.element] * count)
             left, right = [*arguments, value, b.parameter(b.element)][:2] if count != 1 else (arguments[0], spare)
             result = recipe(left, right)
-            if b.slip():  # the arm goes on in a block of its own, which uses the arm's values
+            if b.perturb():  # the arm goes on in a block of its own, which uses the arm's values
                 tail = _label(b)
                 b.line(f"cf.br {tail}")
                 _start(b, tail, [])
                 result = parts.mix(b, result, left)
-            b.line(f"cf.br {_edge(join, [result, result if b.slip() else spare])}")
+            b.line(f"cf.br {_edge(join, [result, result if b.perturb() else spare])}")
     first, second = _start(b, join, [b.element] * 2)
     return parts.mix(b, first, second) if b.chance(50) else first
 
@@ -97,7 +99,7 @@ def _count(b: Builder, trips: Value) -> tuple[Value, Value]:
 
 
 def _latches(b: Builder, value: Value) -> Value:
-    """A loop with twin back edges. Its header also takes a value that may never change."""
+    """A loop with two similar back edges. Its header also takes a value that may never change."""
     recipe, steady = _recipe(b), parts.operand(b)
     header, body, done, *latches = (_label(b) for _ in range(5))
     b.line(f"cf.br {_edge(header, [b.constant(0), value, steady])}")
@@ -111,13 +113,13 @@ def _latches(b: Builder, value: Value) -> Value:
             with b.scoped():
                 _start(b, latch, [])
                 result = recipe(total, b.pick(passed, b.parameter(b.element)))
-                b.line(f"cf.br {_edge(header, [following, result, total if b.slip() else b.pick(passed, steady)])}")
+                b.line(f"cf.br {_edge(header, [following, result, total if b.perturb() else b.pick(passed, steady)])}")
     _start(b, done, [])
     return parts.mix(b, total, passed)
 
 
 def _rotated(b: Builder, value: Value) -> Value:
-    """A loop whose entry and latch are twins. The entry dominates the body, which may use what it defines."""
+    """A loop whose entry and latch are alike. The entry dominates the body, which may use what it defines."""
     recipe, count = _recipe(b), b.between(0, 1)
     entry, body, latch, done = (_label(b) for _ in range(4))
     b.line(f"cf.br {_edge(entry, [value] * count)}")

@@ -49,9 +49,9 @@ def _arm(b: Builder, body: Body, dialect: str, shared: list[Value]) -> None:
 def _if(b: Builder, body: Body) -> list[Value]:
     shared = [parts.operand(b) for _ in range(b.pick(1, 0, 1, 2))]
     results, assignment = b.results([value.type for value in shared])
-    if b.affine and b.counters and b.counters[-1].is_affine:
-        counter = b.counters[-1]
-        edge = b.pick(counter - counter.low, Linear(counter.high) - counter) - b.pick(0, 1, 2, 9)
+    if b.affine and b.ivs and b.ivs[-1].is_affine:
+        iv = b.ivs[-1]
+        edge = b.pick(iv - iv.low, Linear(iv.high) - iv) - b.pick(0, 1, 2, 9)
         dialect, test = "affine", applied([edge], [b.pick(">= 0", ">= 0", "== 0", "mod 2 == 0")], "set")
     else:
         dialect, test = "scf", _condition(b).name
@@ -128,14 +128,14 @@ def regions(b: Builder) -> None:
 
 
 def _parallel(b: Builder, buffer: Buffer) -> None:
-    """Each iteration has a cell of its own, so their order does not matter."""
-    counter, lower, step = b.name("i"), b.between(0, 2), b.pick(1, 1, 2)
+    """Each iteration has an element of its own, so their order does not matter."""
+    iv, lower, step = b.name("i"), b.between(0, 2), b.pick(1, 1, 2)
     upper, operand = lower + b.pick(1, 1, 0, 2, 3, -1), parts.operand(b)
     bounds = [str(number if b.affine else b.constant(number)) for number in (lower, upper, step)]
-    header = "{}.parallel ({}) = ({}) to ({}) step ({})".format("affine" if b.affine else "scf", counter, *bounds)
+    header = "{}.parallel ({}) = ({}) to ({}) step ({})".format("affine" if b.affine else "scf", iv, *bounds)
     with b.region(header):
-        cell = [Linear.of(counter, lower, max(lower, upper - 1), "dim" if b.affine else "none")]
-        b.store(parts.mix(b, b.load(buffer, cell), operand), buffer, cell)
+        place = [Linear.of(iv, lower, max(lower, upper - 1), "dim" if b.affine else "none")]
+        b.store(parts.mix(b, b.load(buffer, place), operand), buffer, place)
 
 
 def _executed(b: Builder, buffer: Buffer) -> None:

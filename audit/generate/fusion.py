@@ -25,7 +25,7 @@ def siblings(b: Builder) -> None:
     source = b.buffer(rank)
     with nest(b, [Range(Linear(0), Linear(2))] if b.chance(12) else []):
         for number in range(b.pick(2, 2, 2, 3)):
-            if number and b.chance(15 + b.sloppiness):
+            if number and b.chance(15 + b.perturbation):
                 parts.statement(b, b.buffer() if b.chance(30) else None)
             target = parts.some_buffer(b, rank) if b.chance(30) else b.buffer(rank)
             _sibling(b, [parts.like(b, span) for span in spans], target, source)
@@ -41,7 +41,7 @@ def _sibling(b: Builder, spans: list[Range], target: Buffer, source: Buffer) -> 
         if not inits or b.chance(40):
             with nest(b, spans[1:]):
                 parts.assign(b, target, source)
-        if b.chance(b.sloppiness):
+        if b.chance(b.perturbation):
             parts.statement(b)
         elif b.chance(8):
             parts.emit(b, parts.varying(b))
@@ -57,7 +57,7 @@ def pipelines(b: Builder) -> None:
     heap = not b.chance(25)
     temporaries = [parts.allocate(b, rank, "alloc" if heap else "alloca") for _ in range(b.pick(1, 1, 1, 2))]
     # Only a producer that covers what is read may start from unwritten memory.
-    irregular = b.chance(2 * b.sloppiness)
+    irregular = b.chance(2 * b.perturbation)
     if irregular:
         for temporary in temporaries:
             parts.fill(b, temporary)
@@ -68,10 +68,10 @@ def pipelines(b: Builder) -> None:
         with nest(b, [*spans[:-1], parts.like(b, longer) if irregular else longer]):
             _produce(b, temporary, source, irregular)
         source = temporary
-        if b.slip():
+        if b.perturb():
             parts.statement(b, b.pick(first, temporary) if irregular else first)
     for _ in range(b.pick(1, 1, 1, 1, 2)):
-        target = first if b.chance(10 + b.sloppiness) else b.buffer(rank)
+        target = first if b.chance(10 + b.perturbation) else b.buffer(rank)
         _consume(b, [parts.like(b, span) if irregular else span for span in spans], target, source, ahead, irregular)
     if irregular and b.chance(40):
         parts.statement(b, source)
@@ -81,17 +81,17 @@ def pipelines(b: Builder) -> None:
 
 
 def _produce(b: Builder, temporary: Buffer, source: Buffer, irregular: bool) -> None:
-    value = parts.read(b, source) if irregular else b.load(source, b.counters)
+    value = parts.read(b, source) if irregular else b.load(source, b.ivs)
     for _ in range(b.pick(1, 1, 0, 3)):
         value = parts.combine(b, value, b.parameter(b.element))
     if not irregular:
-        b.store(value, temporary, b.counters)
+        b.store(value, temporary, b.ivs)
     elif b.chance(40):  # a recurrence, or an update in place
-        value = parts.mix(b, b.load(temporary, b.counters), value)
-        b.store(value, temporary, [*b.counters[:-1], b.counters[-1] + b.pick(0, 1)])
+        value = parts.mix(b, b.load(temporary, b.ivs), value)
+        b.store(value, temporary, [*b.ivs[:-1], b.ivs[-1] + b.pick(0, 1)])
     else:
         parts.write(b, value, temporary)
-    if b.slip():
+    if b.perturb():
         parts.statement(b, b.buffer(0) if b.chance(50) else None)
 
 
@@ -99,7 +99,7 @@ def _consume(b: Builder, spans: list[Range], target: Buffer, source: Buffer, ahe
     repeat = [Range(Linear(0), Linear(b.between(2, 3)))]
     around, within = b.pick(([], []), ([], []), ([], []), ([], repeat), (repeat, []))
     with nest(b, around + spans + within):
-        own = b.counters[len(around) :][: len(spans)]
+        own = b.ivs[len(around) :][: len(spans)]
         value = b.load(source, parts.subscripts(b, source.rank, own) if irregular else own)
         if ahead:
             later = b.load(source, [*own[:-1], own[-1] + spans[-1].step * ahead])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from eqopt.audit.generate import parts
 from eqopt.audit.generate.builder import Builder
-from eqopt.audit.generate.terms import Counter, Linear, Range, Value
+from eqopt.audit.generate.terms import IntegerRange, Linear, Range, Value
 
 
 def nests(b: Builder) -> None:
@@ -16,10 +16,10 @@ def nests(b: Builder) -> None:
 
     def level(remaining: int) -> None:
         most = 3 if depth == 3 else 6
-        with b.loop(parts.inner_span(b, min(most, 4)) if b.counters else parts.span(b, most)):
+        with b.loop(parts.inner_span(b, min(most, 4)) if b.ivs else parts.span(b, most)):
             if remaining == 1:
                 body(b)
-                if b.slip():
+                if b.perturb():
                     parts.statement(b)
                 return
             if imperfect and b.chance(60):
@@ -35,7 +35,7 @@ def nests(b: Builder) -> None:
 
 
 def _beside(b: Builder) -> None:
-    if b.slip():
+    if b.perturb():
         parts.statement(b)
     else:
         parts.assign(b, parts.some_buffer(b, 1), parts.some_buffer(b) if b.chance(50) else b.buffer(1))
@@ -43,7 +43,7 @@ def _beside(b: Builder) -> None:
 
 def _stencil(b: Builder) -> None:
     grid = parts.some_buffer(b, 2)
-    source, target = ([counter + b.pick(0, 1, 0, 1, 2) for counter in b.counters[-2:]] for _ in range(2))
+    source, target = ([iv + b.pick(0, 1, 0, 1, 2) for iv in b.ivs[-2:]] for _ in range(2))
     b.store(parts.mix(b, b.load(grid, source), b.parameter(b.element)), grid, target)
 
 
@@ -57,46 +57,46 @@ def _elementwise(b: Builder) -> None:
 
 def _contraction(b: Builder) -> None:
     """A matrix product or a matrix-vector product, with the loops in any order."""
-    counters = list(b.counters)
-    i, k, *j = (counters.pop(b.between(0, len(counters) - 1)) for _ in b.counters)
+    ivs = list(b.ivs)
+    i, k, *j = (ivs.pop(b.between(0, len(ivs) - 1)) for _ in b.ivs)
     left = b.load(parts.some_buffer(b, 2), parts.subscripts(b, 2, [i, k]))
     right = b.load(b.buffer(1 + len(j)), [k, *j])
-    target = parts.some_buffer(b, 1 + len(j)) if b.slip() else b.buffer(1 + len(j))
+    target = parts.some_buffer(b, 1 + len(j)) if b.perturb() else b.buffer(1 + len(j))
     parts.update(b, parts.combine(b, left, right), target, [i, *j])
 
 
 def carried(b: Builder) -> None:
-    """Nests that hand carried values inwards and back out, or nearly do. Some have narrow counters."""
+    """Nests that hand carried values inwards and back out, or nearly do. Some count in narrow types."""
     depth = b.pick(2, 2, 2, 2, 3)
-    counter_type = b.pick("i8", "i8", "i32") if depth == 2 and not b.affine and b.chance(40) else "index"
+    iv_type = b.pick("i8", "i8", "i32") if depth == 2 and not b.affine and b.chance(40) else "index"
     unsigned = b.chance(25)
     chained = not b.chance(25)  # or else each loop carries values of its own, or none
     inits = [b.argument(b.element) for _ in range(b.pick(1, 1, 1, 2, 2, 0) if chained else b.pick(0, 0, 1, 2))]
 
-    def level(remaining: int, inits: list[Value], outer: list[Value], counters: list[Value]) -> list[Value]:
-        span: Range | Counter
-        if counter_type == "index":
+    def level(remaining: int, inits: list[Value], outer: list[Value], ivs: list[Value]) -> list[Value]:
+        span: Range | IntegerRange
+        if iv_type == "index":
             span = parts.inner_span(b, 6 - depth)
         else:
-            span = parts.narrow_span(b, counter_type, unsigned != b.slip())
+            span = parts.narrow_span(b, iv_type, unsigned != b.perturb())
         with b.loop(span, inits) as loop:
-            counters = [*counters, loop.counter]
+            ivs = [*ivs, loop.iv]
             if remaining == 1:
-                loop.yields = _innermost(b, loop.carried, outer, counters, chained)
+                loop.yields = _innermost(b, loop.carried, outer, ivs, chained)
                 return loop.results
             visible = [*outer, *loop.carried]
-            if b.slip():
+            if b.perturb():
                 visible.append(parts.combine(b, b.pick(b.parameter(b.element), *visible), b.parameter(b.element)))
-            if b.chance(b.sloppiness // 2):
+            if b.chance(b.perturbation // 2):
                 parts.statement(b)
             if chained:
-                results = level(remaining - 1, _handed(b, loop.carried, visible), visible, counters)
+                results = level(remaining - 1, _handed(b, loop.carried, visible), visible, ivs)
                 loop.yields = _handed(b, results, visible)
             else:
                 own = [b.pick(b.parameter(b.element), *visible) for _ in range(b.between(0, 1))]
-                results = level(remaining - 1, own, visible, counters)
+                results = level(remaining - 1, own, visible, ivs)
                 loop.yields = [b.pick(*visible, *results) for _ in loop.carried]
-            if b.chance(b.sloppiness // 2):
+            if b.chance(b.perturbation // 2):
                 parts.keep(b, b.pick(parts.operand(b), *results, *visible))
         return loop.results
 
@@ -104,8 +104,8 @@ def carried(b: Builder) -> None:
 
 
 def _handed(b: Builder, values: list[Value], others: list[Value]) -> list[Value]:
-    """The values as they are, but for a slip: swapped, changed, or replaced by another."""
-    if not values or not b.slip():
+    """The values as they are, or perturbed: swapped, changed, or replaced by another."""
+    if not values or not b.perturb():
         return values
     kind = b.pick("swap", "change", "replace")
     if kind == "swap" and len(values) > 1:
@@ -114,20 +114,20 @@ def _handed(b: Builder, values: list[Value], others: list[Value]) -> list[Value]
     return [first, *values[1:]]
 
 
-def _innermost(b: Builder, own: list[Value], outer: list[Value], counters: list[Value], chained: bool) -> list[Value]:
-    value, *rest = [parts.convert(b, counter, b.element) for counter in counters]
+def _innermost(b: Builder, own: list[Value], outer: list[Value], ivs: list[Value], chained: bool) -> list[Value]:
+    value, *rest = [parts.convert(b, iv, b.element) for iv in ivs]
     for other in rest:
         value = parts.mix(b, value, other)
-    if outer and b.chance(10 + b.sloppiness if chained else 60):
+    if outer and b.chance(10 + b.perturbation if chained else 60):
         value = parts.combine(b, value, b.pick(*outer))
     if not own or not chained or b.chance(30):
-        parts.update(b, b.pick(*own, *own, value), b.buffer(b.between(0, min(2, len(b.counters)))))
+        parts.update(b, b.pick(*own, *own, value), b.buffer(b.between(0, min(2, len(b.ivs)))))
     return [parts.mix(b, old, value) for old in own]
 
 
 def single(b: Builder) -> None:
     """One loop: empty, of one trip, odd, strided or narrow, with invariants, traps and idle carried values."""
-    span: Range | Counter
+    span: Range | IntegerRange
     if not b.affine and b.chance(35):
         span = parts.narrow_span(b, b.pick("i8", "i8", "i32"), b.chance(40))
     elif b.chance(25):
@@ -137,7 +137,7 @@ def single(b: Builder) -> None:
         span = parts.span(b, 9)
     inits = [parts.operand(b) for _ in range(b.pick(1, 1, 2, 3, 0))]
     with b.loop(span, inits) as loop:
-        value = parts.convert(b, loop.counter, b.element)
+        value = parts.convert(b, loop.iv, b.element)
         if b.chance(25):
             invariant = parts.division(b) if b.chance(60) else b.load(b.buffer(0), [])
             value = parts.combine(b, value, invariant)
@@ -147,7 +147,7 @@ def single(b: Builder) -> None:
                 b, value, parts.convert(b, b.index(bound) if isinstance(bound, Linear) else bound, b.element)
             )
         for position, old in enumerate(loop.carried):
-            if position == 0 and not b.slip():
+            if position == 0 and not b.perturb():
                 loop.yields[position] = parts.mix(b, old, value)
             elif b.chance(40):
                 loop.yields[position] = parts.mix(b, old, b.pick(value, *loop.carried))
@@ -157,6 +157,6 @@ def single(b: Builder) -> None:
             return  # a loop that does nothing
         if not inits or b.chance(30):
             parts.update(b, b.pick(value, *loop.carried), parts.some_buffer(b))
-        if b.slip():
+        if b.perturb():
             parts.statement(b)
     b.returned += [result for result in loop.results if not b.chance(25)] or loop.results[:1]

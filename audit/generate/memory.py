@@ -1,4 +1,4 @@
-"""Loads, stores and calls that meet in the same few cells."""
+"""Loads, stores and calls that meet in the same few elements."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def straight_line(b: Builder) -> None:
     for step in range(b.between(2, 4)):
         if step and b.chance(55):
             _interfere(b, b.pick(*aliases), place)
-        _access(b, buffer, [place[0] + 1] if b.slip() else place)
+        _access(b, buffer, [place[0] + 1] if b.perturb() else place)
     if b.chance(40):
         parts.keep(b, parts.read(b, b.pick(*aliases)))
 
@@ -43,13 +43,13 @@ def _access(b: Builder, buffer: Buffer, place: list[Linear]) -> None:
 
 
 def _interfere(b: Builder, buffer: Buffer, place: list[Linear]) -> None:
-    """Something between two accesses, which may or may not touch their cell."""
+    """Something between two accesses, which may or may not touch their element."""
     kind = b.pick("access", "access", "statement", "loop", "branch", "vector", "hashed")
     if kind == "statement":
         parts.statement(b, buffer)
     elif kind == "loop":
         with b.loop(parts.span(b, 3)):
-            _access(b, buffer, b.pick(place, b.counters[-1:]))
+            _access(b, buffer, b.pick(place, b.ivs[-1:]))
     elif kind == "branch":
         with b.region(f"scf.if {parts.condition(b)}"):
             _access(b, buffer, place)
@@ -92,33 +92,33 @@ def _scratch(b: Builder) -> None:
     parts.keep(b, parts.operand(b))
 
 
-def cells(b: Builder) -> None:
-    """A loop that updates, reads or overwrites one cell on every trip, while other accesses may reach it."""
+def fixed_locations(b: Builder) -> None:
+    """A loop that updates, reads or overwrites one element on every trip, while other accesses may reach it."""
     buffer = _storage(b)
     alias = parts.view(b, buffer) if b.chance(30) else buffer
     if b.chance(25):
         with b.loop(parts.span(b, 3)):
-            _cell_loop(b, buffer, alias, list(b.counters))
+            _location_loop(b, buffer, alias, list(b.ivs))
     elif b.chance(15):  # out of bounds on some inputs, which is harmless if the loop does not run
-        _cell_loop(b, buffer, alias, [Linear.of(b.argument("index", "n").name, 0, 6, "symbol")])
+        _location_loop(b, buffer, alias, [Linear.of(b.argument("index", "n").name, 0, 6, "symbol")])
     else:
-        _cell_loop(b, buffer, alias, [Linear(b.between(0, 2))])
+        _location_loop(b, buffer, alias, [Linear(b.between(0, 2))])
     parts.keep(b, parts.read(b, buffer))
 
 
-def _cell_loop(b: Builder, buffer: Buffer, alias: Buffer, cell: list[Linear]) -> None:
+def _location_loop(b: Builder, buffer: Buffer, alias: Buffer, fixed: list[Linear]) -> None:
     if b.chance(30):
-        b.store(parts.operand(b), buffer, cell)
+        b.store(parts.operand(b), buffer, fixed)
     with b.loop(parts.span(b, 5)):
-        place = parts.subscripts(b, 1) if b.chance(b.sloppiness // 2) else cell
-        other = alias if b.slip() else b.buffer(1)
+        place = parts.subscripts(b, 1) if b.chance(b.perturbation // 2) else fixed
+        other = alias if b.perturb() else b.buffer(1)
         kind = b.pick("update", "update", "update", "read", "read", "write", "guarded")
-        if b.slip():
-            _interfere(b, alias, cell)
+        if b.perturb():
+            _interfere(b, alias, fixed)
         if kind == "update":
             value = parts.mix(b, b.load(buffer, place), parts.read(b, other) if b.chance(60) else parts.varying(b))
-            if b.slip():
-                _interfere(b, alias, cell)
+            if b.perturb():
+                _interfere(b, alias, fixed)
             b.store(value, buffer, place)
         elif kind == "read":
             parts.update(b, b.load(buffer, place), other)
@@ -127,21 +127,21 @@ def _cell_loop(b: Builder, buffer: Buffer, alias: Buffer, cell: list[Linear]) ->
         else:
             with b.region(f"scf.if {parts.condition(b)}"):
                 parts.update(b, parts.varying(b), buffer, place)
-        if b.slip():
-            _interfere(b, alias, cell)
+        if b.perturb():
+            _interfere(b, alias, fixed)
 
 
 def tables(b: Builder) -> None:
-    """A loop that reads several fixed cells of a table: an argument, or a global that may be constant."""
+    """A loop that reads several fixed elements of a table: an argument, or a global that may be constant."""
     kind = b.pick("argument", "argument", "global", "constant")
     table, target = b.buffer(1) if kind == "argument" else _global_table(b, kind == "constant"), b.buffer(1)
     if kind != "constant" and b.chance(40):
         b.store(parts.operand(b), table, [Linear(b.between(0, 4))])
     with b.loop(parts.span(b, 5), [parts.operand(b)]) as loop:
-        for cell in range(b.pick(4, 5, 2)):
-            loop.yields = [parts.mix(b, loop.yields[0], b.load(table, [Linear(cell)]))]
+        for k in range(b.pick(4, 5, 2)):
+            loop.yields = [parts.mix(b, loop.yields[0], b.load(table, [Linear(k)]))]
         if b.chance(40):
-            parts.write(b, loop.yields[0], table if kind != "constant" and b.slip() else target)
+            parts.write(b, loop.yields[0], table if kind != "constant" and b.perturb() else target)
     if b.chance(20):
         parts.copy(b, target, target)
     parts.keep(b, loop.results[0])
@@ -149,8 +149,10 @@ def tables(b: Builder) -> None:
 
 def _global_table(b: Builder, is_constant: bool) -> Buffer:
     type_, point = f"memref<5x{b.element}>", ".0" * is_float(b.element)
-    cells = ", ".join(f"{b.between(0, 9)}{point}" for _ in range(5))
-    b.declarations["table"] = f'memref.global "private" {"constant " * is_constant}@table : {type_} = dense<[{cells}]>'
+    contents = ", ".join(f"{b.between(0, 9)}{point}" for _ in range(5))
+    b.declarations["table"] = (
+        f'memref.global "private" {"constant " * is_constant}@table : {type_} = dense<[{contents}]>'
+    )
     return Buffer(*b.define(f"memref.get_global @table : {type_}", type_, "g"), 1, 5)
 
 

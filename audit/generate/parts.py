@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from eqopt.audit.generate.builder import AXES, Builder
-from eqopt.audit.generate.terms import Buffer, Counter, Linear, Range, Value, is_float, names, types, width_of
+from eqopt.audit.generate.terms import Buffer, IntegerRange, Linear, Range, Value, is_float, names, types, width_of
 
 INTEGER_PREDICATES = ("slt", "eq", "ne", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 FLOAT_PREDICATES = ("olt", "oeq", "one", "oge", "ult", "ueq", "une", "uno")
@@ -53,17 +53,17 @@ def combine(b: Builder, left: Value, right: Value) -> Value:
 
 def varying(b: Builder, type_: str | None = None) -> Value:
     """A value that differs from one iteration of the open loops to the next."""
-    if not b.counters:
+    if not b.ivs:
         return operand(b, type_)
-    position = b.counters[-1]
-    for weight, counter in enumerate(b.counters[:-1]):
-        position += counter * (5 + 6 * weight)
+    position = b.ivs[-1]
+    for weight, iv in enumerate(b.ivs[:-1]):
+        position += iv * (5 + 6 * weight)
     return convert(b, b.index(position), type_ or b.element)
 
 
 def condition(b: Builder) -> Value:
-    if b.counters and b.chance(40):
-        left, right = b.index(b.pick(*b.counters)), b.constant(b.between(0, 3))
+    if b.ivs and b.chance(40):
+        left, right = b.index(b.pick(*b.ivs)), b.constant(b.between(0, 3))
     elif b.chance(40):
         return operand(b, "i1")
     else:
@@ -90,19 +90,19 @@ def span(b: Builder, most: int = 7) -> Range:
     """A loop's range: mostly constant and from zero, but also dynamic, strided, empty or of one trip."""
     lower = Linear(b.pick(0, 0, 0, 0, 1, 2))
     step = Linear(b.pick(1, 1, 1, 1, 1, 2, 3))
-    if b.slip():
+    if b.perturb():
         lower = b.symbol(-1, 3) if b.chance(60) else Linear(-1)
-    if not b.affine and b.slip():
+    if not b.affine and b.perturb():
         step = b.symbol(1, 3)
     if b.chance(25):
         return Range(lower, b.size(most), step)
-    trips = b.pick(1, 0, -2) if b.slip() else b.between(2, most)
+    trips = b.pick(1, 0, -2) if b.perturb() else b.between(2, most)
     return Range(lower, Linear(lower.constant + trips + step.constant // 2), step)
 
 
 def like(b: Builder, model: Range) -> Range:
-    """The same range, but for a slip."""
-    if not b.slip():
+    """The same range, unless it is perturbed."""
+    if not b.perturb():
         return model
     return b.pick(
         replace(model, upper=model.upper - 1),
@@ -116,9 +116,9 @@ def like(b: Builder, model: Range) -> Range:
 def inner_span(b: Builder, most: int = 4) -> Range:
     """The range of a nested loop, which may depend on the loop around it."""
     own = span(b, most)
-    if not b.counters or not b.chance(10 + b.sloppiness // 2):
+    if not b.ivs or not b.chance(10 + b.perturbation // 2):
         return own
-    outer = b.counters[-1]
+    outer = b.ivs[-1]
     return b.pick(
         replace(own, upper=outer + b.between(0, 1)),
         replace(own, lower=outer + b.between(0, 1)),
@@ -127,35 +127,35 @@ def inner_span(b: Builder, most: int = 4) -> Range:
     )
 
 
-def narrow_span(b: Builder, type_: str, unsigned: bool) -> Counter:
-    """A fixed-width range. At i8 its length, or the product of two, may not fit the counter."""
+def narrow_span(b: Builder, type_: str, unsigned: bool) -> IntegerRange:
+    """A fixed-width range. At i8 its length, or the product of two, may not fit its type."""
     if b.chance(25):
         lower, step = b.constant(b.pick(0, 1), type_), b.constant(b.pick(1, 2, 7), type_)
-        return Counter(lower, b.clamped(0 if unsigned else None, 18, type_), step, unsigned)
+        return IntegerRange(lower, b.clamped(0 if unsigned else None, 18, type_), step, unsigned)
     wide = [(120, 135, 2), (0, 200, 25), (200, 250, 5)] if unsigned else [(-100, 100, 25), (-3, 4, 1), (110, 124, 3)]
     bounds = b.pick((0, 3, 1), (1, 6, 2), (0, 12, 1), (0, 17, 1), (0, 23, 1), (5, 2, 1), *wide)
     lower, upper, step = (b.constant(bound, type_) for bound in bounds)
-    return Counter(lower, upper, step, unsigned)
+    return IntegerRange(lower, upper, step, unsigned)
 
 
 # Memory
 
 
-def subscripts(b: Builder, rank: int, counters: list[Linear] | None = None) -> list[Linear]:
-    """One counter to an axis, innermost last, but for slips: shifts, strides, reversals and fixed cells."""
-    counters = b.counters if counters is None else counters
-    if not counters:
+def subscripts(b: Builder, rank: int, ivs: list[Linear] | None = None) -> list[Linear]:
+    """One induction variable to an axis, innermost last; or perturbed: shifted, strided, reversed or fixed."""
+    ivs = b.ivs if ivs is None else ivs
+    if not ivs:
         return [Linear(b.pick(0, 0, 1, 2)) for _ in range(rank)]
-    chosen = ([Linear(0)] * rank + counters)[len(counters) :]
-    if rank == 2 and b.slip():
+    chosen = ([Linear(0)] * rank + ivs)[len(ivs) :]
+    if rank == 2 and b.perturb():
         chosen.reverse()
-    return [_stray(b, counter, counters) if b.slip() else counter for counter in chosen]
+    return [_stray(b, iv, ivs) if b.perturb() else iv for iv in chosen]
 
 
-def _stray(b: Builder, counter: Linear, counters: list[Linear]) -> Linear:
-    other = b.pick(*counters)
-    shifts = (counter + 1, counter + 1, counter + 1, counter + 2)
-    return b.pick(*shifts, Linear(b.between(0, 2)), counter * 2, counter * -1, other, counter + other)
+def _stray(b: Builder, iv: Linear, ivs: list[Linear]) -> Linear:
+    other = b.pick(*ivs)
+    shifts = (iv + 1, iv + 1, iv + 1, iv + 2)
+    return b.pick(*shifts, Linear(b.between(0, 2)), iv * 2, iv * -1, other, iv + other)
 
 
 def some_buffer(b: Builder, rank: int | None = None) -> Buffer:
@@ -184,7 +184,7 @@ def assign(b: Builder, target: Buffer, source: Buffer) -> None:
     if b.chance(25):
         update(b, value, target)
     else:
-        write(b, combine(b, value, read(b) if b.slip() else b.parameter(b.element)), target)
+        write(b, combine(b, value, read(b) if b.perturb() else b.parameter(b.element)), target)
 
 
 def allocate(b: Builder, rank: int, op: str = "alloc") -> Buffer:
@@ -193,14 +193,14 @@ def allocate(b: Builder, rank: int, op: str = "alloc") -> Buffer:
 
 
 def fill(b: Builder, buffer: Buffer) -> None:
-    """Writes every cell of a buffer, by a copy or by loops."""
+    """Writes every element of a buffer, by a copy or by loops."""
     if b.chance(50):
         copy(b, b.buffer(buffer.rank), buffer)
         return
-    counters = [b.name("i") for _ in range(buffer.rank)]
-    axes = zip(counters, AXES[buffer.rank], strict=True)
-    loops = "".join(f"affine.for {counter} = 0 to ${axis} {{ " for counter, axis in axes)
-    store = f"affine.store {b.parameter(b.element)}, {buffer.name}[{', '.join(counters)}] : {buffer.type}"
+    ivs = [b.name("i") for _ in range(buffer.rank)]
+    axes = zip(ivs, AXES[buffer.rank], strict=True)
+    loops = "".join(f"affine.for {iv} = 0 to ${axis} {{ " for iv, axis in axes)
+    store = f"affine.store {b.parameter(b.element)}, {buffer.name}[{', '.join(ivs)}] : {buffer.type}"
     b.line(loops + store + " }" * buffer.rank)
 
 
@@ -292,7 +292,7 @@ def statement(b: Builder, buffer: Buffer | None = None) -> None:
     """One statement with no loop in it, on `buffer` or on any."""
     buffer = buffer or some_buffer(b)
     kind = b.pick("write", "write", "read", "read", "update", "call", "call", "view", "copy", "guarded", "divide")
-    twins = [other for other in b.buffers if other.type == buffer.type == b.memref(other.rank) and other != buffer]
+    peers = [other for other in b.buffers if other.type == buffer.type == b.memref(other.rank) and other != buffer]
     if kind == "read":
         keep(b, read(b, buffer))
     elif kind == "update":
@@ -301,8 +301,8 @@ def statement(b: Builder, buffer: Buffer | None = None) -> None:
         some_call(b, view(b, buffer) if b.chance(25) else buffer)
     elif kind == "view":
         update(b, operand(b), view(b, buffer))
-    elif kind == "copy" and twins:
-        copy(b, *b.pick((buffer, twins[-1]), (twins[-1], buffer)))
+    elif kind == "copy" and peers:
+        copy(b, *b.pick((buffer, peers[-1]), (peers[-1], buffer)))
     elif kind == "guarded":
         with b.region(f"scf.if {condition(b)}"):
             update(b, division(b) if b.chance(25) else operand(b), buffer)

@@ -35,7 +35,7 @@ def _init(b: Builder, kind: str, type_: str) -> Value:
 
 
 def _reduce(b: Builder, kinds: list[str], inits: list[Value], shape: str) -> list[Value]:
-    span = parts.inner_span(b) if b.counters else parts.span(b, 9 if shape == "flat" else 5)
+    span = parts.inner_span(b) if b.ivs else parts.span(b, 9 if shape == "flat" else 5)
     with b.loop(span, inits) as loop:
         if shape == "chained":
             loop.yields = _reduce(b, kinds, loop.carried, "flat")
@@ -51,19 +51,19 @@ def _reduce(b: Builder, kinds: list[str], inits: list[Value], shape: str) -> lis
 
 def _term(b: Builder, type_: str) -> Value:
     if type_ == b.element:
-        return parts.varying(b) if b.chance(20) else parts.read(b, parts.some_buffer(b, len(b.counters)))
-    buffer, position = parts.some_buffer(b, 1), b.counters[-1] - min(b.counters[-1].low, 0)
+        return parts.varying(b) if b.chance(20) else parts.read(b, parts.some_buffer(b, len(b.ivs)))
+    buffer, position = parts.some_buffer(b, 1), b.ivs[-1] - min(b.ivs[-1].low, 0)
     b.reach("length", position.high + 2)
     return b.define(f"vector.load {buffer.name}[{b.index(position)}] : {buffer.type}, {type_}", type_)
 
 
 def _step(b: Builder, kind: str, total: Value, term: Value, everything: list[Value]) -> Value:
-    slip = b.pick("subtract", "scale", "old", "new", "feed", "twice", "other") if b.slip() else ""
-    if slip == "subtract":
+    variant = b.pick("subtract", "scale", "old", "new", "feed", "twice", "other") if b.perturb() else ""
+    if variant == "subtract":
         kind = "subf" if is_float(total.type) else "subi"
-    elif slip == "scale":
+    elif variant == "scale":
         return parts.mix(b, total, term)
-    elif slip == "feed":
+    elif variant == "feed":
         term = parts.combine(b, term, b.pick(*everything))
     flags = ""
     if kind in ("addf", "mulf") and not b.chance(30):
@@ -71,10 +71,10 @@ def _step(b: Builder, kind: str, total: Value, term: Value, everything: list[Val
     elif kind in ("addi", "muli") and b.chance(20):
         flags = f" overflow<{b.pick('nsw', 'nsw', 'nuw')}>"
     new = b.binary(kind, *b.pick((total, term), (term, total)), flags)
-    if slip in ("old", "new"):  # a prefix sum
-        parts.keep(b, total if slip == "old" else new)
-    elif slip == "twice":
+    if variant in ("old", "new"):  # a prefix sum
+        parts.keep(b, total if variant == "old" else new)
+    elif variant == "twice":
         new = b.binary(kind, new, b.pick(term, total), flags)
-    elif slip == "other":
+    elif variant == "other":
         new = parts.combine(b, new, term)
     return new

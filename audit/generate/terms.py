@@ -116,7 +116,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Counter:
+class IntegerRange:
     """The range of an scf.for over a fixed-width integer."""
 
     lower: Value
@@ -129,7 +129,7 @@ class Counter:
 class Loop:
     """An open loop. Its body replaces `yields`, which at first passes the carried values on unchanged."""
 
-    counter: Value
+    iv: Value
     carried: list[Value]
     yields: list[Value]
     results: list[Value]

@@ -34,7 +34,7 @@ def tiles(b: Builder) -> None:
 
 
 def _tile(b: Builder, span: Range, total: Value) -> Value:
-    start = b.counters[-1]
+    start = b.ivs[-1]
     kind = b.pick("value", "value", "points", "halo", "tiles")
     if kind == "value":
         return parts.mix(b, total, _clamp(b, span))
@@ -45,22 +45,22 @@ def _tile(b: Builder, span: Range, total: Value) -> Value:
     else:
         inner = Range(Linear(0), span.step, Linear(2), ceiling=span.upper - start)
     with b.loop(inner, [total]) as loop:
-        term = _clamp(b, inner) if kind == "tiles" else loop.counter
+        term = _clamp(b, inner) if kind == "tiles" else loop.iv
         loop.yields = [parts.mix(b, loop.carried[0], term)]
     return loop.results[0]
 
 
 def _clamp(b: Builder, span: Range) -> Value:
-    """A minimum or maximum of the innermost counter, on the edge of being decided."""
-    counter = b.counters[-1]
+    """A minimum or maximum of the innermost induction variable, on the edge of being decided."""
+    iv = b.ivs[-1]
     kind, first, second = b.pick(
-        ("min", span.step, span.upper - counter),
-        ("min", span.step, span.upper - counter),
-        ("min", counter + span.step, span.upper),
-        ("min", counter, span.upper - 1),
-        ("max", counter, span.lower),
-        ("max", counter - span.lower, Linear(0)),
-        ("max", span.upper - counter, span.step),
+        ("min", span.step, span.upper - iv),
+        ("min", span.step, span.upper - iv),
+        ("min", iv + span.step, span.upper),
+        ("min", iv, span.upper - 1),
+        ("max", iv, span.lower),
+        ("max", iv - span.lower, Linear(0)),
+        ("max", span.upper - iv, span.step),
     )
     operands = b.pick([first, second + _nudge(b)], [second + _nudge(b), first])
     if b.chance(15):
@@ -69,17 +69,17 @@ def _clamp(b: Builder, span: Range) -> Value:
 
 
 def _nudge(b: Builder) -> int:
-    return b.pick(-1, 1) if b.slip() else 0
+    return b.pick(-1, 1) if b.perturb() else 0
 
 
 def _parallel(b: Builder, span: Range) -> None:
-    counter, target = b.name("i"), b.buffer(1)
+    iv, target = b.name("i"), b.buffer(1)
     if b.affine:
         lower, upper, step = (bound.text() for bound in (span.lower, span.upper, span.step))
-        header = f"affine.parallel ({counter}) = ({lower}) to ({upper}) step ({step})"
+        header = f"affine.parallel ({iv}) = ({lower}) to ({upper}) step ({step})"
     else:
         lower, upper, step = (b.index(bound).name for bound in (span.lower, span.upper, span.step))
-        header = f"scf.{b.pick('parallel', 'forall')} ({counter}) = ({lower}) to ({upper}) step ({step})"
+        header = f"scf.{b.pick('parallel', 'forall')} ({iv}) = ({lower}) to ({upper}) step ({step})"
     with b.region(header):
-        b.counters.append(Linear.of(counter, span.lower.low, span.upper.high - 1, "dim" if b.affine else "none"))
-        b.store(parts.convert(b, _clamp(b, span), b.element), target, b.counters)
+        b.ivs.append(Linear.of(iv, span.lower.low, span.upper.high - 1, "dim" if b.affine else "none"))
+        b.store(parts.convert(b, _clamp(b, span), b.element), target, b.ivs)

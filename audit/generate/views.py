@@ -11,7 +11,7 @@ from eqopt.audit.generate.builder import Builder
 from eqopt.audit.generate.terms import names
 from eqopt.audit.semantics.memrefs import row_major
 
-CELLS = 12
+ELEMENTS = 12
 Known = Sequence[int | None]  # what a type tells of some numbers
 
 
@@ -36,7 +36,7 @@ class _View(NamedTuple):
 
 def chains(b: Builder) -> None:
     """Casts, subviews, transposes and reshapes of each other, which are then measured, accessed and copied."""
-    view = _plain(b.pick([CELLS], [3, 4], [2, 3, 2], [2, 1, 6]))
+    view = _plain(b.pick([ELEMENTS], [3, 4], [2, 3, 2], [2, 1, 6]))
     view = view._replace(name=b.argument(view.type(b), "m").name)
     for _ in range(b.between(2, 4)):
         step = b.pick(_cast, _cast, _cast, _subview, _transpose, _collapse, _expand, _reinterpret)
@@ -128,7 +128,7 @@ def _expand(b: Builder, view: _View) -> _View:
 
 
 def _reinterpret(b: Builder, view: _View) -> _View:
-    size = b.between(1, CELLS)
+    size = b.between(1, ELEMENTS)
     result = _plain([size], _hidden(b, [size]))
     details = f" to offset: [0], sizes: {_operands(b, [size], result.shape)}, strides: [1]"
     return _define(b, "reinterpret_cast", view, details, result)
@@ -143,8 +143,8 @@ def _use(b: Builder, view: _View) -> None:
         other = other._replace(name=b.argument(other.type(b), "m").name)
         source, target = b.pick((view, other), (other, view))
         b.line(f"memref.copy {source.name}, {target.name} : {source.type(b)} to {target.type(b)}")
-    cell = f"{view.name}[{names([b.constant(b.between(0, size - 1)) for size in view.sizes])}] : {type_}"
+    place = f"{view.name}[{names([b.constant(b.between(0, size - 1)) for size in view.sizes])}] : {type_}"
     if b.chance(50):
-        b.line(f"memref.store {parts.operand(b)}, {cell}")
+        b.line(f"memref.store {parts.operand(b)}, {place}")
     else:
-        b.returned.append(b.define(f"memref.load {cell}", b.element))
+        b.returned.append(b.define(f"memref.load {place}", b.element))

@@ -16,7 +16,7 @@ class Storage(NamedTuple):
     """Memory that the caller owns. With a `symbol` it is that global."""
 
     element: Type
-    cells: tuple[Datum, ...]
+    contents: tuple[Datum, ...]
     symbol: str | None = None
 
 
@@ -48,8 +48,8 @@ class Seen(NamedTuple):
     """One value or buffer, as an observer sees it."""
 
     label: str
-    type: Type  # of a cell
-    cells: list[Datum] | None  # None for a memref that is freed or poison
+    type: Type  # of an element
+    contents: list[Datum] | None  # None for a memref that is freed or poison
     sizes: tuple[int, ...] | None = None  # None unless it is a memref
     place: object = None  # which of the caller's memory it is; for a new buffer, the first result that has it
     around: Mapping[int, Datum] = {}  # the rest of its allocation, by distance from its first element
@@ -114,8 +114,11 @@ class Behaviour:
         """Each one that the run shows, with a key for where it does."""
         for moment, all_seen in enumerate([self.results + self.memory, *(event.seen for event in self.trace)]):
             for seen in all_seen:
-                for place, cell in (*enumerate(seen.cells or ()), *(((k,), cell) for k, cell in seen.around.items())):
-                    for lane, scalar in enumerate(cell if isinstance(cell, tuple) else [cell]):
+                for place, item in (
+                    *enumerate(seen.contents or ()),
+                    *(((k,), item) for k, item in seen.around.items()),
+                ):
+                    for lane, scalar in enumerate(item if isinstance(item, tuple) else [item]):
                         yield (moment, seen.label, place, lane), scalar
 
 

@@ -68,7 +68,7 @@ class Code:
         apply, read = compile_map(applied.map, self.slots(applied.operands)), self.reader(applied.operands)
 
         def noted(frame: Frame) -> list[Any]:
-            self.machine.leeway.note_terms(read(frame))
+            self.machine.relaxation.note_terms(read(frame))
             return apply(frame)
 
         return noted if self.machine.lenient and any(isinstance(e, Binary) for e in applied.map.results) else apply

@@ -150,29 +150,29 @@ def _while(code: Code, op: Op) -> Step:
 def _range(code: Code, axis: Axis) -> Callable[[Frame], range]:
     lower, upper, steps = map(code.map, axis)
 
-    def counter(frame: Frame) -> range:
+    def span(frame: Frame) -> range:
         start, stop, step = max(map(_decided, lower(frame))), min(map(_decided, upper(frame))), _decided(*steps(frame))
         if step <= 0:
             raise Undefined(f"a loop has the step {step}")
         if max(abs(start), abs(stop), step) >= LOOP_LIMIT:
-            raise OutOfModel("a loop bound is so large that the counter may overflow")
+            raise OutOfModel("a loop bound is so large that the induction variable may overflow")
         return range(start, stop, step)
 
-    return counter
+    return span
 
 
-def _narrow_counter(code: Code, op: Op) -> Callable[[Frame], Iterator[int]]:
-    """The counter of an scf.for that is unsigned or not an index. It wraps, as the lowered loop's does."""
+def _wrapping_range(code: Code, op: Op) -> Callable[[Frame], Iterator[int]]:
+    """Of an scf.for that is unsigned or not on `index`. Its induction variable wraps, as the lowered loop's does."""
     read, type_ = code.reader(op.operands[:3]), op.operands[0].type
     width = width_of(type_)
     sign = 0 if "unsignedCmp" in op.properties else 1 << (width - 1)
 
-    def counter(frame: Frame) -> Iterator[int]:
+    def span(frame: Frame) -> Iterator[int]:
         bits, stop, step = map(_decided, read(frame))
         if step == 0 or step & sign:
             raise Undefined(f"a loop has the step {signed(step, width)}")
         if type_ == INDEX and max(bits, stop, step) >= LOOP_LIMIT:
-            raise OutOfModel("a loop bound is so large that the counter may overflow")
+            raise OutOfModel("a loop bound is so large that the induction variable may overflow")
         if ((stop ^ sign) - (bits ^ sign)) // step > 4 * code.machine.steps:
             raise Stop(Ending.TOO_LONG)
         while bits ^ sign < stop ^ sign:
@@ -180,19 +180,19 @@ def _narrow_counter(code: Code, op: Op) -> Callable[[Frame], Iterator[int]]:
             code.machine.may_not_end |= (bits ^ sign) + step >= 1 << width
             bits = (bits + step) % (1 << width)
 
-    return counter
+    return span
 
 
 def _for(code: Code, op: Op) -> Step:
     (axis,), inits = loop_parts(op)
     block, machine = op.regions[0].blocks[0], code.machine
     is_plain = block.arguments[0].type == INDEX and "unsignedCmp" not in op.properties
-    counter: Callable[[Frame], Iterable[int]] = _range(code, axis) if is_plain else _narrow_counter(code, op)
+    span: Callable[[Frame], Iterable[int]] = _range(code, axis) if is_plain else _wrapping_range(code, op)
     read, write, body = code.reader(inits), code.writer(op.results), code.block(block)
     mask = (1 << width_of(block.arguments[0].type)) - 1
 
     def step(frame: Frame) -> None:
-        carried, values = read(frame), counter(frame)
+        carried, values = read(frame), span(frame)
         if isinstance(values, range) and len(values) > machine.steps:
             raise Stop(Ending.TOO_LONG)
         for value in values:
@@ -205,7 +205,7 @@ def _for(code: Code, op: Op) -> Step:
 def _parallel(code: Code, op: Op) -> Step:
     axes, inits = loop_parts(op)
     block, machine = op.regions[0].blocks[0], code.machine
-    counters, read, body = [_range(code, axis) for axis in axes], code.reader(inits), code.block(block)
+    spans, read, body = [_range(code, axis) for axis in axes], code.reader(inits), code.block(block)
     kinds = reductions(op)
     regions = [code.block(region.blocks[0]) for region in block.ops[-1].regions] if inits else []
 
@@ -215,7 +215,7 @@ def _parallel(code: Code, op: Op) -> Step:
         return regions[k](frame, (total, part))[0]
 
     def run(frame: Frame) -> Sequence[Datum]:
-        ranges = [counter(frame) for counter in counters]
+        ranges = [span(frame) for span in spans]
         totals = [identity for _, identity in kinds] or read(frame)
         if math.prod(map(len, ranges)) > machine.steps:
             raise Stop(Ending.TOO_LONG)
@@ -223,9 +223,9 @@ def _parallel(code: Code, op: Op) -> Step:
             machine.races.loops.append(({}, {}))
             for point in product(*(values[::-1] if machine.backwards else values for values in ranges)):
                 parts = body(frame, [machine.index(value) for value in point])
-                machine.leeway.unordered = True
+                machine.relaxation.unordered = True
                 totals = [combine(frame, k, total, parts[k]) for k, total in enumerate(totals)]
-                machine.leeway.unordered = False
+                machine.relaxation.unordered = False
                 machine.races.end_iteration()
             machine.races.loops.pop()
         return totals

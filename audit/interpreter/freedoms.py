@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from eqopt.audit.interpreter.leeway import Leeway
+from eqopt.audit.interpreter.relaxation import Relaxation
 from eqopt.audit.interpreter.values import from_number
 from eqopt.audit.semantics.engine import Datum
 from eqopt.frontend.meaning import POISON, bind, is_exact
@@ -28,7 +28,7 @@ def freedoms_of(scalar: Datum) -> frozenset[str]:
 
 
 @dataclass
-class Freedoms(Leeway):
+class Freedoms(Relaxation):
     """Keeps every result, and marks it with the freedoms of the ops that it came from.
 
     `contract` only lets a product fuse with a sum, and `arcp` only lets a quotient become a product. With those

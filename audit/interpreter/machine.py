@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from eqopt.audit.interpreter.behaviour import Alignment, Behaviour, Ending, Event, Inputs, Seen, Stop, Window
-from eqopt.audit.interpreter.leeway import Leeway
 from eqopt.audit.interpreter.memory import Buffer, address, addresses, writable
 from eqopt.audit.interpreter.races import READ, WRITE, Races
+from eqopt.audit.interpreter.relaxation import Relaxation
 from eqopt.audit.interpreter.values import draw
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, View
 from eqopt.audit.semantics.layout import OutOfModel, alignment_of, bytes_of, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import whole_view
-from eqopt.audit.semantics.scope import Scope, initial_cells, is_private, type_of_global
+from eqopt.audit.semantics.scope import Scope, initial_contents, is_private, type_of_global
 from eqopt.frontend.attributes import UnitAttr
 from eqopt.frontend.interfaces import PARALLEL
 from eqopt.frontend.ir import Op
@@ -23,7 +23,7 @@ from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, bind, is_exact
 from eqopt.frontend.meaning.scalars import Function, Signature, signed
 from eqopt.frontend.types import FloatType, IndexType, MemRefType, Type
 
-CELLS_PER_STEP = 8  # what work on a whole buffer costs
+ELEMENTS_PER_STEP = 8  # what work on a whole buffer costs
 UNKNOWN_SIZE = 5  # of each dynamic axis of a memref that unknown code returns
 
 
@@ -35,15 +35,15 @@ class Machine:
         self._functions: dict[tuple[str, Type, Op | None], Function] = {}
         self._constants: dict[str, View] = {}
         self.may_race = any(op.name in PARALLEL for op in scope.module.walk())
-        self.reset(0, 0, Leeway(), backwards=False)
+        self.reset(0, 0, Relaxation(), backwards=False)
 
-    def reset(self, steps: int, seed: int, leeway: Leeway, backwards: bool) -> None:
-        self.steps, self.seed, self.leeway, self.backwards = steps, seed, leeway, backwards
+    def reset(self, steps: int, seed: int, relaxation: Relaxation, backwards: bool) -> None:
+        self.steps, self.seed, self.relaxation, self.backwards = steps, seed, relaxation, backwards
         self.behaviour = Behaviour()
         self.races = Races()
         self.behaviour.races = self.races.found
         self.depth = 0
-        self.may_not_end = False  # a loop's counter has wrapped
+        self.may_not_end = False  # a loop's induction variable has wrapped
         self.borrowed: dict[str, View] = {}  # memory of the caller or of unknown code
         self.held: dict[str, View] = {}  # all that unknown code was given or gave
         self._returned: dict[Type, list[View]] = {}  # by unknown code, which may return one again
@@ -56,10 +56,10 @@ class Machine:
         """The arguments, with their memory set up."""
         buffers, arguments = [], []
         self._used_globals = inputs.used_globals
-        for k, (element, cells, symbol) in enumerate(inputs.storages):
-            self.spend(len(cells))
+        for k, (element, contents, symbol) in enumerate(inputs.storages):
+            self.spend(len(contents))
             if symbol is None:
-                buffers.append(Buffer(element, list(cells), "argument", f"storage {k}"))
+                buffers.append(Buffer(element, list(contents), "argument", f"storage {k}"))
             else:
                 buffers.append(self.global_view(symbol).buffer)
         for k, datum in enumerate(inputs.arguments):
@@ -73,10 +73,10 @@ class Machine:
                 self._escaped[self.global_view(name)] = f"@{name}"
         return arguments
 
-    def spend(self, cells: int) -> None:
-        if cells // CELLS_PER_STEP > self.steps:
+    def spend(self, elements: int) -> None:
+        if elements // ELEMENTS_PER_STEP > self.steps:
             raise Stop(Ending.TOO_LONG)
-        self.steps -= cells // CELLS_PER_STEP
+        self.steps -= elements // ELEMENTS_PER_STEP
 
     # Pure ops
 
@@ -84,7 +84,7 @@ class Machine:
         op = with_fast_math(op) if self.fast_math else op
         function = bind(*op)
         if self.lenient and any(isinstance(type_, FloatType) for type_ in op.operand_types):
-            return lambda *operands: self.leeway.apply(op, function, operands)
+            return lambda *operands: self.relaxation.apply(op, function, operands)
         if is_exact(op.name):
             return function
 
@@ -114,7 +114,7 @@ class Machine:
             raise Undefined(why)
 
     def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
-        self.leeway.note_terms([wrapped])
+        self.relaxation.note_terms([wrapped])
         if checked is POISON and wrapped is not POISON:
             raise OutOfModel("an affine expression overflows")
 
@@ -124,7 +124,7 @@ class Machine:
         place = address(view, indices)
         if self.races.loops:
             self.races.note(view.buffer, place, READ)
-        return view.buffer.cells[place]
+        return view.buffer.contents[place]
 
     def store(self, view: View, indices: Sequence[int], datum: Datum) -> None:
         place = address(view, indices)
@@ -146,7 +146,7 @@ class Machine:
         buffer = Buffer(type_.element, [], kind, alignment=alignment)
         view = whole_view(buffer, type_, sizes)
         self.spend(view.extent)
-        buffer.cells = [poison_of(type_.element)] * view.extent
+        buffer.contents = [poison_of(type_.element)] * view.extent
         if kind == "stack":
             self.stack.append(buffer)
         return view
@@ -173,9 +173,9 @@ class Machine:
         reads, writes = self._addresses(source), self._addresses(target)
         if reads != writes and not self.apart(source, target):
             raise Stop(Ending.UNSPECIFIED, "memref.copy between views that overlap")
-        cells = writable(target) if writes else []
+        contents = writable(target) if writes else []
         for read, write in zip(reads, writes, strict=True):
-            cells[write] = source.buffer.cells[read]
+            contents[write] = source.buffer.contents[read]
             if self.races.loops:
                 self.races.note(source.buffer, read, READ)
                 self.races.note(target.buffer, write, WRITE)
@@ -189,14 +189,14 @@ class Machine:
         sizes = [size or 0 for size in type_.shape or ()]
         view = self.allocate(type_, sizes, "constant" if is_constant else "global", alignment_of(op))
         view.buffer.name = "a constant" if is_constant else f"@{name}"
-        is_used, cells = self._used_globals and not is_constant, initial_cells(op)
-        if cells is not None and not is_used:
-            view.buffer.cells = cells
+        is_used, contents = self._used_globals and not is_constant, initial_contents(op)
+        if contents is not None and not is_used:
+            view.buffer.contents = contents
         elif is_used or not isinstance(initial, UnitAttr):
-            view.buffer.cells = draw(Random(f"{self.seed} {name}"), type_.element, "small", view.extent)
+            view.buffer.contents = draw(Random(f"{self.seed} {name}"), type_.element, "small", view.extent)
             if initial is not None and not is_used:
                 self.behaviour.guessed.add(f"the initial value of @{name}")
-        (self._constants if is_constant and cells is not None else self._globals)[name] = view
+        (self._constants if is_constant and contents is not None else self._globals)[name] = view
         return view
 
     # The outside world
@@ -214,17 +214,17 @@ class Machine:
         if whole and buffer.kind != "constant" and len(places) < datum.extent:
             self.spend(datum.extent)
             others = set(range(datum.base, datum.base + datum.extent)).difference(places)
-            around = {k - datum.base - datum.offset: buffer.cells[k] for k in sorted(others)}
-        cells = [buffer.cells[k] for k in places]
+            around = {k - datum.base - datum.offset: buffer.contents[k] for k in sorted(others)}
+        contents = [buffer.contents[k] for k in places]
         alignment = 1 if buffer.kind == "global" else buffer.alignment  # a global's is compared with its symbol
-        return Seen(label, type_.element, cells, datum.sizes, place, around, alignment)
+        return Seen(label, type_.element, contents, datum.sizes, place, around, alignment)
 
     def see_results(self, data: Sequence[Datum], types: Sequence[Type]) -> list[Seen]:
         """The caller owns a returned buffer from the heap, and sees which results share it."""
         seen = [self.see(f"result {k}", *pair) for k, pair in enumerate(zip(data, types, strict=True))]
         buffers = [datum.buffer if isinstance(datum, View) else None for datum in data]
         return [
-            each._replace(place=buffers.index(buffer)) if each.cells and buffer and buffer.kind == "heap" else each
+            each._replace(place=buffers.index(buffer)) if each.contents and buffer and buffer.kind == "heap" else each
             for each, buffer in zip(seen, buffers, strict=True)
         ]
 
@@ -257,13 +257,13 @@ class Machine:
         earlier = [(name, view) for view, name in self._escaped.items() if view.buffer.live and view not in operands]
         event.seen.extend(self.see_views(earlier))
         self.behaviour.may_synchronize |= bool(self.races.loops)
-        self.steps -= 20 * (1 + len(earlier))  # each view takes as long as a call, however few its cells
+        self.steps -= 20 * (1 + len(earlier))  # each view takes as long as a call, however few its elements
         for key, view in (*earlier, *given.items()):
             if view.buffer.live and view.buffer.kind != "constant":
                 random, places = Random(f"{self.seed} {number} {key}"), self._addresses(view)
                 for k, datum in enumerate(draw(random, view.buffer.element, "small", len(places))):
                     if random.random() < 0.5:
-                        view.buffer.cells[places[k]] = datum
+                        view.buffer.contents[places[k]] = datum
                         if isinstance(key, int):
                             event.writes.append((key, k, datum))
         for k, view in given.items():
@@ -290,5 +290,5 @@ class Machine:
             return draw(random, type_, "tiny" if isinstance(type_, IndexType) else "small", 1)[0]
         sizes = [UNKNOWN_SIZE if size is None else size for size in type_.shape or ()]
         view = self.allocate(type_, sizes, "heap")
-        view.buffer.cells = draw(random, type_.element, "small", view.extent)
+        view.buffer.contents = draw(random, type_.element, "small", view.extent)
         return view

@@ -14,7 +14,7 @@ from eqopt.frontend.types import Type
 @dataclass(eq=False, slots=True)
 class Buffer:
     element: Type
-    cells: list[Datum]
+    contents: list[Datum]
     kind: str  # "heap", "stack", "argument", "global" or "constant"
     name: str | None = None  # of memory that the caller knows
     live: bool = True
@@ -44,8 +44,8 @@ def writable(view: View) -> list[Datum]:
     if view.buffer.kind == "constant":
         raise Undefined("a write to a constant global")
     view.buffer.written = True
-    cells: list[Datum] = view.buffer.cells
-    return cells
+    contents: list[Datum] = view.buffer.contents
+    return contents
 
 
 def addresses(view: View) -> list[int]:

@@ -8,8 +8,8 @@ from eqopt.audit.interpreter.affine import Frame
 from eqopt.audit.interpreter.behaviour import Behaviour, Ending, Inputs, Stop
 from eqopt.audit.interpreter.code import Body, Code
 from eqopt.audit.interpreter.control import compile_region
-from eqopt.audit.interpreter.leeway import Leeway
 from eqopt.audit.interpreter.machine import Machine
+from eqopt.audit.interpreter.relaxation import Relaxation
 from eqopt.audit.interpreter.statements import translate
 from eqopt.audit.semantics.engine import Datum, View
 from eqopt.audit.semantics.layout import OutOfModel
@@ -23,7 +23,7 @@ TOO_DEEP = f"calls nest over {DEEPEST_CALL} deep"
 
 
 class Interpreter:
-    """Compiles each function once, on first use. Only a `lenient` interpreter heeds a Leeway."""
+    """Compiles each function once, on first use. Only a `lenient` interpreter heeds a Relaxation."""
 
     def __init__(self, module: Op, fast_math: bool = False, lenient: bool = False) -> None:
         self._machine = Machine(Scope(module), fast_math, lenient)
@@ -35,12 +35,12 @@ class Interpreter:
         inputs: Inputs,
         steps: int = DEFAULT_STEPS,
         watched: Sequence[str] = (),
-        leeway: Leeway | None = None,
+        relaxation: Relaxation | None = None,
         backwards: bool = False,
     ) -> Behaviour:
         """A step is about one op. `watched` names the globals to report; `backwards` reverses parallel loops."""
         machine = self._machine
-        machine.reset(steps, inputs.seed, leeway or Leeway(), backwards)
+        machine.reset(steps, inputs.seed, relaxation or Relaxation(), backwards)
         behaviour = machine.behaviour
         try:
             function, arguments = machine.scope.find(name), machine.enter(inputs, watched)

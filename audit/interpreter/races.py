@@ -1,4 +1,4 @@
-"""Finds cells that two iterations of a parallel loop both touch, in ways that may not overlap in time."""
+"""Finds memory locations that two iterations of a parallel loop both touch, in ways that may not overlap in time."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ class Races:
         self.found: set[str | None] = set()  # names of buffers; None for those that the program allocated
 
     def note(self, buffer: Buffer, place: int, kind: int) -> None:
-        cell, kind = (buffer, place), ATOMIC if self.atomic else kind
+        location, kind = (buffer, place), ATOMIC if self.atomic else kind
         for earlier, current in self.loops:
-            if earlier.get(cell, 0) & _CONFLICTS[kind]:
+            if earlier.get(location, 0) & _CONFLICTS[kind]:
                 self.found.add(buffer.name)
-            current[cell] = current.get(cell, 0) | kind
+            current[location] = current.get(location, 0) | kind
 
     def end_iteration(self) -> None:
         earlier, current = self.loops[-1]
-        for cell, kinds in current.items():
-            earlier[cell] = earlier.get(cell, 0) | kinds
+        for location, kinds in current.items():
+            earlier[location] = earlier.get(location, 0) | kinds
         current.clear()

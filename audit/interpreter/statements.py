@@ -172,7 +172,7 @@ def _access(code: Code, op: Op) -> Step:
     def load(frame: Frame) -> None:
         view = frame[source]
         where = address(view, indices(frame))
-        frame[moved] = view.buffer.cells[where]
+        frame[moved] = view.buffer.contents[where]
 
     def store(frame: Frame) -> None:
         view = frame[source]

@@ -52,7 +52,7 @@ class Engine(Protocol):
         """Behaviour is undefined unless the element's address is a multiple of this many bytes."""
 
     def apart(self, a: View, b: View) -> Any:
-        """Whether the two share no cell."""
+        """Whether the two share no element."""
 
     def free(self, view: View) -> None: ...
 

@@ -33,7 +33,7 @@ from eqopt.frontend.types import I1, ComplexType, FloatType, MemRefType, TensorT
 
 T = TypeVar("T")
 
-# An `index` loop counter does not overflow. Bounds and steps below this keep their sums and differences in range too.
+# An `index` induction variable does not overflow. Bounds and steps below this keep sums and differences in range too.
 LOOP_LIMIT = 1 << 62
 MOST_LANES = 1 << 16
 
@@ -146,7 +146,7 @@ class Applied(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """A counter that runs from the greatest result of `lower` to the least of `upper`."""
+    """An induction variable that runs from the greatest result of `lower` to the least of `upper`."""
 
     lower: Applied
     upper: Applied
@@ -160,7 +160,7 @@ def _bound(source: int | Value) -> Applied:
 
 
 def loop_parts(op: Op) -> tuple[list[Axis], list[Value]]:
-    """The counters and the inits of a counted loop."""
+    """The axes and the inits of a counted loop."""
     properties = op.properties
     if op.name == "scf.for":
         return [Axis(*map(_bound, op.operands[:3]))], op.operands[3:]

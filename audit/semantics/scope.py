@@ -49,7 +49,7 @@ def type_of_global(op: Op) -> MemRefType:
     return attribute.type
 
 
-def initial_cells(global_: Op) -> list[Datum] | None:
+def initial_contents(global_: Op) -> list[Datum] | None:
     """None unless they are written out as numbers, for a buffer with the identity layout."""
     initial, type_ = global_.properties.get("initial_value"), type_of_global(global_)
     if type_.layout is not None or ("constant" in global_.properties and may_be_replaced(global_)):

@@ -97,8 +97,8 @@ def _deletions(draft: Draft, op: Op) -> Changes:
 
     if op.name == "arith.constant":
         earlier = draft.block[op].ops[: draft.block[op].ops.index(op)]
-        twins = [other.results[0] for other in earlier if other.name == op.name and other.properties == op.properties]
-        yield from (partial(delete, [twin]) for twin in twins[:1])
+        equal = [other.results[0] for other in earlier if other.name == op.name and other.properties == op.properties]
+        yield from (partial(delete, [value]) for value in equal[:1])
         return
     if len(needed) == 1:
         arguments = [value for value in blocks_of(function)[0].arguments if value.type == needed[0].type]

@@ -226,7 +226,7 @@ class Executor(State):
         return nest([], [identity for _, identity in kinds] or self._read(inits))
 
     def _wrapping(self, op: Op, data: Data) -> Data:
-        """An scf.for whose counter is unsigned or narrow."""
+        """An scf.for whose induction variable is unsigned or narrow."""
         width, is_unsigned = width_of(op.operands[0].type), "unsignedCmp" in op.properties
         start, stop, step = (z3.BitVecVal(n, width) if isinstance(n, int) else n for n in map(self.decided, data[:3]))
         less = z3.ULT if is_unsigned else lambda a, b: a < b

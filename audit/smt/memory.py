@@ -15,16 +15,16 @@ from eqopt.frontend.types import Type
 MOST_STORES = 2048  # in one chain of array writes
 
 
-class Cells:
+class Contents:
     """An array of scalars. Writes to constant addresses wait in a dict, so static code never meets array theory."""
 
     def __init__(self, domain: Domain, type_: Type, name: str | None) -> None:
-        """Named cells start with any contents but poison, and others as unwritten."""
+        """With a name it starts with anything but poison, and otherwise unwritten."""
         self.domain, self.type = domain, type_
         sort = domain.sort(type_)
         self.initial = z3.Array(name, WORD, sort) if name else z3.K(WORD, domain.term(0, type_).value)
         self.values = self.initial
-        self.poison: Expr = FALSE if name else TRUE  # of every cell, until an array is needed
+        self.poison: Expr = FALSE if name else TRUE  # of every element, until an array is needed
         self.pending: dict[int, Datum] = {}
 
     def _poison_array(self) -> Expr:
@@ -65,24 +65,24 @@ class Cells:
         return [self.values, self._poison_array()]
 
     def overwrite(self, guard: Expr, name: str, world: Expr) -> None:
-        """Gives every cell contents that depend on the state of the outside world."""
+        """Gives every scalar a value that depends on the state of the outside world."""
         values, poison = (z3.Function(f"{name} {old.sort()}", WORD, old.sort())(world) for old in self.arrays())
         self.values = pick(guard, values, self.values)
         if self.poison is not FALSE:
             self.poison = pick(guard, poison, self._poison_array())
 
-    def refined_by(self, other: Cells) -> Expr:
+    def refined_by(self, other: Contents) -> Expr:
         """To be negated: it may hold a free address."""
         untouched = self.values is self.initial and other.values is other.initial
         places = sorted(self.pending | other.pending) if untouched else [z3.FreshConst(WORD)]
-        pairs = [[self.domain.term(cells.read(place), self.type) for cells in (self, other)] for place in places]
+        pairs = [[self.domain.term(contents.read(place), self.type) for contents in (self, other)] for place in places]
         return both(*(refines(*pair) for pair in pairs))
 
 
 @dataclass(eq=False)
 class Buffer:
     element: Type
-    cells: Cells  # an element takes one cell for each lane
+    contents: Contents  # one scalar for each lane of each element
     kind: str  # "heap", "stack", "caller" or "constant"
     name: str | None = None  # of the caller's memory
     live: Expr = TRUE

@@ -25,7 +25,7 @@ from eqopt.frontend.types import MemRefType, Type
 
 SIZE_BITS = 4  # of an argument's dynamic size
 BASE_BITS = 32  # of its place in the memory that aliased arguments share
-MOST_CELLS = 20_000  # that are read out of a model
+MOST_ELEMENTS = 20_000  # that are read out of a model
 OUT_OF_TIME = "the solver ran out of time"
 UNCONFIRMED = "the solver sees a difference that the interpreter does not confirm"
 
@@ -134,7 +134,7 @@ def _owned_alike(olds: Sequence[Datum], news: Sequence[Datum]) -> list[Expr]:
 def _still_holds(old: Buffer, new: Buffer) -> Expr:
     if old.element != new.element or new.alignment % old.alignment:
         return FALSE
-    return both(new.live, old.cells.refined_by(new.cells))
+    return both(new.live, old.contents.refined_by(new.contents))
 
 
 class _Attempt:
@@ -199,7 +199,9 @@ class _Attempt:
         types = type_of_function(old.scope.find(self.question.function)).results
         same = list(map(self._refines, self.before.results, self.after.results, types))
         same += _owned_alike(self.before.results, self.after.results)
-        same += [buffer.cells.refined_by(self.after.memory[name].cells) for name, buffer in self.before.memory.items()]
+        same += [
+            buffer.contents.refined_by(self.after.memory[name].contents) for name, buffer in self.before.memory.items()
+        ]
         held = zip(old.escaped, new.escaped, strict=False)  # where the lists differ, so do the worlds
         same += [either(negate(a.live), _still_holds(a, b)) for a, b in held if a.kind == "heap"]
         outside = [a == b for a, b in ((old.world, new.world), (old.aborted, new.aborted)) if not a.eq(b)]
@@ -223,7 +225,10 @@ class _Attempt:
         else:
             lift = state.domain.term
             alike = [
-                refines(lift(a.buffer.cells.read(here), type_.element), lift(b.buffer.cells.read(there), type_.element))
+                refines(
+                    lift(a.buffer.contents.read(here), type_.element),
+                    lift(b.buffer.contents.read(there), type_.element),
+                )
                 for here, there in places
             ]
         inside = both(*(z3.ULT(k, word(size)) for k, size in zip(point, a.sizes, strict=True)))
@@ -262,11 +267,11 @@ class _Attempt:
             spans.append((view.buffer, low, max(high, base + extent)))
             geometry = (tuple(map(number, numbers)) for numbers in (view.sizes, view.strides))
             arguments[k] = Window(len(spans) - 1, base - low, extent, number(view.offset), *geometry)
-        if sum(high - low for _, low, high in spans) > MOST_CELLS:
+        if sum(high - low for _, low, high in spans) > MOST_ELEMENTS:
             raise NoMeaning("the buffers are too large")
         storages = []
         for buffer, low, high in spans:
-            count, initial = lanes(buffer.element) or 1, buffer.cells.initial
-            cells = [[Term(initial[word(k * count + lane)]) for lane in range(count)] for k in range(low, high)]
-            storages.append(Storage(buffer.element, tuple(datum(cell, buffer.element) for cell in cells)))
+            count, initial = lanes(buffer.element) or 1, buffer.contents.initial
+            contents = [[Term(initial[word(k * count + lane)]) for lane in range(count)] for k in range(low, high)]
+            storages.append(Storage(buffer.element, tuple(datum(item, buffer.element) for item in contents)))
         return Inputs(tuple(arguments), tuple(storages))

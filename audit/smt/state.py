@@ -13,9 +13,9 @@ import z3
 from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import Applied, alignment_of, bytes_of, lanes, position_of, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import row_major, whole_view
-from eqopt.audit.semantics.scope import Scope, initial_cells, type_of_global
+from eqopt.audit.semantics.scope import Scope, initial_contents, type_of_global
 from eqopt.audit.smt.data import WORD, Domain, carrier, word
-from eqopt.audit.smt.memory import Buffer, Cells
+from eqopt.audit.smt.memory import Buffer, Contents
 from eqopt.audit.smt.scalars import encode
 from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
 from eqopt.frontend.affine import Dim, Symbol
@@ -27,7 +27,7 @@ from eqopt.frontend.meaning.scalars import Signature, signed
 from eqopt.frontend.types import INDEX, FloatType, MemRefType, Type
 
 MOST_OPS = 20_000
-MOST_PAIRS = 4096  # of cells, that are compared to see whether two views overlap
+MOST_PAIRS = 4096  # of elements, that are compared to see whether two views overlap
 LEAST, GREATEST = -(1 << 63), (1 << 63) - 1
 MOST_SIZE_BITS = 40  # shared among a new buffer's dynamic sizes, so that their product cannot wrap
 
@@ -176,7 +176,7 @@ class State:
         return self.places(view, indices)
 
     def load(self, view: View, indices: Sequence[Number]) -> Datum:
-        scalars = [view.buffer.cells.read(place) for place in self._checked(view, indices)]
+        scalars = [view.buffer.contents.read(place) for place in self._checked(view, indices)]
         return self.domain.pack(scalars, view.buffer.element)
 
     def store(self, view: View, indices: Sequence[Number], datum: Datum) -> None:
@@ -184,7 +184,7 @@ class State:
         self.require("a write to a constant", view.buffer.kind != "constant")
         view.buffer.written = either(view.buffer.written, self.running())
         for place, scalar in zip(places, datum if lanes(view.buffer.element) else [datum], strict=True):
-            view.buffer.cells.write(self.guard, place, scalar)
+            view.buffer.contents.write(self.guard, place, scalar)
 
     def assume_aligned(self, view: View, indices: Sequence[Number], alignment: int) -> None:
         buffer = view.buffer
@@ -204,7 +204,7 @@ class State:
         return both(*(truth(gap != shift) for shift in {x - y for x, y in product(_offsets(a), _offsets(b))}))
 
     def buffer(self, element: Type, kind: str, name: str | None = None) -> Buffer:
-        return Buffer(element, Cells(self.domain, carrier(element), name), kind, name)
+        return Buffer(element, Contents(self.domain, carrier(element), name), kind, name)
 
     def allocate(self, type_: MemRefType, sizes: Sequence[Number], kind: str, alignment: int = 1) -> View:
         dynamic = [size for size in sizes if not isinstance(size, int)]
@@ -252,12 +252,12 @@ class State:
     def global_view(self, name: str) -> View:
         if name not in self.globals:  # the caller's have been set up
             op = self.scope.find(name)
-            type_, cells = type_of_global(op), initial_cells(op)
-            if "constant" not in op.properties or cells is None:
+            type_, contents = type_of_global(op), initial_contents(op)
+            if "constant" not in op.properties or contents is None:
                 raise NoMeaning(f"the contents of @{name} are not known")
             view = self.allocate(type_, type_.shape or (), "constant", alignment_of(op))
             self.spend(view.extent // 10)
-            view.buffer.cells.pending = dict(enumerate(chain(*cells) if lanes(type_.element) else cells))
+            view.buffer.contents.pending = dict(enumerate(chain(*contents) if lanes(type_.element) else contents))
             self.globals[name] = view
         return self.globals[name]
 
@@ -297,11 +297,11 @@ class State:
         """The new world is an uninterpreted function of the old one and of all that the event can see."""
         seen = [self.world, *self._flatten(data, [operand.type for operand in op.operands])]
         reached = self.escaped if touches_memory else []
-        seen += [part for buffer in reached for part in (*buffer.cells.arrays(), buffer.live)]
+        seen += [part for buffer in reached for part in (*buffer.contents.arrays(), buffer.live)]
         world = self.domain.apply(label, seen, WORD)
         for k, buffer in enumerate(reached):
             if buffer.kind != "constant":
-                buffer.cells.overwrite(self.guard, f"buffer {k}", world)
+                buffer.contents.overwrite(self.guard, f"buffer {k}", world)
         self.has_unknowns |= touches_memory
         self.world = world if self.running() is TRUE else z3.If(self.running(), world, self.world)
         return self._invent(label, [world], op, False)

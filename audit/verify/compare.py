@@ -64,25 +64,25 @@ class Comparison:
         by_label = {seen.label: seen for seen in news}
         for old in olds:
             new = by_label.get(old.label)
-            if new is None or old.cells is None or old == new:  # what BEFORE freed, AFTER may leak
+            if new is None or old.contents is None or old == new:  # what BEFORE freed, AFTER may leak
                 continue
             # A new buffer may stand in for a constant one, which the caller can only read.
             moved = old.place != new.place and not (old.place is None and isinstance(new.place, int))
-            if new.cells is None or old.sizes != new.sizes or moved:
-                other = ", in other memory" if new.cells is not None and moved else ""
+            if new.contents is None or old.sizes != new.sizes or moved:
+                other = ", in other memory" if new.contents is not None and moved else ""
                 yield Difference("memref", old.label + when, show_seen(old), show_seen(new) + other)
                 continue
             if new.alignment % old.alignment:
                 texts = (f"aligned to {counted(seen.alignment, 'byte')}" for seen in (old, new))
                 yield Difference("memref", old.label + when, *texts)
-            for k, (a, b) in enumerate(zip(old.cells, new.cells, strict=True)):
+            for k, (a, b) in enumerate(zip(old.contents, new.contents, strict=True)):
                 if a != b and not self._refines(a, b, old.type):
                     point = subscripts_at(k, old.sizes or ())
                     where = f"{old.label}{f', element {point}' if point else ''}{when}"
                     yield Difference("poison" if b is POISON else "value", where, show(a, old.type), show(b, old.type))
             for k, a in old.around.items():
                 if a != (b := new.around.get(k, poison_of(old.type))) and not self._refines(a, b, old.type):
-                    where = f"{old.label}, the cell of its allocation at {k:+} from its start{when}"
+                    where = f"{old.label}, the element of its allocation at {k:+} from its start{when}"
                     yield Difference("poison" if b is POISON else "value", where, show(a, old.type), show(b, old.type))
 
     def _refines(self, a: Datum, b: Datum, type_: Type) -> bool:

@@ -48,12 +48,14 @@ class _Tests(NamedTuple):
 
 def verify(before: Op, after: Op, options: VerifyOptions = VerifyOptions()) -> list[Verdict]:  # noqa: B008 (frozen)
     """One verdict for each function of `before` that has a body. Both modules must be valid."""
-    twins = {scope.prefix: scope for scope in Scope(after).walk()}
+    scopes_after = {scope.prefix: scope for scope in Scope(after).walk()}
     files = _Files(dict([*layout.modules(before), *layout.modules(after)]), unmodelled.changed_resources(before, after))
     verdicts = [
         verdict
         for scope in Scope(before).walk()
-        for verdict in _verify_scope(scope, twins.get(scope.prefix) or Scope(_emptied(scope.module)), files, options)
+        for verdict in _verify_scope(
+            scope, scopes_after.get(scope.prefix) or Scope(_emptied(scope.module)), files, options
+        )
     ]
     if options.function is not None and not verdicts:
         scopes = Scope(before).walk()
@@ -74,13 +76,13 @@ def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOpt
     sides = Side(before, options.fast_math), Side(after, False)
     verdicts = {}
     for name, function in before.symbols.items():
-        label, twin = before.prefix + name, after.symbols.get(name)
+        label, new = before.prefix + name, after.symbols.get(name)
         if not has_body(function) or options.function not in (None, label):
             continue
-        if twin is None or not has_body(twin):
+        if new is None or not has_body(new):
             if options.function or not is_private(function):
                 verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="AFTER does not define it")
-        elif type_of_function(twin) != type_of_function(function):
+        elif type_of_function(new) != type_of_function(function):
             verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="its type differs in AFTER")
         else:
             verdicts[name] = _decide(Pair(*sides, name, options), label, files)
@@ -154,9 +156,9 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
 
 def _too_few(tested: int, excuses: Counter[Excuse]) -> str:
     """Random inputs are often undefined, so any other obstacle says more."""
-    head = f"only {counted(tested, 'input')} counted, and {FEWEST_TESTS} are needed" if tested else "no input counts"
+    start = f"only {counted(tested, 'input')} counted, and {FEWEST_TESTS} are needed" if tested else "no input counts"
     telling = [excuse for excuse in excuses if excuse.why is not Why.UNDEFINED] or list(excuses)
-    return f"{head}: {max(telling, key=excuses.__getitem__).text if telling else 'raise --tests or --steps'}"
+    return f"{start}: {max(telling, key=excuses.__getitem__).text if telling else 'raise --tests or --steps'}"
 
 
 def _input_count(pair: Pair) -> float:

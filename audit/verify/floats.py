@@ -8,7 +8,7 @@ from dataclasses import replace
 from eqopt.audit.interpreter import Behaviour
 from eqopt.audit.interpreter.behaviour import Seen
 from eqopt.audit.interpreter.freedoms import LIBRARY, OPEN, Freedoms, freedoms_of
-from eqopt.audit.interpreter.leeway import REGROUPING
+from eqopt.audit.interpreter.relaxation import REGROUPING
 from eqopt.audit.semantics.engine import Datum
 from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import POISON
@@ -34,7 +34,7 @@ def without(behaviour: Behaviour, freedoms: Set[str]) -> Behaviour:
     def blank_all(seen: list[Seen]) -> list[Seen]:
         return [
             each._replace(
-                cells=each.cells and list(map(blank, each.cells)),
+                contents=each.contents and list(map(blank, each.contents)),
                 around={k: blank(datum) for k, datum in each.around.items()},
             )
             for each in seen

@@ -20,7 +20,7 @@ from eqopt.frontend.ir import Op
 from eqopt.frontend.meaning import NoMeaning
 from eqopt.frontend.types import FloatType, IndexType, IntegerType, MemRefType, Type
 
-MOST_CELLS = 1 << 22
+MOST_ELEMENTS = 1 << 22
 FITTING_TURNS = 4  # the first inputs have small sizes, and numbers within them
 UNRANKED = (None,)  # an unranked memref is tried at rank 1
 SIZES = (3, 4, 2, 5, 7, 1, 8, 6, 9, 4, 0, 5, 13, 3, 17, 35)  # in turn; the last few reach past common unroll factors
@@ -108,8 +108,8 @@ class Generator:
             scale = random.choice((1, 2)) if all(stride is None for stride in layout.strides) else 1
             type_ = replace(type_, layout=StridedAttr(tuple(scale * stride for stride in padded), offset))
         window = Window(storage, *whole_view(None, type_, sizes)[1:])
-        if window.extent * (lanes(type_.element) or 1) > MOST_CELLS:
-            raise NoMeaning(f"an argument has over {MOST_CELLS} elements")
+        if window.extent * (lanes(type_.element) or 1) > MOST_ELEMENTS:
+            raise NoMeaning(f"an argument has over {MOST_ELEMENTS} elements")
         return window
 
     def _alias(self, inputs: Inputs, fill: str) -> Inputs:
@@ -125,8 +125,8 @@ class Generator:
                 arguments[k] = window._replace(storage=len(storages) - 1, base=0)
             elif hosts:
                 host, base = random.choice(hosts), random.choice((0, 0, 0, 1, 1, 2, window.extent // 2))
-                more = draw(random, element, fill, max(0, base + window.extent - len(storages[host].cells)))
-                storages[host] = Storage(element, storages[host].cells + tuple(more))
+                more = draw(random, element, fill, max(0, base + window.extent - len(storages[host].contents)))
+                storages[host] = Storage(element, storages[host].contents + tuple(more))
                 arguments[k] = window._replace(storage=host, base=base)
         exposed = frozenset(k for k in self.shareable if self.pair.uses_seed and random.random() < 0.3)
         return inputs._replace(arguments=tuple(arguments), storages=tuple(storages), exposed=exposed)

@@ -15,7 +15,7 @@ def same_statements(before: Sequence[Op], after: Sequence[Op]) -> bool:
     return list(_outline(before, expressions)) == list(_outline(after, expressions))
 
 
-def _floats(op: Op) -> bool:
+def _is_movable(op: Op) -> bool:
     info = OPS.get(op.name)
     return info is not None and info.effect is Effect.PURE and bool(op.results) and not (op.regions or info.assumes)
 
@@ -30,18 +30,18 @@ def _outline(ops: Sequence[Op], expressions: dict[object, int]) -> Iterator[obje
 
     for op in ops:
         attributes = frozenset({**op.properties, **op.attributes}.items())
-        head = op.name, attributes, names(op.operands), tuple(result.type for result in op.results)
-        if _floats(op):
-            number = expressions.setdefault(head, len(expressions))
+        key = op.name, attributes, names(op.operands), tuple(result.type for result in op.results)
+        if _is_movable(op):
+            number = expressions.setdefault(key, len(expressions))
             computed.update((result, (number, k)) for k, result in enumerate(op.results))
             if numbers.keys().isdisjoint(op.results):  # else an earlier block of the text has used it
                 continue
         made: list[Value | Block] = [*op.results, *op.successors]
         regions = [
             [
-                (names([block, *block.arguments]), sum(not _floats(inner) for inner in block.ops))
+                (names([block, *block.arguments]), sum(not _is_movable(inner) for inner in block.ops))
                 for block in region.blocks
             ]
             for region in op.regions
         ]
-        yield head, [numbers.setdefault(item, len(numbers)) for item in made], regions
+        yield key, [numbers.setdefault(item, len(numbers)) for item in made], regions

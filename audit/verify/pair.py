@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from eqopt.audit.interpreter import Behaviour, Ending, Inputs, Interpreter
 from eqopt.audit.interpreter.freedoms import Freedoms
-from eqopt.audit.interpreter.leeway import Leeway
 from eqopt.audit.interpreter.program import TOO_DEEP
+from eqopt.audit.interpreter.relaxation import Relaxation
 from eqopt.audit.interpreter.statements import is_modelled
 from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_global
 from eqopt.audit.verify.compare import Comparison, Difference
@@ -111,8 +111,8 @@ class Pair:
 
     def _shared_global(self, op: Op) -> str | None:
         name = (symbol_of(op) or "") if op.name in GLOBAL else ""
-        twins = [side.scope.symbols.get(name) for side in (self.before, self.after)]
-        kept = [twin for twin in twins if twin and twin.name == op.name and "constant" not in twin.properties]
+        found = [side.scope.symbols.get(name) for side in (self.before, self.after)]
+        kept = [each for each in found if each and each.name == op.name and "constant" not in each.properties]
         return name if name and len(kept) == 2 and type_of_global(kept[0]) == type_of_global(kept[1]) else None
 
     def _run(
@@ -120,10 +120,10 @@ class Pair:
         interpreter: Interpreter,
         inputs: Inputs,
         steps: int,
-        leeway: Leeway | None = None,
+        relaxation: Relaxation | None = None,
         backwards: bool = False,
     ) -> Behaviour:
-        behaviour = interpreter.run(self.name, inputs, steps, self.watched, leeway, backwards)
+        behaviour = interpreter.run(self.name, inputs, steps, self.watched, relaxation, backwards)
         self.spent += behaviour.steps + 1
         return behaviour
 
@@ -186,13 +186,13 @@ class Pair:
     def _judge_leniently(self, inputs: Inputs, before: Behaviour, after: Behaviour, steps: int) -> Judgement:
         """Runs both again, to see whether the difference lies in what MLIR leaves open."""
         rewritten = (name for name in before.library if before.library[name] != after.library[name])
-        earned = Leeway(frozenset(() if self.options.exact_library else rewritten))
+        earned = Relaxation(frozenset(() if self.options.exact_library else rewritten))
         old = self._run(self.before.lenient, inputs, steps, earned)
         if not old.ending.is_defined:
             return _ROUNDS_FREELY
         comparison, backwards = Comparison(earned.signless), inputs.seed % 2 == 1
         if self.is_parallel:
-            other = self._run(self.before.lenient, inputs, steps, Leeway(earned.library), backwards=True)
+            other = self._run(self.before.lenient, inputs, steps, Relaxation(earned.library), backwards=True)
             if not other.ending.is_defined or comparison.first(old, other):
                 return Judgement(None, Excuse(Why.FREE_TO_VARY, "BEFORE depends on the order of a parallel loop"), True)
         spent = replace(earned, earning=False, used=False)

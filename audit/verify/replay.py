@@ -118,13 +118,13 @@ class _Writer:
     def _print_buffer(self, value: str, type_: MemRefType) -> None:
         if type_.shape is None:
             return
-        zero, one, counters = self.constant(0), self.constant(1), []
+        zero, one, ivs = self.constant(0), self.constant(1), []
         for axis in range(len(type_.shape)):
             size = self.value(f"memref.dim {value}, {self.constant(axis)} : {type_}")
-            counters.append(f"%i{len(self.lines)}")
-            self.lines.append(f"scf.for {counters[-1]} = {zero} to {size} step {one} {{")
-        self.print(self.value(f"memref.load {value}[{', '.join(counters)}] : {type_}"), type_.element)
-        self.lines += ["}"] * len(counters)
+            ivs.append(f"%i{len(self.lines)}")
+            self.lines.append(f"scf.for {ivs[-1]} = {zero} to {size} step {one} {{")
+        self.print(self.value(f"memref.load {value}[{', '.join(ivs)}] : {type_}"), type_.element)
+        self.lines += ["}"] * len(ivs)
 
     def main(self, name: str, inputs: Inputs, watched: Sequence[str]) -> None:
         type_ = type_of_function(self.scope.find(name))
@@ -152,19 +152,19 @@ class _Writer:
         return self.value(f"memref.get_global {_reference(symbol)} : {type_}"), type_
 
     def _buffer(self, inputs: Inputs, window: Window, type_: MemRefType, blocks: dict[int, str]) -> str:
-        element, cells, symbol = inputs.storages[window.storage]
+        element, contents, symbol = inputs.storages[window.storage]
         flat = MemRefType((window.extent,), element, None, type_.space)
         if symbol:
             value, flat = self._global(symbol)
         else:
             # Shifted aliases need pointers into one block, which only memref.view gives.
             size = bytes_of(element)
-            block = MemRefType((max(1, len(cells) * size),), I8, None, type_.space)
+            block = MemRefType((max(1, len(contents) * size),), I8, None, type_.space)
             if window.storage not in blocks:
                 blocks[window.storage] = self.value(f"memref.alloc() {{alignment = 64}} : {block}")
             shift = self.constant(window.base * size)
             value = self.value(f"memref.view {blocks[window.storage]}[{shift}][] : {block} to {flat}")
-            self._fill(value, flat, cells[window.base : window.base + window.extent])
+            self._fill(value, flat, contents[window.base : window.base + window.extent])
         layout = None if type_.layout is None else StridedAttr(window.strides, window.offset)
         exact = replace(type_, shape=window.sizes, layout=layout)
         if exact != flat:
@@ -172,30 +172,30 @@ class _Writer:
             value = self.value(f"memref.reinterpret_cast {value} to {geometry} : {flat} to {exact}")
         return value if exact == type_ else self.value(f"memref.cast {value} : {exact} to {type_}")
 
-    def _fill(self, value: str, flat: MemRefType, cells: Sequence[Datum]) -> None:
-        if lanes(flat.element) or not cells:
-            for k, cell in enumerate(cells):
-                self.store(self.constant(cell, flat.element), value, [self.constant(k)], flat)
+    def _fill(self, value: str, flat: MemRefType, contents: Sequence[Datum]) -> None:
+        if lanes(flat.element) or not contents:
+            for k, item in enumerate(contents):
+                self.store(self.constant(item, flat.element), value, [self.constant(k)], flat)
             return
         name, source = f"@eqopt_input{len(self.globals)}", replace(flat, space=None)
-        contents = _dense(cells, [len(cells)], flat.element)
+        contents = _dense(contents, [len(contents)], flat.element)
         self.globals.append(f'memref.global "private" constant {name} : {source} = dense<{contents}>')
         table = self.value(f"memref.get_global {name} : {source}")
         self.lines.append(f"memref.copy {table}, {value} : {source} to {flat}")
 
     def stub(self, symbol: str, function: Op, traces: Sequence[Sequence[Event]]) -> None:
-        type_, counter = type_of_function(function), "memref<index>"
+        type_, count_type = type_of_function(function), "memref<index>"
         if not any(_CALLS in line for line in self.globals):
-            self.globals.append(f'memref.global "private" {_CALLS} : {counter} = dense<0>')
+            self.globals.append(f'memref.global "private" {_CALLS} : {count_type} = dense<0>')
         parameters = ", ".join(f"%p{k}: {parameter}" for k, parameter in enumerate(type_.inputs))
         results = ", ".join(map(str, type_.results))
         self.lines.append(f"func.func private {_reference(symbol)}({parameters}) -> ({results}) {{")
         self.lines.append(f"vector.print str {StringAttr(f'@{symbol}' + chr(10))}")
         for k, parameter in enumerate(type_.inputs):
             self.print(f"%p{k}", parameter)
-        cell = self.value(f"memref.get_global {_CALLS} : {counter}")
-        count = self.value(f"memref.load {cell}[] : {counter}")
-        self.store(self.value(f"arith.addi {count}, {self.constant(1)} : index"), cell, [], counter)
+        memref = self.value(f"memref.get_global {_CALLS} : {count_type}")
+        count = self.value(f"memref.load {memref}[] : {count_type}")
+        self.store(self.value(f"arith.addi {count}, {self.constant(1)} : index"), memref, [], count_type)
         calls = ([event for event in trace if event.label.startswith("@")] for trace in reversed(traces))
         events = {k: event for trace in calls for k, event in enumerate(trace) if event.label == f"@{symbol}"}
         for k, event in sorted(events.items()):

@@ -61,9 +61,11 @@ def _filler(number: int, type_: Type) -> Datum:
 
 def _part(inputs: Inputs, k: int) -> Inputs:
     window = inputs.arguments[k]
-    element, cells, _ = inputs.storages[window.storage]
-    cells = cells[window.base : window.base + window.extent] or tuple(_filler(n, element) for n in range(window.extent))
-    return _with(inputs, k, window._replace(storage=len(inputs.storages), base=0), Storage(element, cells))
+    element, contents, _ = inputs.storages[window.storage]
+    contents = contents[window.base : window.base + window.extent] or tuple(
+        _filler(n, element) for n in range(window.extent)
+    )
+    return _with(inputs, k, window._replace(storage=len(inputs.storages), base=0), Storage(element, contents))
 
 
 def _parted(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
@@ -103,10 +105,10 @@ def _smaller(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
             for less in sorted({size // 2, size - 1}):
                 sizes = (*window.sizes[:axis], less, *window.sizes[axis + 1 :])
                 new = Window(window.storage, *whole_view(None, type_, sizes)[1:])
-                cells = [_filler(0, old.element)] * new.extent
+                contents = [_filler(0, old.element)] * new.extent
                 for point in product(*map(range, sizes)):
-                    cells[View(*new).address(point)] = old.cells[View(*window).address(point)]
-                yield _with(inputs, k, new, Storage(old.element, tuple(cells)))
+                    contents[View(*new).address(point)] = old.contents[View(*window).address(point)]
+                yield _with(inputs, k, new, Storage(old.element, tuple(contents)))
 
 
 def _plainer(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
@@ -115,10 +117,10 @@ def _plainer(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
     if not isinstance(window, Window):
         return
     storage = inputs.storages[window.storage]
-    start, cells = 1 + 10 * sum(isinstance(type_, MemRefType) for type_ in types[:k]), storage.cells
-    plain = tuple(_filler(start + n % 100, storage.element) for n in range(len(cells)))
-    for width in (len(cells) or 1, len(cells) // MOST_PARTS + 1):
-        for low in range(0, len(cells), width):
-            mixed = cells[:low] + plain[low : low + width] + cells[low + width :]
-            if mixed != cells:
-                yield _with(inputs, k, window, storage._replace(cells=mixed))
+    start, contents = 1 + 10 * sum(isinstance(type_, MemRefType) for type_ in types[:k]), storage.contents
+    plain = tuple(_filler(start + n % 100, storage.element) for n in range(len(contents)))
+    for width in (len(contents) or 1, len(contents) // MOST_PARTS + 1):
+        for low in range(0, len(contents), width):
+            mixed = contents[:low] + plain[low : low + width] + contents[low + width :]
+            if mixed != contents:
+                yield _with(inputs, k, window, storage._replace(contents=mixed))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from eqopt.audit.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import alignment_of
-from eqopt.audit.semantics.scope import Scope, initial_cells, is_private, symbol_of, type_of_global
+from eqopt.audit.semantics.scope import Scope, initial_contents, is_private, symbol_of, type_of_global
 from eqopt.audit.semantics.unknown import fingerprint, is_defined_elsewhere, is_pure
 from eqopt.audit.verify.attributes import added_in_bodies, changed_on_symbol
 from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
@@ -87,13 +87,13 @@ def _beyond_proof(pair: Pair, resources: set[str]) -> Iterator[str | None]:
     before, options = pair.before.scope, pair.options
     if is_more_hidden(pair.function, pair.after.scope.find(pair.name)):
         yield "AFTER makes it less visible"
-    twins = {op: old for op in pair.after_ops if (old := before.symbols.get(symbol_of(op) or "")) is not None}
-    for new, old in twins.items():
+    originals = {op: old for op in pair.after_ops if (old := before.symbols.get(symbol_of(op) or "")) is not None}
+    for new, old in originals.items():
         yield changed_on_symbol(old, new, options.assume_noalias)
         has_other_data = old.name in GLOBAL and new.name in GLOBAL and _data(old) != _data(new)
-        if has_other_data and (initial_cells(old) is None or initial_cells(new) is None):
+        if has_other_data and (initial_contents(old) is None or initial_contents(new) is None):
             yield f"the contents of @{symbol_of(old)} differ, in a form that is not modelled"
-    yield added_in_bodies(pair.before_ops, [op for op in pair.after_ops if op not in twins])
+    yield added_in_bodies(pair.before_ops, [op for op in pair.after_ops if op not in originals])
     yield from _changed_blobs(pair.before_ops, pair.after_ops, resources)
     for side, ops in (("BEFORE", pair.before_ops), ("AFTER", pair.after_ops)):
         for op in ops:
@@ -117,7 +117,7 @@ def _data(global_: Op) -> tuple[MemRefType, object]:
 
 
 def _changed_tables(pair: Pair) -> Iterator[str]:
-    """Tests may never read the one cell that changed."""
+    """Tests may never read the one element that changed."""
     old, new = (
         {_data(op): op for op in ops if op.name in GLOBAL and "constant" in op.properties}
         for ops in (pair.before_ops, pair.after_ops)

@@ -15,7 +15,7 @@ from eqopt.frontend.meaning import POISON
 from eqopt.frontend.meaning.scalars import signed
 from eqopt.frontend.types import I1, FloatType, IndexType, IntegerType, Type
 
-MOST_CELLS = 36
+MOST_ELEMENTS = 36
 
 
 def show(datum: Datum, type_: Type) -> str:
@@ -39,19 +39,19 @@ def nested(texts: Sequence[str], sizes: Sequence[int]) -> str:
     return f"[{', '.join(nested(texts[k : k + row], sizes[1:]) for k in range(0, len(texts), row))}]"
 
 
-def show_cells(cells: Sequence[Datum], sizes: Sequence[int], type_: Type) -> str:
-    texts = [show(cell, type_) for cell in cells[:MOST_CELLS]]
-    if 0 < math.prod(sizes) <= MOST_CELLS:
+def show_contents(contents: Sequence[Datum], sizes: Sequence[int], type_: Type) -> str:
+    texts = [show(item, type_) for item in contents[:MOST_ELEMENTS]]
+    if 0 < math.prod(sizes) <= MOST_ELEMENTS:
         return nested(texts, sizes)
     return f"[{', '.join([*texts, '...'] if texts else [])}] of shape {'x'.join(map(str, sizes))}"
 
 
 def show_buffer(window: Window, storage: Storage) -> str:
-    return show_cells([storage.cells[k] for k in addresses(View(*window))], window.sizes, storage.element)
+    return show_contents([storage.contents[k] for k in addresses(View(*window))], window.sizes, storage.element)
 
 
 def show_seen(seen: Seen) -> str:
-    return "freed or poison" if seen.cells is None else show_cells(seen.cells, seen.sizes or (), seen.type)
+    return "freed or poison" if seen.contents is None else show_contents(seen.contents, seen.sizes or (), seen.type)
 
 
 def name_of(event: Event) -> str:

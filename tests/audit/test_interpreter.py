@@ -26,7 +26,7 @@ ARGUMENTS = (0, 1, 2, 3)
 def interpret(name, argument):
     behaviour = Interpreter(MODULE).run(name, Inputs((argument,)))
     assert behaviour.ending is Ending.RETURNS, behaviour.reason
-    return behaviour.results[0].cells[0]
+    return behaviour.results[0].contents[0]
 
 
 def test_the_interpreter_agrees_with_compiled_code(llvm):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from random import Random
 
-from eqopt.audit.proofs.mutate import dependences, slips
+from eqopt.audit.proofs.mutate import dependences, local
 from eqopt.audit.proofs.mutate.mutant import Mutant, NoPlace
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir import Op
 from eqopt.frontend.verifier import verify
 
 ATTEMPTS = 20
-_CHANGES = [change for change, weight in (slips.WEIGHTS | dependences.WEIGHTS).items() for _ in range(weight)]
+_CHANGES = [change for change, weight in (local.WEIGHTS | dependences.WEIGHTS).items() for _ in range(weight)]
 
 
 def mutate(module: Op, random: Random) -> Op:

@@ -24,13 +24,13 @@ def stored(mutant: Mutant) -> None:
 
 
 def neighbour(mutant: Mutant) -> None:
-    """A store at or near the counters, to a buffer that the code uses, which makes a dependence."""
+    """A store at or near the induction variables, to a buffer that the code uses, which makes a dependence."""
     (_, memref), place = mutant.access(), mutant.pick([op for op in mutant.code if mutant.loops_around(op)])
-    counters = [blocks_of(loop)[0].arguments[0] for loop in mutant.loops_around(place)]
+    ivs = [blocks_of(loop)[0].arguments[0] for loop in mutant.loops_around(place)]
     assert isinstance(memref.type, MemRefType)
     value = mutant.pick([value for value in mutant.visible(place) if value.type == memref.type.element])
     offsets = [constant_op(mutant.pick((0, 0, 1, 2)), INDEX) for _ in memref.type.shape or ()]
-    sums = [Op("arith.addi", [mutant.pick([*counters, *by.results]), *by.results], [INDEX]) for by in offsets]
+    sums = [Op("arith.addi", [mutant.pick([*ivs, *by.results]), *by.results], [INDEX]) for by in offsets]
     mutant.insert(place, *offsets, *sums, Op("memref.store", [value, memref, *(op.results[0] for op in sums)]))
 
 
@@ -44,7 +44,7 @@ def chained(mutant: Mutant) -> None:
 
 
 def indirect(mutant: Mutant) -> None:
-    """What a load or a loop gives chooses the cell of a later access. One bit of it keeps that in bounds."""
+    """What a load or a loop gives chooses the element of a later access. One bit of it keeps that in bounds."""
     source = mutant.producer()
     value = mutant.pick([value for value in source.results if isinstance(value.type, IntegerType | IndexType)])
     op = mutant.pick([op for op in mutant.behind(source) if op.name in ACCESSES])

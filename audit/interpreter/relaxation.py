@@ -1,7 +1,7 @@
 """Float results that MLIR does not fix.
 
 The interpreter normally gives the strict IEEE result, which is always one of those allowed. Before a difference
-between two programs counts, both run again with a Leeway, which turns each result that may vary into poison.
+between two programs counts, both run again with a Relaxation, which turns each result that may vary into poison.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ def _floats(op: Signature, operands: tuple[int, ...]) -> list[Any]:
 
 
 @dataclass
-class Leeway:
+class Relaxation:
     """BEFORE's run earns it by its flags. AFTER's run then spends it, whatever its own flags are."""
 
     library: frozenset[str] = frozenset()  # the inexact functions that one side folded or rewrote

@@ -37,6 +37,7 @@ class Inputs(NamedTuple):
     seed: int = 0  # fixes what unknown calls and ops return and write
     exposed: frozenset[int] = frozenset()  # the arguments that unknown code can reach without being handed them
     used_globals: bool = False  # mutable globals hold what earlier calls may have left, not their initial values
+    other_threads: bool = False  # at an atomic op, they see and may change all memory that is not the function's own
 
     @property
     def aliased(self) -> bool:
@@ -107,7 +108,7 @@ class Behaviour:
     written: set[str] = field(default_factory=set)  # others' buffers that it wrote to or freed, which may be read-only
     alignments: set[Alignment] = field(default_factory=set)  # that it assumed, and that no allocation promised
     races: set[str | None] = field(default_factory=set)  # the buffers' names; None for those that it allocated
-    may_synchronize: bool = False  # unknown code ran in a parallel loop
+    may_synchronize: bool = False  # unknown code or an atomic op ran in a parallel loop
     misfit: str = ""  # why a view that it made is poison
 
     def scalars(self) -> Iterator[tuple[object, Datum]]:

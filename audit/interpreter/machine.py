@@ -51,6 +51,7 @@ class Machine:
         self.stack: list[Buffer] = []
         self._globals: dict[str, View] = {}
         self._escaped: dict[View, str] = {}
+        self._shared: dict[View, str] | None = None  # with other threads, besides what has escaped
 
     def enter(self, inputs: Inputs, watched: Sequence[str]) -> list[Datum]:
         """The arguments, with their memory set up."""
@@ -71,6 +72,10 @@ class Machine:
         for name in watched:
             if not is_private(self.scope.find(name)):
                 self._escaped[self.global_view(name)] = f"@{name}"
+        if inputs.other_threads:
+            self._shared = {view: label for label, view in self.borrowed.items()}
+            self._shared |= {self.global_view(name): f"@{name}" for name in watched}
+            self.backwards = False  # so that both programs come to their atomic ops in one order
         return arguments
 
     def spend(self, elements: int) -> None:
@@ -255,17 +260,8 @@ class Machine:
         number, event = len(self.behaviour.trace), self.show(label, op, operands)
         given = {k: datum for k, datum in enumerate(operands) if isinstance(datum, View)}
         earlier = [(name, view) for view, name in self._escaped.items() if view.buffer.live and view not in operands]
-        event.seen.extend(self.see_views(earlier))
         self.behaviour.may_synchronize |= bool(self.races.loops)
-        self.steps -= 20 * (1 + len(earlier))  # each view takes as long as a call, however few its elements
-        for key, view in (*earlier, *given.items()):
-            if view.buffer.live and view.buffer.kind != "constant":
-                random, places = Random(f"{self.seed} {number} {key}"), self._addresses(view)
-                for k, datum in enumerate(draw(random, view.buffer.element, "small", len(places))):
-                    if random.random() < 0.5:
-                        view.buffer.contents[places[k]] = datum
-                        if isinstance(key, int):
-                            event.writes.append((key, k, datum))
+        self._expose(earlier, given, "small")
         for k, view in given.items():
             self._hold(f"the buffer given as operand {k} of event {number}", view)
         random = Random(f"{self.seed} {number} {label}")
@@ -280,6 +276,29 @@ class Machine:
                 self.borrowed[name] = datum
                 self._hold(name, datum)
         return event.results
+
+    def synchronize(self, target: Datum) -> None:
+        """An atomic op on shared memory orders all accesses to shared memory, as unknown code that held it would."""
+        self.behaviour.may_synchronize |= bool(self.races.loops)
+        if self._shared is not None and isinstance(target, View):
+            views = [(name, view) for view, name in (self._shared | self._escaped).items() if view.buffer.live]
+            if any(view.buffer is target.buffer for _, view in views):
+                self.behaviour.trace.append(Event("atomic", [], [], []))
+                self._expose(views, {}, "tiny")
+
+    def _expose(self, held: list[tuple[str, View]], given: dict[int, View], fill: str) -> None:
+        """The last event sees the views that are `held`, and overwrites parts of them and of its operands."""
+        number, event = len(self.behaviour.trace) - 1, self.behaviour.trace[-1]
+        event.seen.extend(self.see_views(held))
+        self.steps -= 20 * (1 + len(held))  # each view takes as long as a call, however few its elements
+        for key, view in (*held, *given.items()):
+            if view.buffer.live and view.buffer.kind != "constant":
+                random, places = Random(f"{self.seed} {number} {key}"), self._addresses(view)
+                for k, datum in enumerate(draw(random, view.buffer.element, fill, len(places))):
+                    if random.random() < 0.5:
+                        view.buffer.contents[places[k]] = datum
+                        if isinstance(key, int):
+                            event.writes.append((key, k, datum))
 
     def _hold(self, label: str, view: View) -> None:
         self.held[label] = view

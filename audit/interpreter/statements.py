@@ -16,8 +16,10 @@ from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.layout import (
     AFFINE_VALUES,
     LOADS_AND_STORES,
+    SYNCHRONIZING,
     Applied,
     alignment_of,
+    atomic_memref,
     is_lanewise,
     is_select,
     lanes,
@@ -141,8 +143,10 @@ def _update(code: Code, op: Op) -> Step:
 
 def _atomic(code: Code, op: Op) -> Step:
     machine, update = code.machine, (_update if op.regions else _derived)(code, op)
+    memref = code.slot(atomic_memref(op))
 
     def step(frame: Frame) -> None:
+        machine.synchronize(frame[memref])
         machine.races.atomic = True
         update(frame)
         machine.races.atomic = False
@@ -240,7 +244,7 @@ _TRANSLATIONS: dict[str, Callable[[Code, Op], Step]] = {
     **control.TRANSLATIONS,
     **dict.fromkeys(AFFINE_VALUES, _affine),
     **dict.fromkeys(LOADS_AND_STORES, _access),
-    **dict.fromkeys(("memref.atomic_rmw", "memref.generic_atomic_rmw"), _atomic),
+    **dict.fromkeys(SYNCHRONIZING, _atomic),
     **dict.fromkeys(CALL, _call),
     "cf.assert": _assert,
     "vector.print": _print,

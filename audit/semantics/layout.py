@@ -39,6 +39,7 @@ MOST_LANES = 1 << 16
 
 EXITS = RETURN | YIELD
 LOADS_AND_STORES = LOAD | STORE | VECTOR_ACCESS
+SYNCHRONIZING = where(lambda info: info.synchronizes)
 AFFINE_VALUES = ("affine.apply", "affine.min", "affine.max")
 
 FAST = FlagsAttr("fastmath", frozenset(["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"]))
@@ -191,6 +192,10 @@ def subscripts(op: Op) -> tuple[Value, Applied]:
     if op.name in AFFINE:
         return memref, Applied(map_of(op), indices)
     return memref, Applied(AffineMap(0, len(indices), tuple(map(Symbol, range(len(indices))))), indices)
+
+
+def atomic_memref(op: Op) -> Value:
+    return op.operands[SYNCHRONIZING[op.name].writes[0]]
 
 
 def reductions(op: Op) -> list[tuple[str, int]]:

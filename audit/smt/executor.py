@@ -15,8 +15,10 @@ from eqopt.audit.semantics.layout import (
     EXITS,
     LOADS_AND_STORES,
     LOOP_LIMIT,
+    SYNCHRONIZING,
     Applied,
     Axis,
+    atomic_memref,
     cases_of,
     equalities,
     is_lanewise,
@@ -274,6 +276,8 @@ class Executor(State):
         if op.name in DEFINITIONS:
             if any(isinstance(value.type, MemRefType) and self.values[value] is POISON for value in op.operands):
                 raise NoMeaning("a poison memref is used")
+            if op.name in SYNCHRONIZING:
+                self.synchronize(self.values[atomic_memref(op)].buffer)
             return DEFINITIONS[op.name](self, op, data)
         if is_select(op):
             condition, type_, merge = self.domain.term(data[0], I1), op.results[0].type, self.domain.merge

@@ -40,6 +40,7 @@ class Question(NamedTuple):
     poison_arguments: bool = False
     reals: bool = False
     unroll: int = 4
+    other_threads: bool = False  # as for the interpreter's inputs
 
 
 class Proof(NamedTuple):
@@ -90,6 +91,7 @@ class Run:
             self._argument(f"argument {k}", type_, aliased and k in self.shareable)
             for k, type_ in enumerate(self.types)
         ]
+        self.state.shared = list(self.memory.values()) if question.other_threads else None
         self.results = self.state.call(scope.find(question.function), self.arguments)
 
     def _argument(self, name: str, type_: Type, shared: bool) -> Datum:

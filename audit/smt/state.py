@@ -54,6 +54,7 @@ class State:
         self.has_unknowns = False
         self.globals: dict[str, View] = {}
         self.escaped: list[Buffer] = []
+        self.shared: list[Buffer] | None = None  # with other threads, besides what has escaped
         self.stack: list[Buffer] = []
         self._work = 0
 
@@ -294,14 +295,21 @@ class State:
         return self._invent(label, arguments, op, bool(arguments))
 
     def event(self, label: str, op: Op, data: Sequence[Datum], touches_memory: bool) -> list[Datum]:
+        operands = self._flatten(data, [operand.type for operand in op.operands])
+        self.has_unknowns |= touches_memory
+        return self._invent(label, [self._expose(label, operands, self.escaped if touches_memory else [])], op, False)
+
+    def synchronize(self, target: Buffer) -> None:
+        """An atomic op on shared memory orders all accesses to shared memory, as unknown code that held it would."""
+        if self.shared is not None and target in (reached := list(dict.fromkeys(self.shared + self.escaped))):
+            self._expose("atomic", [], reached)
+
+    def _expose(self, label: str, operands: Sequence[Expr], reached: Sequence[Buffer]) -> Expr:
         """The new world is an uninterpreted function of the old one and of all that the event can see."""
-        seen = [self.world, *self._flatten(data, [operand.type for operand in op.operands])]
-        reached = self.escaped if touches_memory else []
-        seen += [part for buffer in reached for part in (*buffer.contents.arrays(), buffer.live)]
-        world = self.domain.apply(label, seen, WORD)
+        memory = [part for buffer in reached for part in (*buffer.contents.arrays(), buffer.live)]
+        world = self.domain.apply(label, [self.world, *operands, *memory], WORD)
         for k, buffer in enumerate(reached):
             if buffer.kind != "constant":
                 buffer.contents.overwrite(self.guard, f"buffer {k}", world)
-        self.has_unknowns |= touches_memory
         self.world = world if self.running() is TRUE else z3.If(self.running(), world, self.world)
-        return self._invent(label, [world], op, False)
+        return world

@@ -13,6 +13,7 @@ from eqopt.audit.interpreter.freedoms import Freedoms
 from eqopt.audit.interpreter.program import TOO_DEEP
 from eqopt.audit.interpreter.relaxation import Relaxation
 from eqopt.audit.interpreter.statements import is_modelled
+from eqopt.audit.semantics.layout import SYNCHRONIZING
 from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_global
 from eqopt.audit.verify.compare import Comparison, Difference
 from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, added_freedom, flags_among, without
@@ -109,6 +110,12 @@ class Pair:
     def is_unchanged(self) -> bool:
         return same_statements(self.before_ops, self.after_ops)
 
+    @cached_property
+    def atomic(self) -> str | None:
+        """The name of an atomic op whose order among other accesses may have changed."""
+        names = [op.name for op in self.before_ops + self.after_ops if op.name in SYNCHRONIZING]
+        return names[0] if names and not self.is_unchanged else None
+
     def _shared_global(self, op: Op) -> str | None:
         name = (symbol_of(op) or "") if op.name in GLOBAL else ""
         found = [side.scope.symbols.get(name) for side in (self.before, self.after)]
@@ -129,6 +136,17 @@ class Pair:
 
     def judge(self, inputs: Inputs, patient: bool = True) -> Judgement:
         """Unless `patient`, runs that are far longer than usual share a small part of the step limit."""
+        alone = self._judge(inputs, patient)
+        if not self.atomic or alone.counterexample or alone.excuse not in (None, ROUNDING_SHOWS):
+            return alone
+        # What other threads do is made up, so a difference that needs them is no counterexample.
+        found, excuse, allowed = self._judge(inputs._replace(other_threads=True), patient)
+        if found:
+            text = f"the two differ if another thread synchronizes with {self.atomic}: see {found.difference.where}"
+            return _excused(Why.UNMODELLED, text)
+        return Judgement(None, excuse or alone.excuse, allowed or alone.allowed)
+
+    def _judge(self, inputs: Inputs, patient: bool) -> Judgement:
         steps = self.options.steps
         if self.usual_steps and not patient:
             steps = min(steps, max(self.usual_steps, steps // 10 - self._in_long_runs))
@@ -160,7 +178,7 @@ class Pair:
         else:
             judgement = self._judge_leniently(inputs, before, after, more)
         if found := judgement.counterexample:
-            if inputs.used_globals:
+            if inputs.used_globals and not inputs.other_threads:
                 text = f"the two differ at {found.difference.where} once the globals have left their initial values"
                 return _excused(Why.IN_DOUBT, text)
         elif judgement.excuse in (None, ROUNDING_SHOWS) and (why := self._unmodelled(inputs, before, after, more)):
@@ -173,7 +191,7 @@ class Pair:
             if not any(old.implies(new) for old in before.alignments):
                 return f"AFTER assumes an alignment of {new.bytes} bytes that BEFORE does not"
         if before.races and before.may_synchronize and not inputs.aliased and not self.is_unchanged:
-            return "iterations of a parallel loop share memory and run unknown code, which may synchronize them"
+            return "iterations of a parallel loop share memory, and unknown code or an atomic op may synchronize them"
         if self._flag_checks > 0 and after.ending.is_defined:
             self._flag_checks -= 1
             earned, taken = Freedoms(), Freedoms()

@@ -76,7 +76,7 @@ def solve(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
     shares = {False: 0.3, True: 0.7} if _may_regroup(pair) else {False: 1.0}
     for reals, share in shares.items():
         flags = (options.assume_noalias, options.fast_math, options.poison_arguments, reals)
-        question = Question(*scopes, pair.name, pair.watched, *flags, options.unroll)
+        question = Question(*scopes, pair.name, pair.watched, *flags, options.unroll, bool(pair.atomic))
         proof = prove(question, share * options.solver_seconds, confirm)
         found, excuse, _ = judgements.pop() if judgements else Judgement()
         if found is not None:
@@ -89,5 +89,5 @@ def solve(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
             return replace(verdict, outcome=outcome, bounds=proof.bounds, notes=notes)
         reason = proof.obstacle or reason
         if proof.unconfirmed and not (reals and _folds_floats(pair)):
-            doubt = reason
+            doubt = reason + f"; it may need another thread that synchronizes with {pair.atomic}" * bool(pair.atomic)
     return replace(verdict, outcome=Outcome.UNDECIDED, reason=doubt) if doubt else replace(verdict, reason=reason)

@@ -14,7 +14,7 @@ from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
 from eqopt.audit.verify.pair import Excuse, Pair, Why
 from eqopt.frontend.attributes import DenseAttr, StringAttr
 from eqopt.frontend.dialects.builtin import METADATA
-from eqopt.frontend.interfaces import GLOBAL
+from eqopt.frontend.interfaces import ALLOCATION, GLOBAL
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import INDEX, MemRefType, element_of
 
@@ -99,6 +99,9 @@ def _beyond_proof(pair: Pair, resources: set[str]) -> Iterator[str | None]:
         for op in ops:
             if op.name in GLOBAL and "constant" not in op.properties and symbol_of(op) not in pair.watched:
                 yield f"{side} uses the mutable global @{symbol_of(op)}, and the other side has no such global"
+    made = (op.results[0].type for op in pair.before_ops if op.name in ALLOCATION)
+    if pair.atomic and any(isinstance(type_, MemRefType) and type_.space is not None for type_ in made):
+        yield f"another thread may share a buffer in a memory space, and synchronize with {pair.atomic}"
     had = flags_among(pair.before_ops)
     if not options.fast_math and (added := (flags_among(pair.after_ops) & FREEING_FLAGS) - had):
         yield f"AFTER adds the flag {min(added)}, so it may compute other results"

@@ -52,8 +52,7 @@ def test_hypothesis_shrinks_towards_plain_programs():
 def test_programs_are_defined(family):
     options = VerifyOptions(function="test", solver=False, tests=10)
     outcomes = [verify(read(text), read(text), options)[0].outcome for text in islice(programs([family]), 10)]
-    assert Outcome.COUNTEREXAMPLE not in outcomes
-    assert outcomes.count(Outcome.UNDECIDED) <= 1
+    assert outcomes == [Outcome.TESTED] * 10
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,58 @@ def test_threads_that_may_wait_for_each_other_are_not_judged_in_order():
     assert verdict(NEW + loops(moved + body, "parallel"), NEW + moved + loops(body, "parallel")).outcome in PASSING
 
 
+GENERIC = "%v = memref.generic_atomic_rmw %a[%c0] @M { ^bb0(%o: i32): memref.atomic_yield %x : i32 };"
+PUT, GET = "affine.store %y, %b[0] @M;", "%r = affine.load %b[1] @M;"
+
+
+@pytest.mark.parametrize("solver", [False, True])
+@pytest.mark.parametrize("atomic", [ATOMIC, GENERIC])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (PUT + "ATOMIC" + GET, "ATOMIC" + PUT + GET),
+        ("ATOMIC" + PUT + GET, PUT + "ATOMIC" + GET),
+        (PUT + "ATOMIC" + GET, PUT + GET + "ATOMIC"),
+        (PUT + GET + "ATOMIC", PUT + "ATOMIC" + GET),
+        (PUT + "ATOMIC" + PUT + GET, PUT + "ATOMIC" + GET),
+    ],
+)
+def test_an_access_may_not_cross_an_atomic_op(before, after, atomic, solver):
+    before, after = (body.replace("ATOMIC", atomic) for body in (before, after))
+    found = verdict(before, after, "i32", assume_noalias=True, solver=solver)
+    assert found.outcome is Outcome.UNDECIDED
+    assert "another thread" in found.reason and "atomic_rmw" in found.reason
+
+
+def test_the_solver_sees_an_atomic_op_that_no_test_reaches():
+    rare = "%k = arith.constant 91237 : i32; %z = arith.xori %x, %k : i32; %t = arith.cmpi eq, %z, %one : i32;"
+    before, after = (
+        f"{rare} %p = arith.cmpi eq, %y, %k : i32; scf.if %p {{ scf.if %t {{ {body} }} }}"
+        for body in (PUT + ATOMIC, ATOMIC + PUT)
+    )
+    assert verdict(before, after, assume_noalias=True, solver=False).outcome is Outcome.TESTED
+    found = verdict(before, after, assume_noalias=True)
+    assert found.outcome is Outcome.UNDECIDED
+    assert "atomic_rmw" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (PUT + PUT + ATOMIC, PUT + ATOMIC),
+        (NEW + "affine.store %y, %t[0] @M;" + ATOMIC, NEW + ATOMIC + "affine.store %y, %t[0] @M;"),
+        (NEW + PUT + ATOMIC.replace("%a", "%t"), NEW + ATOMIC.replace("%a", "%t") + PUT),
+    ],
+)
+def test_an_atomic_op_orders_only_what_other_threads_can_see(before, after):
+    assert verdict(before, after, assume_noalias=True).outcome is Outcome.PROVED
+
+
+def test_threads_may_share_a_buffer_in_a_memory_space():
+    new, put = "%t = memref.alloc() : memref<2xi32, 3>;", "affine.store %y, %t[0] : memref<2xi32, 3>;"
+    assert "memory space" in verdict(new + put + ATOMIC, new + ATOMIC + put).reason
+
+
 def test_a_copy_that_overlaps_only_in_after_is_not_dropped():
     before = (
         "%u = affine.load %a[0] @M; %v = affine.load %a[1] @M; affine.store %u, %b[0] @M; affine.store %v, %b[1] @M"

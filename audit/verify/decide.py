@@ -103,9 +103,9 @@ def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOpt
         yield verdict
     yield from _changed_outside(before, after, before.ops, files)
     kinds = FUNCTION | GLOBAL | SYMBOL_TABLE
-    old, new = ([op for op in scope.ops if op.name not in kinds] for scope in (before, after))
-    if fingerprint(old) != fingerprint(new) or unmodelled.uses_any(old, files.resources):
-        reason = f"ops outside any func.func differ, among {', '.join(sorted({op.name for op in old + new}))}"
+    olds, news = ([op for op in scope.ops if op.name not in kinds] for scope in (before, after))
+    if fingerprint(olds) != fingerprint(news) or unmodelled.uses_any(olds, files.resources):
+        reason = f"ops outside any func.func differ, among {', '.join(sorted({op.name for op in olds + news}))}"
         yield Verdict(f"{before.prefix}<module>", Outcome.UNDECIDED, reason=reason)
 
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from eqopt.egraph.encode import ACCESSES, BRANCHES, CONSTANTS
-from eqopt.frontend.dialects import OPS
+from eqopt.egraph.encode import ACCESSES
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.interfaces import BRANCH, CONSTANT, FOR, IF, VALUE
 from eqopt.rules.syntax import Kind, Node, Rule, walk
 from eqopt.rules.vocabulary import Vocabulary
 
 _SPELLINGS = {
     **{name: f"write `{word}(...)`, which is both the affine and the memref op" for name, word in ACCESSES.items()},
-    **dict.fromkeys(CONSTANTS, "write a number, or an upper-case name for any constant"),
-    **dict.fromkeys(["scf.for", "affine.for"], "write `for i in range { ... }`"),
-    **dict.fromkeys(["scf.if", "affine.if"], "write `if condition { ... }`"),
+    **dict.fromkeys(CONSTANT, "write a number, or an upper-case name for any constant"),
+    **dict.fromkeys(FOR, "write `for i in range { ... }`"),
+    **dict.fromkeys(IF, "write `if condition { ... }`"),
     "affine.apply": "its map is held as sums, `affine.mul`, `affine.floordiv`, `affine.ceildiv` and `affine.mod`",
 }
 
@@ -66,8 +65,7 @@ def _is_absent(node: Node) -> bool:
 def _check_shape(node: Node, vocabulary: Vocabulary) -> None:
     name, at, spreads = node.text, node.position, any(part.kind is Kind.SPREAD for part in node.parts)
     if node.kind is Kind.DO:
-        info = OPS.get(name)
-        if info and info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator:
+        if name in VALUE:
             raise InputError(
                 f"`{name}` is no statement; write it where its value is used, as in `store({name}(...), ...)`", at
             )
@@ -88,12 +86,12 @@ def _check_shape(node: Node, vocabulary: Vocabulary) -> None:
 
 def _check_new_statement(node: Node) -> None:
     name, operands, results = node.text, node.operands, node.results
-    if name not in ("load", "store", *BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
+    if name not in ("load", "store", "cf.br", "cf.cond_br", "memref.copy", "memref.dealloc", "func.return"):
         raise InputError(f"a rule cannot make a `{name}`; name a matched one with `@`", node.position)
     if bool(results.parts) != (name == "load"):
         cure = "needs a name for its result, as in `x = load(...)`" if name == "load" else "has no result"
         raise InputError(f"a `{name}` {cure}", node.position)
-    if name in BRANCHES and len(operands.parts) != (1 if name == "cf.br" else 3):
+    if name in BRANCH and len(operands.parts) != (1 if name == "cf.br" else 3):
         raise InputError("write `cf.br(target)` or `cf.cond_br(condition, target, target)`", node.position)
 
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Self, cast
 
 from eqopt.egraph import loops
-from eqopt.egraph.encode import BRANCHES
 from eqopt.egraph.substitute import Substitution, with_induction
 from eqopt.egraph.terms import (
     UNIT,
@@ -30,6 +29,7 @@ from eqopt.egraph.terms import (
     statements,
 )
 from eqopt.frontend.errors import InputError, shorten
+from eqopt.frontend.interfaces import BRANCH, RETURN
 from eqopt.frontend.ir import Op
 from eqopt.frontend.types import I1, MemRefType
 from eqopt.rules.evaluate import Evaluator, Mismatch
@@ -194,8 +194,6 @@ class Builder(Evaluator):
             for binder in node.results.parts:
                 results = self.binder(binder, [terms.name(type_.element, Origin())])
                 self.names[binder.text] = results[0]
-        elif node.results.parts or node.text not in (*BRANCHES[:2], "memref.copy", "memref.dealloc", "func.return"):
-            raise InputError(f"a rule cannot make a `{node.text}`; name a matched one with `@`", node.position)
         tag = terms.name(UNIT, Origin(source)) if source else terms.untagged
         return self.as_replaced(
             terms.new(Do, node.text, tag=tag, operands=operands, regions=terms.nil, results=results)
@@ -204,7 +202,7 @@ class Builder(Evaluator):
     def as_replaced(self, statement: Do) -> Term:
         """A copy, dealloc or access of one element that replaces its like keeps its attributes and location."""
         old = self.replaced
-        if not isinstance(old, Do) or old.head != statement.head or old.head in (*BRANCHES, "func.return"):
+        if not isinstance(old, Do) or old.head != statement.head or old.head in BRANCH or old.head in RETURN:
             return statement
         if isinstance(old, MemoryAccess):
             (ours,), (theirs,) = (self.context.effects.of(each).accesses for each in (statement, old))

@@ -11,7 +11,7 @@ from eqopt.egraph.heads import FLAGS, FLOAT_FLAGS, OVERFLOW_FLAGS, PREDICATES, T
 from eqopt.egraph.linear import EXTREMES
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position
-from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.interfaces import VALUE
 from eqopt.frontend.types import Type
 from eqopt.rules.functions import PRIMITIVES
 from eqopt.rules.functions.registry import Function
@@ -96,10 +96,8 @@ class Vocabulary:
         name = node.text
         if node.kind is Kind.CALL:
             return name, 0
-        info = OPS.get(name)
-        pure = info is not None and info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator
-        if name not in self.signatures and name not in EXTREMES and not pure:
-            if info is not None:
+        if name not in self.signatures and name not in EXTREMES and name not in VALUE:
+            if name in OPS:
                 raise InputError(f"`{name}` is a statement, so it stands between braces", node.position)
             raise InputError(f"unknown op `{name}`{self.nearest(name)}", node.position)
         details = PREDICATES.get(name, ("0", "1") if name in TWO_RESULTS else ())

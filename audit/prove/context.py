@@ -1,0 +1,80 @@
+"""Assumptions under which terms get simpler.
+
+The definitions of ranges choose among forms, mostly to spare a minimum or maximum. Once it is known whether a loop is
+empty, nearly all those choices are decided or come to the same.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import z3
+
+from eqopt.audit.prove.linearize import Linearizer, Unknown
+from eqopt.audit.prove.symbols import Expr, both, implies, negate
+from eqopt.audit.prove.theory import Theory
+
+GLANCE = 4  # rounds of linearization, for a question that need not be answered
+
+
+class Context:
+    def __init__(self, theory: Theory, linearizer: Linearizer, assumed: Expr, parent: Context | None = None) -> None:
+        self.theory, self.linearizer, self.assumed, self.parent = theory, linearizer, assumed, parent
+        self.solver = linearizer.solver(assumed)
+        self.variables = theory.variables_in(assumed)
+        self.lemmas: list[Expr] = []  # on which the simplifications rest
+        self._simpler: dict[int, tuple[Expr, Expr]] = {}
+        self._children: dict[int, list[Context]] = {}
+
+    def refutes(self, claim: Expr) -> bool:
+        """Whether a quick look shows that the claim cannot hold here."""
+        if z3.is_true(claim := z3.simplify(claim)) or z3.is_false(claim):
+            return bool(z3.is_false(claim))
+        try:
+            return self.linearizer.search(self.solver, claim, GLANCE, exact=False) is None
+        except Unknown:
+            return False
+
+    def uses(self, lemma: Expr) -> bool:
+        if found := self.refutes(negate(lemma)):
+            self.lemmas.append(lemma)
+        return found
+
+    def simplified(self, term: Expr) -> Expr:
+        if (found := self._simpler.get(term.get_id())) is None:
+            found = self._simpler[term.get_id()] = term, self._simplified(term)
+        return found[1]
+
+    def _simplified(self, term: Expr) -> Expr:
+        if not self.theory.has_choice(term):
+            return term
+        if not (z3.is_app_of(term, z3.Z3_OP_ITE) and z3.is_int(term)):
+            return term.decl()(*map(self.simplified, term.children()))
+        condition = self.simplified(term.arg(0))
+        is_fixed = self.theory.variables_in(condition) <= self.variables
+        for truth, arm in ((condition, term.arg(1)), (negate(condition), term.arg(2))):
+            if is_fixed and self.uses(truth):
+                return self.simplified(arm)
+        then, otherwise = self.simplified(term.arg(1)), self.simplified(term.arg(2))
+        if then.eq(otherwise):
+            return then
+        if is_fixed and self.theory.variables_in(then + otherwise) <= self.variables:
+            for truth, arm in ((condition, otherwise), (negate(condition), then)):
+                if self.uses(implies(truth, then == otherwise)):
+                    return arm
+        return z3.If(condition, then, otherwise)
+
+    @property
+    def known(self) -> Expr:
+        """All that is assumed, in its simple form."""
+        simple = self.simplified(self.assumed)
+        return both(simple, *self.lemmas)
+
+    def split(self, cases: Sequence[Expr]) -> list[Context]:
+        """One for each of the cases that may hold."""
+        if (key := cases[0].get_id()) not in self._children:
+            simple = [case for case in map(self.simplified, cases) if not self.refutes(case)]
+            self._children[key] = [
+                Context(self.theory, self.linearizer, z3.simplify(both(self.known, case)), self) for case in simple
+            ]
+        return self._children[key]

@@ -1,0 +1,117 @@
+"""Asks Z3, with the facts of a theory stated at the points that a question speaks of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+import z3
+
+from eqopt.audit.prove.context import Context
+from eqopt.audit.prove.linearize import Linearizer, Unknown
+from eqopt.audit.prove.symbols import TRUE, Expr, both, either, negate
+from eqopt.audit.prove.theory import Theory
+
+STEPS = 10_000_000  # of Z3's own, for one check, so that a busy machine proves as much
+Point = tuple[tuple[Expr, Expr], ...]  # terms for the variables of names and the numbers of copies
+
+
+def at(point: Point, term: Expr) -> Expr:
+    return z3.substitute(term, *point) if point and z3.is_expr(term) else term
+
+
+class Solver:
+    """`given` holds throughout. It is about the terms of the match, and not about any one iteration."""
+
+    def __init__(self, theory: Theory, given: Expr) -> None:
+        self.theory, self.linearizer = theory, Linearizer(STEPS)
+        self.splits: list[list[Expr]] = []  # each a list of cases, of which one holds; used where unknowns multiply
+        self._groups: dict[tuple[tuple[Expr, ...], frozenset[int]], list[Expr]] = {}
+        self._stated = len(theory.facts)
+        self._grouped = 0
+        whole = both(given, *theory.facts)
+        self.settled = self._settled(whole)
+        self.root = Context(theory, self.linearizer, self.plain(whole))
+
+    def _settled(self, whole: Expr) -> Point:
+        """The unknown conditions and types that have only one value. Questions are much smaller without them."""
+        solver = self.linearizer.solver(whole)
+        if solver.check() != z3.sat:
+            return ()
+        unknowns = [each() for each in solver.model().decls() if each.arity() == 0]
+        values = {
+            each: solver.model().eval(each) for each in unknowns if z3.is_bool(each) or str(each).startswith("type")
+        }
+        while (
+            values and (answer := solver.check(either(*(each != value for each, value in values.items())))) != z3.unsat
+        ):
+            model = solver.model() if answer == z3.sat else None
+            values = {each: value for each, value in values.items() if model and model.eval(each, True).eq(value)}
+        return tuple(values.items())
+
+    def plain(self, term: Expr) -> Expr:
+        return z3.simplify(at(self.settled, term))
+
+    def is_possible(self) -> bool:
+        """False if the rule can never apply."""
+        return bool(self.root.solver.check() != z3.unsat)
+
+    def entails(self, claim: Expr) -> bool:
+        """Whether a quick look shows that this follows from what is given."""
+        return self.root.refutes(self.plain(negate(claim)))
+
+    def model(self, question: Expr, points: Iterable[Point] = ()) -> Expr:
+        """One in which the question holds, or None. Raises Unknown."""
+        if z3.is_false(question := self.plain(question)):
+            return None
+        later = self.theory.facts[self._stated :]
+        return self._model(
+            self.root, both(question, *map(self.plain, (*later, *self.stated(list(points))))), self.splits
+        )
+
+    def _model(self, context: Context, question: Expr, splits: Sequence[list[Expr]]) -> Expr:
+        if z3.is_false(question := z3.simplify(context.simplified(question))):
+            return None
+        if splits and self.linearizer.multiplies(question):
+            unknown = None
+            for case in context.split([self.plain(each) for each in splits[0]]):
+                try:
+                    if (model := self._model(case, question, splits[1:])) is not None:
+                        return model
+                except Unknown as error:
+                    unknown = error
+            if unknown:
+                raise unknown
+            return None
+        settled = both(*(each == value for each, value in self.settled))
+        return self.linearizer.search(self.linearizer.solver(settled), both(context.known, question))
+
+    def stated(self, points: Sequence[Point]) -> list[Expr]:
+        """The facts at each point, for each index that may matter there."""
+        found: dict[int, Expr] = {}
+        for (indices, variables), facts in self.groups().items():
+            for point in [(), *points]:
+                point = tuple(pair for pair in point if pair[0].get_id() in variables)
+                copies = {variable.get_id() for variable, _ in point}
+                others = [index for index in indices if index.get_id() not in copies]
+                for terms in product(*(self.terms_for(index, points) for index in others)) if point or others else ():
+                    instance = at((*point, *zip(others, terms, strict=True)), both(*facts))
+                    found[instance.get_id()] = instance
+        return list(found.values())
+
+    def terms_for(self, index: Expr, points: Sequence[Point]) -> list[Expr]:
+        terms = [self.plain(at(point, term)) for term in self.theory.indices[index] for point in points or [()]] or [
+            index
+        ]
+        return list({term.get_id(): term for term in terms}.values())
+
+    def groups(self) -> dict[tuple[tuple[Expr, ...], frozenset[int]], list[Expr]]:
+        """The facts, by the indices and the variables in them."""
+        theory = self.theory
+        variables = {each.get_id() for each in (*theory.indices, *(name.variable for name in theory.names))}
+        for fact in map(self.plain, theory.facts[self._grouped :]):
+            if not fact.eq(TRUE):
+                key = tuple(theory.ordered(theory.indices_in(fact))), theory.variables_in(fact) & variables
+                self._groups.setdefault(key, []).append(fact)
+        self._grouped = len(theory.facts)
+        return self._groups

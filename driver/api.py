@@ -12,7 +12,7 @@ from eqopt.frontend.errors import InputError, Source
 from eqopt.options import Options
 
 if TYPE_CHECKING:
-    from eqopt.frontend.ir import Op
+    from eqopt.frontend.ir.ops import Op
 
 _Z3 = threading.RLock()  # the audit's formulas live in Z3's one main context, which no two threads may use at once
 
@@ -24,7 +24,7 @@ class Module:
         self._op = op
 
     def text(self, *, generic: bool = False) -> str:
-        from eqopt.frontend.printer import print_module
+        from eqopt.frontend.text.printer import print_module
 
         return print_module(self._op, generic=generic)
 
@@ -48,7 +48,7 @@ class Verdict:
 
 def parse(text: str, name: str = "<string>") -> Module:
     """Raises InputError, whose message refers to the text by `name`."""
-    from eqopt.frontend import parser
+    from eqopt.frontend.text import parser
 
     return Module(parser.parse(Source(name, text.removeprefix("\ufeff"))))
 

@@ -12,10 +12,10 @@ from eqopt.audit.proofs.results import AuditOptions
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.verify import Outcome, Verdict, VerifyOptions, verify
 from eqopt.frontend.errors import Source
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.rules.language.vocabulary import Vocabulary
 
 MOST_OPTIMIZERS = 16  # each keeps tens of megabytes
 

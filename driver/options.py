@@ -9,7 +9,7 @@ from pathlib import Path
 from eqopt.extract.plugins import CostModel, Extractor
 from eqopt.frontend.errors import InputError, Source
 
-EXTRACTORS = ("greedy", "tree", "ilp", "random")  # each is a module of eqopt.extract
+EXTRACTORS = ("greedy", "tree", "ilp", "random")  # each is a module of eqopt.extract.extractors
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,30 +13,30 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from eqopt.egraph.encode import Needs, encode
-from eqopt.egraph.engine import Engine
-from eqopt.egraph.program import Assumptions, Program
-from eqopt.egraph.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
-from eqopt.egraph.storage import Callees
+from eqopt.egraph.encode.encoder import Needs, encode
+from eqopt.egraph.encode.program import Assumptions, Program
+from eqopt.egraph.encode.storage import Callees
+from eqopt.egraph.runtime.engine import Engine
+from eqopt.egraph.runtime.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
 from eqopt.egraph.terms import For
 from eqopt.extract import plugins
 from eqopt.extract.costs.prices import CostModel
-from eqopt.extract.elaborate import elaborate
-from eqopt.extract.emit_values import NotAffine
+from eqopt.extract.elaborate.elaborator import elaborate
+from eqopt.extract.elaborate.emit_values import NotAffine
 from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
 from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.interfaces import FOR
-from eqopt.frontend.ir import Op
-from eqopt.frontend.layout import modules
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.limits import room_to_nest
-from eqopt.frontend.types import INDEX
-from eqopt.frontend.verifier import verify
+from eqopt.frontend.semantics.layout import modules
+from eqopt.frontend.semantics.verifier import verify
 from eqopt.options import EXTRACTORS, Options
-from eqopt.rules.answer import Answers, Refusal
 from eqopt.rules.catalogue import Catalogue
-from eqopt.rules.compile import Compiled
+from eqopt.rules.compile.plan import Compiled
+from eqopt.rules.eval.answer import Answers, Refusal
 from eqopt.schedule import Stage, compile_rules, idle_options, stages
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
@@ -288,7 +288,7 @@ def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:
 
 def _cost_model(cost: str | Path | plugins.CostModel) -> CostModel:
     if isinstance(cost, plugins.CostModel):
-        from eqopt.extract.plugged import PluggedPrices
+        from eqopt.extract.extractors.plugged import PluggedPrices
 
         return partial(PluggedPrices, cost)
     if cost == "size":
@@ -304,10 +304,10 @@ def _cost_model(cost: str | Path | plugins.CostModel) -> CostModel:
 
 def _extractor(extractor: str | plugins.Extractor) -> Extractor:
     if not isinstance(extractor, str):
-        from eqopt.extract.plugged import extract_with
+        from eqopt.extract.extractors.plugged import extract_with
 
         return partial(extract_with, extractor)
     if extractor not in EXTRACTORS:
         raise InputError(f"no extractor is called `{extractor}`; there are {', '.join(EXTRACTORS)}")
-    found: Extractor = importlib.import_module(f"eqopt.extract.{extractor}").extract
+    found: Extractor = importlib.import_module(f"eqopt.extract.extractors.{extractor}").extract
     return found

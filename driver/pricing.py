@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.encode import Needs, encode
-from eqopt.egraph.storage import Callees
+from eqopt.egraph.encode.encoder import Needs, encode
+from eqopt.egraph.encode.storage import Callees
 from eqopt.frontend.interfaces import SYMBOL_TABLE
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 from eqopt.pipeline import Optimizer, deep_terms
 
 DIGITS = 6

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from eqopt.rules.functions.fields import FIELDS
-from eqopt.rules.functions.registry import Function, Primitive
-from eqopt.rules.syntax import Definition, Rule
+from eqopt.rules.language.syntax import Definition, Rule
+from eqopt.rules.primitives.fields import FIELDS
+from eqopt.rules.primitives.registry import Function, Primitive
 
 _PREFACE = """# Rules and functions
 

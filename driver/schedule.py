@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from eqopt.frontend.errors import InputError
 from eqopt.options import Options
 from eqopt.rules.catalogue import Catalogue
-from eqopt.rules.compile import Compiled, Settings
-from eqopt.rules.syntax import Rule
+from eqopt.rules.compile.plan import Compiled, Settings
+from eqopt.rules.language.syntax import Rule
 
 MOST_FACTOR = 1024
 

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from eqopt.egraph.saturate import Stop
+from eqopt.egraph.runtime.saturate import Stop
 from eqopt.options import Options
 from eqopt.pipeline import Outcome, Round
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.describe import describe
-from eqopt.egraph.heads import FLAGS, name_of
 from eqopt.egraph.terms import UNIT, WEIGHTED, BasicBlock, Const, Do, For, If, Name, Pure, Stmt, Term, source_of
+from eqopt.egraph.terms.describe import describe
+from eqopt.egraph.terms.heads import FLAGS, name_of
 
 
 def op_name(term: Term) -> str:

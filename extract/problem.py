@@ -7,8 +7,8 @@ from collections.abc import Callable, Set
 from random import Random
 from typing import NamedTuple
 
-from eqopt.egraph.program import Program
-from eqopt.egraph.snapshot import Graph
+from eqopt.egraph.encode.program import Program
+from eqopt.egraph.runtime.snapshot import Graph
 from eqopt.egraph.terms import UNIT, Goto, In, Pin, Pure, Shape, Term, Val
 from eqopt.extract.costs.prices import Prices
 

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
-from eqopt.egraph import linear
-from eqopt.egraph.snapshot import Edge
-from eqopt.egraph.terms import Cons, In, List, Pin, Pure, Shape, Term, Then, Val, statements
+from eqopt.egraph.runtime.snapshot import Edge
+from eqopt.egraph.terms import Cons, In, List, Pin, Pure, Shape, Term, Then, Val, linear, statements
 from eqopt.extract.problem import CONTEXT, Choice, Problem
 
 COMPARED_WHOLE = 32  # statements; past these, two forms are compared by the sum of their statements' prices

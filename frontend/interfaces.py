@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.opinfo import Effect, OpInfo, Role
+from eqopt.frontend.syntax.opinfo import Effect, OpInfo, Role
 
 
 def where(test: Callable[[OpInfo], object]) -> dict[str, OpInfo]:

@@ -13,9 +13,9 @@ from eqopt.egraph.terms import schema
 from eqopt.frontend import errors
 from eqopt.frontend.cache import cache_file
 from eqopt.frontend.errors import Source
-from eqopt.rules import link, syntax
-from eqopt.rules.functions import registry
-from eqopt.rules.syntax import RuleFile
+from eqopt.rules.language import link, syntax
+from eqopt.rules.language.syntax import RuleFile
+from eqopt.rules.primitives import registry
 
 LIBRARY = Path(__file__).parent / "library"
 
@@ -42,7 +42,7 @@ def library() -> RuleFile:
 
 
 def _parse(files: list[Path]) -> RuleFile:
-    from eqopt.rules.parser import parse_rules
+    from eqopt.rules.language.parser import parse_rules
 
     parsed = [parse_rules(Source(path.name, path.read_text(encoding="utf-8")), path.stem) for path in files]
     whole = RuleFile(tuple(rule for file in parsed for rule in file.rules), (), tuple(link.link(parsed, {}).values()))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
 from eqopt.rules.built_in import library
-from eqopt.rules.check import check_declaration, check_definition, check_user_rule
-from eqopt.rules.link import link
-from eqopt.rules.parser import parse_rules
-from eqopt.rules.syntax import Rule, RuleFile
-from eqopt.rules.vocabulary import Vocabulary, suggestion
+from eqopt.rules.language.check import check_declaration, check_definition, check_user_rule
+from eqopt.rules.language.link import link
+from eqopt.rules.language.parser import parse_rules
+from eqopt.rules.language.syntax import Rule, RuleFile
+from eqopt.rules.language.vocabulary import Vocabulary, suggestion
 
 
 class Catalogue:

@@ -6,12 +6,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from eqopt.egraph.heads import PREDICATES
-from eqopt.frontend.constraints import FIXED
-from eqopt.frontend.floats import FLOAT_TYPES
+from eqopt.egraph.terms.heads import PREDICATES
 from eqopt.frontend.interfaces import ELEMENTWISE
-from eqopt.frontend.opinfo import OpInfo, Slot
-from eqopt.frontend.types import I1, INDEX, FloatType, IndexType, IntegerType, Type, bit_width, element_of, with_element
+from eqopt.frontend.ir.constraints import FIXED
+from eqopt.frontend.ir.floats import FLOAT_TYPES
+from eqopt.frontend.ir.types import (
+    I1,
+    INDEX,
+    FloatType,
+    IndexType,
+    IntegerType,
+    Type,
+    bit_width,
+    element_of,
+    with_element,
+)
+from eqopt.frontend.syntax.opinfo import OpInfo, Slot
 
 # A family is a set of these words. "bool" is i1, and "int" the wider integers.
 Family = frozenset[str]

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TypeGuard
 
+from eqopt.audit.fuzz.shrink import anonymous_text, shrink
 from eqopt.audit.hunt.tool import Kind, ToolFailure, generalized
 from eqopt.audit.hunt.traits import traits
-from eqopt.audit.shrink import anonymous_text, shrink
 from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 # Maps MLIR text to MLIR text, or raises ToolFailure. It is sent to other processes, so it must pickle.
 Tool = Callable[[str], str]

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from eqopt.audit import generate
+from eqopt.audit.fuzz import generate
 from eqopt.audit.hunt.examine import Case, Cleared, Ending, Examiner, Finding
 from eqopt.audit.hunt.faults import Fault, Faults
 from eqopt.audit.hunt.tool import Kind

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eqopt.frontend.interfaces import AFFINE, FOR
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 
 # These are in nearly every program, and which of them survive shrinking is chance.
 COMMON = ("builtin.", "func.func", "func.return", "arith.constant", ".yield", ".load", ".store", "memref.dealloc")

@@ -10,11 +10,11 @@ import z3
 from eqopt.audit.proofs.symbolic import Evaluator, Matcher
 from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.proofs.widths import conjuncts
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, either, negate, refines
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.types import Type
-from eqopt.rules.syntax import Kind, Node, Rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate, refines
+from eqopt.frontend.ir.types import Type
+from eqopt.frontend.semantics.meaning import NoMeaning
+from eqopt.rules.language.syntax import Kind, Node, Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 MOST_CHOICES = 6  # that flags leave to one side, for which every combination is spelled out
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import z3
 
-from eqopt.audit.smt.terms import TRUE, Expr, both, truth
-from eqopt.rules.evaluate import MOST_BITS, ON_NUMBERS
+from eqopt.audit.semantics.smt.terms import TRUE, Expr, both, truth
+from eqopt.rules.eval.evaluate import MOST_BITS, ON_NUMBERS
 
 Count = Expr  # or an int
 LONGEST_SHIFT = 128  # to the left, by a symbolic amount

@@ -10,12 +10,12 @@ from random import Random
 from typing import NamedTuple
 
 from eqopt.audit.proofs.widths import WIDEST, Formula, Widths
-from eqopt.frontend.floats import FLOAT_TYPES
-from eqopt.frontend.types import INDEX, FloatType, IntegerType, Type, bit_width
-from eqopt.rules.inference import TypeVariable, Typing
+from eqopt.frontend.ir.floats import FLOAT_TYPES
+from eqopt.frontend.ir.types import INDEX, FloatType, IntegerType, Type, bit_width
+from eqopt.rules.language.inference import TypeVariable, Typing
+from eqopt.rules.language.syntax import Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 from eqopt.rules.signatures import admits, related
-from eqopt.rules.syntax import Rule
-from eqopt.rules.vocabulary import Vocabulary
 
 USUAL_WIDTHS = (*range(1, 9), 16, 32, 64, 128)
 NARROW_WIDTHS = range(1, 17)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 
-from eqopt.audit.shrink.draft import blocks_of, retype
+from eqopt.audit.fuzz.shrink.draft import blocks_of, retype
 from eqopt.frontend.errors import InputError, Position, Source
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse
-from eqopt.frontend.verifier import verify
-from eqopt.rules.syntax import Example
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.semantics.verifier import verify
+from eqopt.frontend.text.parser import parse
+from eqopt.rules.language.syntax import Example
 
 
 def module_of(example: Example) -> Op:

@@ -11,9 +11,9 @@ from eqopt.audit.proofs import ops
 from eqopt.audit.proofs.narrow_floats import constant
 from eqopt.audit.proofs.values import Facts, Symbolic
 from eqopt.audit.semantics.layout import REGROUPED_OPS, ROUNDING_OPS
-from eqopt.audit.smt.terms import Term
-from eqopt.egraph.heads import FLAGS
-from eqopt.frontend.floats import from_float
+from eqopt.audit.semantics.smt.terms import Term
+from eqopt.egraph.terms.heads import FLAGS
+from eqopt.frontend.ir.floats import from_float
 
 ROUNDING_FLAGS = ("afn", "arcp", "contract", "reassoc")
 

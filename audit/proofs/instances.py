@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from random import Random
 
+from eqopt.audit.fuzz.constants import constant_op, some_bits
 from eqopt.audit.proofs.coverage import Coverage
-from eqopt.audit.proofs.programs import constant_op, module_of, plain_op
-from eqopt.audit.proofs.solve import some_bits
+from eqopt.audit.proofs.programs import module_of, plain_op
 from eqopt.audit.proofs.symbolic import node_types
-from eqopt.egraph.constants import literal_bits
-from eqopt.frontend.affine import AffineMap, Binary, Symbol
-from eqopt.frontend.attributes import AffineMapAttr
-from eqopt.frontend.ir import Block, Op, Value
-from eqopt.frontend.types import INDEX, Type
-from eqopt.rules.inference import infer
-from eqopt.rules.syntax import Kind, Node, Rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.egraph.terms.constants import literal_bits
+from eqopt.frontend.ir.affine import AffineMap, Binary, Symbol
+from eqopt.frontend.ir.attributes import AffineMapAttr
+from eqopt.frontend.ir.ops import Block, Op, Value
+from eqopt.frontend.ir.types import INDEX, Type
+from eqopt.rules.language.inference import infer
+from eqopt.rules.language.syntax import Kind, Node, Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 _LEAVES = (Kind.VARIABLE, Kind.LITERAL, Kind.NAMED, Kind.TYPED)
 

@@ -17,9 +17,9 @@ from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.audit.proofs.widths import conjuncts
 from eqopt.audit.verify.wording import counted
-from eqopt.frontend.printer import print_module
-from eqopt.rules.syntax import Clause, Kind, Node, Rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.frontend.text.printer import print_module
+from eqopt.rules.language.syntax import Clause, Kind, Node, Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 
 def by_name(rules: Sequence[Rule]) -> list[list[Rule]]:

@@ -12,15 +12,15 @@ from functools import cache
 
 import z3
 
-from eqopt.audit.smt import scalars, terms
-from eqopt.audit.smt.scalars import NEAREST, Encoded
-from eqopt.audit.smt.terms import Expr, Term, either
-from eqopt.frontend import meaning
-from eqopt.frontend.attributes import Attribute
-from eqopt.frontend.floats import FLOAT_TYPES, from_float, to_float
-from eqopt.frontend.meaning import NoMeaning, Scalar
-from eqopt.frontend.meaning.scalars import flags_of
-from eqopt.frontend.types import F16, F32, FloatType, Type
+from eqopt.audit.semantics.smt import scalars, terms
+from eqopt.audit.semantics.smt.scalars import NEAREST, Encoded
+from eqopt.audit.semantics.smt.terms import Expr, Term, either
+from eqopt.frontend.ir.attributes import Attribute
+from eqopt.frontend.ir.floats import FLOAT_TYPES, from_float, to_float
+from eqopt.frontend.ir.types import F16, F32, FloatType, Type
+from eqopt.frontend.semantics import meaning
+from eqopt.frontend.semantics.meaning import NoMeaning, Scalar
+from eqopt.frontend.semantics.meaning.scalars import flags_of
 
 DIGITS: dict[Type, int] = {
     FLOAT_TYPES[name]: digits

@@ -8,10 +8,10 @@ import z3
 
 from eqopt.audit.proofs.narrow_floats import encode, has_one_zero, rounded, sort_of
 from eqopt.audit.proofs.values import Facts, Symbolic, Unmodelled
-from eqopt.audit.smt.terms import Expr, Term, either, negate
-from eqopt.egraph import heads
-from eqopt.frontend import meaning
-from eqopt.frontend.types import Type
+from eqopt.audit.semantics.smt.terms import Expr, Term, either, negate
+from eqopt.egraph.terms import heads
+from eqopt.frontend.ir.types import Type
+from eqopt.frontend.semantics import meaning
 
 # Where the sign of a zero operand shows in more than the sign of a zero result.
 _SIGN_SHOWS = {"arith.divf": 1, "math.copysign": 1}

@@ -6,27 +6,21 @@ from collections.abc import Callable
 
 import z3
 
+from eqopt.audit.fuzz.constants import constant_op
+from eqopt.audit.fuzz.shrink.draft import Draft, blocks_of, is_scalar
 from eqopt.audit.proofs.narrow_floats import read, sort_of
 from eqopt.audit.proofs.symbolic import Evaluator
 from eqopt.audit.proofs.values import Facts, Symbolic, Unmodelled
-from eqopt.audit.shrink.draft import Draft, blocks_of, is_scalar
-from eqopt.audit.smt.terms import Expr, Term
-from eqopt.egraph import heads
-from eqopt.frontend.attributes import FloatAttr, IntegerAttr, StringAttr, TypeAttr
-from eqopt.frontend.ir import Block, Op, Region, Value
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.meaning.scalars import signed
-from eqopt.frontend.types import I1, FloatType, FunctionType, Type, bit_width
-from eqopt.rules.syntax import Rule, reached
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.audit.semantics.smt.terms import Expr, Term
+from eqopt.egraph.terms import heads
+from eqopt.frontend.ir.attributes import StringAttr, TypeAttr
+from eqopt.frontend.ir.ops import Block, Op, Region, Value
+from eqopt.frontend.ir.types import FunctionType, Type
+from eqopt.frontend.semantics.meaning import NoMeaning
+from eqopt.rules.language.syntax import Rule, reached
+from eqopt.rules.language.vocabulary import Vocabulary
 
 NO_MEANING = "a declared op has no meaning at the types that it is used with"
-
-
-def constant_op(bits: int, type_: Type) -> Op:
-    number = bits if type_ == I1 else signed(bits, bit_width(type_) or 1)
-    value = FloatAttr(bits, type_) if isinstance(type_, FloatType) else IntegerAttr(number, type_)
-    return Op("arith.constant", (), [type_], {"value": value})
 
 
 def plain_op(head: str, flags: int, operands: list[Value], type_: Type) -> tuple[Op, Value]:

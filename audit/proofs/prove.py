@@ -17,14 +17,14 @@ from eqopt.audit.proofs.results import AuditOptions, Witness
 from eqopt.audit.proofs.solve import GLANCE, Answer, Solver, check
 from eqopt.audit.proofs.symbolic import node_types
 from eqopt.audit.proofs.values import Symbolic, Unmodelled, UnmodelledType
-from eqopt.audit.smt.terms import FALSE, Expr, both, sort_of
+from eqopt.audit.semantics.smt.terms import FALSE, Expr, both, sort_of
 from eqopt.audit.verify.wording import show
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.printer import print_module
-from eqopt.frontend.types import FloatType, Type, bit_width
-from eqopt.rules.inference import infer
-from eqopt.rules.syntax import Rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.frontend.ir.types import FloatType, Type, bit_width
+from eqopt.frontend.semantics.meaning import NoMeaning
+from eqopt.frontend.text.printer import print_module
+from eqopt.rules.language.inference import infer
+from eqopt.rules.language.syntax import Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 AFTER_A_TIMEOUT = 0.1  # the share of the time that types as wide or wider then get
 

@@ -11,7 +11,7 @@ from eqopt.audit.proofs.coverage import spans
 from eqopt.audit.proofs.results import GuardVerdict, Need, Outcome, RuleVerdict, Witness
 from eqopt.audit.proofs.selftest import MODES, Tally
 from eqopt.audit.verify.wording import counted
-from eqopt.frontend.floats import FLOAT_TYPES
+from eqopt.frontend.ir.floats import FLOAT_TYPES
 
 FORMAT_VERSION = 1
 MOST_LISTED = 9  # choices of types

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
+from eqopt.audit.fuzz.shrink import anonymous_text
 from eqopt.audit.proofs.results import BUILT_IN_MATCHES, USER_MATCHES, RuleVerdict, Witness
 from eqopt.audit.proofs.supply import Program, Supply
 from eqopt.audit.proofs.trials import FAILS, Bench, Request, Trial
-from eqopt.audit.shrink import anonymous_text
-from eqopt.frontend.ir import Op
-from eqopt.rules.syntax import Rule
+from eqopt.frontend.ir.ops import Op
+from eqopt.rules.language.syntax import Rule
 
 ROUNDING_NOTE = "where flags let floats vary, only inputs on which rounding cannot show were compared"
 TRIES_PER_MATCH = 10

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from eqopt.audit import generate
+from eqopt.audit.fuzz import generate
 from eqopt.audit.proofs.results import Witness
 from eqopt.audit.proofs.search import factors
 from eqopt.audit.proofs.supply import contents, needs
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.frontend.errors import Source
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse
-from eqopt.rules.syntax import Rule
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.text.parser import parse
+from eqopt.rules.language.syntax import Rule
 
 MODES = ("default", "forced", "random")
 RANDOM_SEEDS = 4  # each costs an optimizer of its own

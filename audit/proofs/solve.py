@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import z3
 
+from eqopt.audit.fuzz.constants import some_bits
 from eqopt.audit.proofs.narrow_floats import constant
 from eqopt.audit.proofs.values import Symbolic
-from eqopt.audit.smt.terms import FALSE, Expr, milliseconds
-from eqopt.frontend.floats import from_float
-from eqopt.frontend.types import FloatType, Type, bit_width
+from eqopt.audit.semantics.smt.terms import FALSE, Expr, milliseconds
 
 GLANCE = 0.1  # seconds in which most questions are answered
 SAMPLES = 100
@@ -21,23 +20,11 @@ SLOW_SAMPLES = 3  # that time out too, after which no more are tried
 # Z3 stops by its own count of steps, so a busy machine proves as much. The clock is for what it fails to count.
 STEPS_PER_SECOND = 2_500_000
 CLOCK_FACTOR, CLOCK_SECONDS = 20, 10
-_FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, 0.1, 1000.0, -1000.0, 1e-3, math.inf, -math.inf, math.nan)
 
 
 class Answer(NamedTuple):
     model: Expr = None
     timed_out: bool = False
-
-
-def some_bits(type_: Type, random: Random) -> int:
-    """An edge value more often than not."""
-    width = bit_width(type_) or 1
-    if random.random() < 0.25:
-        return random.getrandbits(width)
-    if isinstance(type_, FloatType):
-        return from_float(random.choice(_FLOATS), type_)
-    power, half = 1 << random.randrange(width), 1 << (width - 1)
-    return random.choice((0, 1, -1, 2, 3, 4, -2, power, power - 1, half, half - 1, width, width - 1)) % (1 << width)
 
 
 class Solver:

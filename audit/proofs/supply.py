@@ -9,16 +9,16 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from eqopt.audit import generate
+from eqopt.audit.fuzz import generate
+from eqopt.audit.fuzz.mutate import mutate
 from eqopt.audit.proofs import examples
 from eqopt.audit.proofs.instances import Instances
-from eqopt.audit.proofs.mutate import mutate
 from eqopt.audit.proofs.results import AuditOptions
 from eqopt.frontend.errors import Source
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse, split_input
-from eqopt.rules.syntax import Kind, Node, Rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.text.parser import parse, split_input
+from eqopt.rules.language.syntax import Kind, Node, Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 MUTANTS, PATTERN = "mutants", "pattern"
 SEEDS = Path(__file__).parent / "seeds"  # a file for each built-in rule, with the witnesses of its guards

@@ -1,4 +1,4 @@
-"""A value rule as Z3 terms, at one choice of types: the twin of `eqopt.rules.evaluate`."""
+"""A value rule as Z3 terms, at one choice of types: the twin of `eqopt.rules.eval.evaluate`."""
 
 from __future__ import annotations
 
@@ -14,16 +14,16 @@ from eqopt.audit.proofs.fast_math import with_other_forms
 from eqopt.audit.proofs.narrow_floats import DIGITS, constant, from_count, rounded, sort_of
 from eqopt.audit.proofs.twins import TWINS
 from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic, Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, pick, truth
-from eqopt.egraph.constants import literal_bits
-from eqopt.egraph.heads import FLAGS
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, pick, truth
+from eqopt.egraph.terms.constants import literal_bits
+from eqopt.egraph.terms.heads import FLAGS
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.types import I1, INDEX, FloatType, Type, bit_width
-from eqopt.rules.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
-from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC, TypeVariable, Typing, infer_meaning
+from eqopt.frontend.ir.types import I1, INDEX, FloatType, Type, bit_width
+from eqopt.rules.eval.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
+from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC, TypeVariable, Typing, infer_meaning
+from eqopt.rules.language.syntax import Declaration, Definition, Kind, Node
+from eqopt.rules.language.vocabulary import Vocabulary
 from eqopt.rules.signatures import admits
-from eqopt.rules.syntax import Declaration, Definition, Kind, Node
-from eqopt.rules.vocabulary import Vocabulary
 
 MOST_CALLS = 64  # of definitions, in one rule
 _meaning_types = cache(infer_meaning)

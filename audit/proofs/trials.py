@@ -8,16 +8,16 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from eqopt.audit.fuzz.shrink import shrink
 from eqopt.audit.proofs.programs import with_meanings
 from eqopt.audit.proofs.results import AuditOptions, Witness
-from eqopt.audit.shrink import shrink
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
 from eqopt.audit.verify.pair import ROUNDING_SHOWS
-from eqopt.frontend import verifier
 from eqopt.frontend.errors import InputError, InternalError
-from eqopt.frontend.ir import Op
-from eqopt.frontend.printer import print_module
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.semantics import verifier
+from eqopt.frontend.text.printer import print_module
+from eqopt.rules.language.vocabulary import Vocabulary
 
 WRONG, INVALID, FAILS = "wrong result", "invalid IR", "the optimizer fails"
 TESTS = 24  # inputs for one program

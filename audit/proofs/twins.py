@@ -12,8 +12,8 @@ from functools import reduce
 import z3
 
 from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic
-from eqopt.audit.smt.terms import Expr, Term
-from eqopt.frontend.types import bit_width
+from eqopt.audit.semantics.smt.terms import Expr, Term
+from eqopt.frontend.ir.types import bit_width
 
 
 def bits(value: Symbolic) -> Expr:

@@ -8,8 +8,8 @@ from typing import Any
 
 import z3
 
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, sort_of
-from eqopt.frontend.types import Type
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, sort_of
+from eqopt.frontend.ir.types import Type
 
 
 class Unmodelled(Exception):

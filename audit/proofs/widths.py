@@ -7,13 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from eqopt.audit.proofs import counts
-from eqopt.audit.smt.terms import FALSE
-from eqopt.frontend.types import bit_width
-from eqopt.rules.evaluate import ON_NUMBERS
-from eqopt.rules.inference import COMPARISONS, TypeVariable, Typing
+from eqopt.audit.semantics.smt.terms import FALSE
+from eqopt.frontend.ir.types import bit_width
+from eqopt.rules.eval.evaluate import ON_NUMBERS
+from eqopt.rules.language.inference import COMPARISONS, TypeVariable, Typing
+from eqopt.rules.language.syntax import Kind, Node, Rule, reached
+from eqopt.rules.language.vocabulary import Vocabulary
 from eqopt.rules.signatures import named_type
-from eqopt.rules.syntax import Kind, Node, Rule, reached
-from eqopt.rules.vocabulary import Vocabulary
 
 WIDEST = 2048  # that a rule can single out
 WIDEST_VALUE = 128  # a larger number is taken for a width only in a clause or as a shift

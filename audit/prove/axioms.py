@@ -43,7 +43,7 @@ from eqopt.audit.prove.symbols import (
     with_parts,
 )
 from eqopt.audit.prove.theory import BOOL, INT
-from eqopt.rules.syntax import Kind
+from eqopt.rules.language.syntax import Kind
 
 _Model = TypeVar("_Model", bound=Callable[..., Symbol])
 List = tuple[Symbol, ...]

@@ -1,4 +1,4 @@
-"""The statements that a rule builds from an unknown program. It follows `eqopt.rules.templates`."""
+"""The statements that a rule builds from an unknown program. It follows `eqopt.rules.eval.templates`."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from eqopt.audit.prove.symbols import (
     equal,
 )
 from eqopt.audit.prove.theory import BOOL
-from eqopt.rules.syntax import Definition, Kind, Node
+from eqopt.rules.language.syntax import Definition, Kind, Node
 
 Pending = dict[Name, Value | Items]
 

@@ -15,7 +15,7 @@ from eqopt.audit.prove.code import Items, Loop, nested
 from eqopt.audit.prove.sites import Binding, Gap, Place, Site
 from eqopt.audit.prove.solve import Solver
 from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Symbol, Unmodelled, either, equal, lifted, negate
-from eqopt.rules.syntax import Kind
+from eqopt.rules.language.syntax import Kind
 
 NOT_HANDED_ON = "each carried value is handed on exactly once"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Range, Symbol, Unmodelled, Value, united
-from eqopt.rules.syntax import Kind
+from eqopt.rules.language.syntax import Kind
 
 Items = tuple[Value | Many, ...]
 

@@ -1,4 +1,4 @@
-"""A rule's expressions on an unknown program. It follows `eqopt.rules.evaluate`, and reads the same definitions."""
+"""A rule's expressions on an unknown program. It follows rules/eval/, and reads the same definitions."""
 
 from __future__ import annotations
 
@@ -33,10 +33,10 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.theory import BOOL, INT, Theory
-from eqopt.rules.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
-from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC
-from eqopt.rules.syntax import Clause, Definition, Kind, Node, reached
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.rules.eval.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
+from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC
+from eqopt.rules.language.syntax import Clause, Definition, Kind, Node, reached
+from eqopt.rules.language.vocabulary import Vocabulary
 
 MOST_CALLS = 12  # one inside another; a deeper recursion is one over something unknown
 _AFFINE = {"affine.mul": "*", "affine.floordiv": "/", "affine.mod": "%"}

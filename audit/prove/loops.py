@@ -37,7 +37,7 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.witnesses import Cover
-from eqopt.rules.syntax import Kind
+from eqopt.rules.language.syntax import Kind
 
 WRAPS = "no induction variable of the match wraps"
 REORDERED = "two instances change their order only if they commute"

@@ -25,7 +25,7 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.theory import BOOL, Theory
-from eqopt.rules.syntax import Kind, Node
+from eqopt.rules.language.syntax import Kind, Node
 
 Scope = tuple[Name, ...]
 

@@ -12,7 +12,7 @@ from eqopt.audit.prove.sites import Binding, Event, Level, Place, Site
 from eqopt.audit.prove.solve import at
 from eqopt.audit.prove.symbols import Expr, Many, Name, Range, Unmodelled, Value, both, lifted, negate
 from eqopt.audit.prove.theory import Theory
-from eqopt.rules.syntax import Kind
+from eqopt.rules.language.syntax import Kind
 
 
 class Schedule:

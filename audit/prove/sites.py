@@ -25,7 +25,7 @@ from eqopt.audit.prove.symbols import (
     needed,
 )
 from eqopt.audit.prove.theory import Theory
-from eqopt.rules.syntax import Kind
+from eqopt.rules.language.syntax import Kind
 
 
 class Binding(NamedTuple):

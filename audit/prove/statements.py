@@ -12,8 +12,8 @@ from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.solve import Solver
 from eqopt.audit.prove.symbols import Symbol, Unmodelled, both
 from eqopt.audit.prove.theory import Theory
-from eqopt.rules.syntax import Kind, Rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.rules.language.syntax import Kind, Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 
 @dataclass

@@ -10,12 +10,12 @@ from itertools import product
 from eqopt.audit.semantics import memrefs
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
 from eqopt.audit.semantics.layout import alignment_of, lanes, scalar_of
-from eqopt.frontend.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr, integers_in, mixed
 from eqopt.frontend.interfaces import AFFINE, VECTOR_ACCESS
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import POISON, NoMeaning
-from eqopt.frontend.properties import get
-from eqopt.frontend.types import INDEX, FloatType, MemRefType, Type, VectorType
+from eqopt.frontend.ir.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr, integers_in, mixed
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX, FloatType, MemRefType, Type, VectorType
+from eqopt.frontend.semantics.meaning import POISON, NoMeaning
+from eqopt.frontend.syntax.properties import get
 
 _NSW, _NUW = (
     Op("arith.addi", properties={"overflowFlags": FlagsAttr("overflow", frozenset([flag]))}) for flag in ("nsw", "nuw")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from eqopt.frontend.ir import Op
-from eqopt.frontend.types import MemRefType, Type
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import MemRefType, Type
 
 Datum = Any  # what a value holds: a scalar, a tuple of them, a View, or a token for anything else
 Number = Any  # a signed Python int, or in the solver also a 64-bit vector

@@ -7,9 +7,6 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from eqopt.frontend.affine import AffineMap, Dim, Symbol
-from eqopt.frontend.attributes import AffineMapAttr, FlagsAttr, IntegerSetAttr, integers_in, mixed
-from eqopt.frontend.floats import from_float
 from eqopt.frontend.interfaces import (
     ACCESS,
     AFFINE,
@@ -25,11 +22,14 @@ from eqopt.frontend.interfaces import (
     meaning,
     where,
 )
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.meaning import NoMeaning, has_meaning
-from eqopt.frontend.meaning.scalars import Signature, width_of
-from eqopt.frontend.properties import REDUCTION_KINDS, get
-from eqopt.frontend.types import I1, ComplexType, FloatType, MemRefType, TensorType, Type, VectorType
+from eqopt.frontend.ir.affine import AffineMap, Dim, Symbol
+from eqopt.frontend.ir.attributes import AffineMapAttr, FlagsAttr, IntegerSetAttr, integers_in, mixed
+from eqopt.frontend.ir.floats import from_float
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import I1, ComplexType, FloatType, MemRefType, TensorType, Type, VectorType
+from eqopt.frontend.semantics.meaning import NoMeaning, has_meaning
+from eqopt.frontend.semantics.meaning.scalars import Signature, width_of
+from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
 
 T = TypeVar("T")
 

@@ -9,15 +9,15 @@ from itertools import combinations
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
 from eqopt.audit.semantics.layout import alignment_of, map_of
 from eqopt.audit.semantics.scope import referent
-from eqopt.frontend.affine import Binary, Dim, Expr, Symbol
-from eqopt.frontend.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.interfaces import ALLOCATION, playing
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import NoMeaning, affine_value
-from eqopt.frontend.opinfo import Role
-from eqopt.frontend.properties import REDUCTION_KINDS, get
-from eqopt.frontend.types import MemRefType
+from eqopt.frontend.ir.affine import Binary, Dim, Expr, Symbol
+from eqopt.frontend.ir.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import MemRefType
+from eqopt.frontend.semantics.meaning import NoMeaning, affine_value
+from eqopt.frontend.syntax.opinfo import Role
+from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
 
 
 def row_major(sizes: Sequence[Number]) -> tuple[Number, ...]:

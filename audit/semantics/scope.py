@@ -7,14 +7,22 @@ import re
 from collections.abc import Iterator
 
 from eqopt.audit.semantics.engine import Datum
-from eqopt.frontend.attributes import ArrayAttr, DenseAttr, DictAttr, StringAttr, SymbolRefAttr, TypeAttr, integers_in
-from eqopt.frontend.dense import read_dense
 from eqopt.frontend.errors import Invalid
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE, SYMBOL_USER
-from eqopt.frontend.ir import Op
-from eqopt.frontend.linkage import may_be_replaced
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.types import ComplexType, FunctionType, MemRefType, TensorType, VectorType
+from eqopt.frontend.ir.attributes import (
+    ArrayAttr,
+    DenseAttr,
+    DictAttr,
+    StringAttr,
+    SymbolRefAttr,
+    TypeAttr,
+    integers_in,
+)
+from eqopt.frontend.ir.dense import read_dense
+from eqopt.frontend.ir.linkage import may_be_replaced
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import ComplexType, FunctionType, MemRefType, TensorType, VectorType
+from eqopt.frontend.semantics.meaning import NoMeaning
 
 _DENSE = re.compile(r"dense<([^>]*)>")
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable
 
-from eqopt.frontend.ir import Block, Op, Value
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.types import MemRefType
+from eqopt.frontend.ir.ops import Block, Op, Value
+from eqopt.frontend.ir.types import MemRefType
+from eqopt.frontend.semantics.meaning import NoMeaning
 
 # MLIR defines these dialects' ops, so another tool may rightly rewrite them in ways that eqopt cannot follow.
 _PURE_DIALECTS = frozenset(["arith", "builtin", "complex", "index", "math", "tensor", "vector"])

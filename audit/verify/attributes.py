@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eqopt.audit.interpreter.statements import is_modelled
+from eqopt.audit.semantics.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import LOADS_AND_STORES
 from eqopt.audit.semantics.scope import referent, symbol_of
-from eqopt.frontend.attributes import ArrayAttr, DictAttr
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.builtin import METADATA
 from eqopt.frontend.interfaces import AFFINE
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.attributes import ArrayAttr, DictAttr
+from eqopt.frontend.ir.ops import Op
 
 # Inherent attributes that the interpreter and the solver read, or that are compared with their symbol.
 _MODELLED = frozenset([

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from eqopt.audit.interpreter import Behaviour, Ending
-from eqopt.audit.interpreter.behaviour import Seen
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.interpreter import Behaviour, Ending
+from eqopt.audit.semantics.interpreter.behaviour import Seen
 from eqopt.audit.semantics.layout import scalar_of
 from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.audit.verify.wording import counted, name_of, show, show_event, show_seen
-from eqopt.frontend.meaning import POISON
-from eqopt.frontend.meaning.floating import decoder
-from eqopt.frontend.types import FloatType, Type
+from eqopt.frontend.ir.types import FloatType, Type
+from eqopt.frontend.semantics.meaning import POISON
+from eqopt.frontend.semantics.meaning.floating import decoder
 
 
 class Difference(NamedTuple):

@@ -19,13 +19,13 @@ from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.solve import solve
 from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
 from eqopt.audit.verify.wording import counted
-from eqopt.frontend import layout
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.interfaces import FUNCTION, GLOBAL, SYMBOL_TABLE
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.meaning.scalars import width_of
-from eqopt.frontend.types import INDEX, IntegerType
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX, IntegerType
+from eqopt.frontend.semantics import layout
+from eqopt.frontend.semantics.meaning import NoMeaning
+from eqopt.frontend.semantics.meaning.scalars import width_of
 
 TRIES_PER_TEST = 4
 TRIES_FOR_THE_FLOOR = 1000

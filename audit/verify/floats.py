@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from eqopt.audit.interpreter import Behaviour
-from eqopt.audit.interpreter.behaviour import Seen
-from eqopt.audit.interpreter.freedoms import LIBRARY, OPEN, Freedoms, freedoms_of
-from eqopt.audit.interpreter.relaxation import REGROUPING
 from eqopt.audit.semantics.engine import Datum
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import POISON
-from eqopt.frontend.meaning.scalars import flags_of
+from eqopt.audit.semantics.interpreter import Behaviour
+from eqopt.audit.semantics.interpreter.behaviour import Seen
+from eqopt.audit.semantics.interpreter.freedoms import LIBRARY, OPEN, Freedoms, freedoms_of
+from eqopt.audit.semantics.interpreter.relaxation import REGROUPING
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.semantics.meaning import POISON
+from eqopt.frontend.semantics.meaning.scalars import flags_of
 
 FREEING_FLAGS = REGROUPING | {"nsz"}
 ANY_ROUNDING = REGROUPING | {LIBRARY, OPEN}  # a value with none of these freedoms is fixed, but for a zero's sign

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from eqopt.audit.interpreter import Inputs, Storage, Window
-from eqopt.audit.interpreter.values import draw, from_number, pool
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.interpreter import Inputs, Storage, Window
+from eqopt.audit.semantics.interpreter.values import draw, from_number, pool
 from eqopt.audit.semantics.layout import lanes
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import aliasable_arguments, type_of_function, type_of_global
 from eqopt.audit.verify.pair import Pair
-from eqopt.frontend.affine import Expr, leaves
-from eqopt.frontend.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr, integers_in
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import NoMeaning
-from eqopt.frontend.types import FloatType, IndexType, IntegerType, MemRefType, Type
+from eqopt.frontend.ir.affine import Expr, leaves
+from eqopt.frontend.ir.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr, integers_in
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import FloatType, IndexType, IntegerType, MemRefType, Type
+from eqopt.frontend.semantics.meaning import NoMeaning
 
 MOST_ELEMENTS = 1 << 22
 FITTING_TURNS = 4  # the first inputs have small sizes, and numbers within them

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.ir import Block, Op, Value
-from eqopt.frontend.opinfo import Effect
+from eqopt.frontend.ir.ops import Block, Op, Value
+from eqopt.frontend.syntax.opinfo import Effect
 
 
 def same_statements(before: Sequence[Op], after: Sequence[Op]) -> bool:

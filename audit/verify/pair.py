@@ -8,11 +8,11 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from eqopt.audit.interpreter import Behaviour, Ending, Inputs, Interpreter
-from eqopt.audit.interpreter.freedoms import Freedoms
-from eqopt.audit.interpreter.program import TOO_DEEP
-from eqopt.audit.interpreter.relaxation import Relaxation
-from eqopt.audit.interpreter.statements import is_modelled
+from eqopt.audit.semantics.interpreter import Behaviour, Ending, Inputs, Interpreter
+from eqopt.audit.semantics.interpreter.freedoms import Freedoms
+from eqopt.audit.semantics.interpreter.program import TOO_DEEP
+from eqopt.audit.semantics.interpreter.relaxation import Relaxation
+from eqopt.audit.semantics.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import SYNCHRONIZING
 from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_global
 from eqopt.audit.verify.compare import Comparison, Difference
@@ -21,7 +21,7 @@ from eqopt.audit.verify.outline import same_statements
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
 from eqopt.frontend.interfaces import FUNCTION, GLOBAL, PARALLEL
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 
 FLAG_CHECKS = 24  # inputs on which the values that AFTER's flags free are compared with BEFORE's
 

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eqopt.audit.interpreter import Inputs, Window
-from eqopt.audit.interpreter.behaviour import Event
 from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.interpreter import Inputs, Window
+from eqopt.audit.semantics.interpreter.behaviour import Event
 from eqopt.audit.semantics.layout import bytes_of, lanes, scalar_of
 from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.audit.semantics.scope import Scope, has_body, referent, type_of_function, type_of_global
 from eqopt.audit.verify.verdict import Counterexample
 from eqopt.audit.verify.wording import nested
-from eqopt.frontend.attributes import StridedAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_USER
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning import POISON
-from eqopt.frontend.meaning.scalars import signed, width_of
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
-from eqopt.frontend.types import I1, I8, INDEX, ComplexType, FloatType, IntegerType, MemRefType, Type, VectorType
+from eqopt.frontend.ir.attributes import StridedAttr, StringAttr, SymbolRefAttr
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import I1, I8, INDEX, ComplexType, FloatType, IntegerType, MemRefType, Type, VectorType
+from eqopt.frontend.semantics.meaning import POISON
+from eqopt.frontend.semantics.meaning.scalars import signed, width_of
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 _CALLS = "@eqopt_calls"  # counts the calls to functions with no body
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
-from eqopt.audit.interpreter import Inputs, Storage, Window
-from eqopt.audit.interpreter.values import from_number
 from eqopt.audit.semantics.engine import Datum, View
+from eqopt.audit.semantics.interpreter import Inputs, Storage, Window
+from eqopt.audit.semantics.interpreter.values import from_number
 from eqopt.audit.semantics.layout import lanes, scalar_of
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.verify.pair import Pair
 from eqopt.audit.verify.verdict import Counterexample
-from eqopt.frontend.meaning import POISON
-from eqopt.frontend.meaning.scalars import signed
-from eqopt.frontend.types import IndexType, IntegerType, MemRefType, Type
+from eqopt.frontend.ir.types import IndexType, IntegerType, MemRefType, Type
+from eqopt.frontend.semantics.meaning import POISON
+from eqopt.frontend.semantics.meaning.scalars import signed
 
 MOST_TRIES = 400
 MOST_PARTS = 16  # into which a buffer is cut

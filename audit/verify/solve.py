@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eqopt.audit.interpreter import Inputs
+from eqopt.audit.semantics.interpreter import Inputs
 from eqopt.audit.semantics.layout import REGROUPED_OPS, ROUNDING_OPS, scalar_of
 from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
 from eqopt.audit.verify.pair import Judgement, Pair, Why
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.verdict import Outcome, Verdict
-from eqopt.frontend.attributes import FloatAttr
-from eqopt.frontend.ir import Op
-from eqopt.frontend.meaning.scalars import flags_of
-from eqopt.frontend.types import FloatType, element_of
+from eqopt.frontend.ir.attributes import FloatAttr
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import FloatType, element_of
+from eqopt.frontend.semantics.meaning.scalars import flags_of
 
 OVER_THE_REALS = "floats were taken as real numbers, as reassoc allows"
 _ROUNDING = ROUNDING_OPS | {  # and the ops that are made of those
@@ -61,7 +61,7 @@ def _folds_floats(pair: Pair) -> bool:
 
 def solve(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
     """Takes the verdict of the tests. Only a proof with no bounds settles their doubts."""
-    from eqopt.audit.smt.prover import Question, prove
+    from eqopt.audit.semantics.smt.prover import Question, prove
 
     options = pair.options
     if not options.fast_math and (added := _added_flags(pair.before_ops, pair.after_ops) & FREEING_FLAGS):

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from eqopt.audit.interpreter.statements import is_modelled
+from eqopt.audit.semantics.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import alignment_of
 from eqopt.audit.semantics.scope import Scope, initial_contents, is_private, symbol_of, type_of_global
 from eqopt.audit.semantics.unknown import fingerprint, is_defined_elsewhere, is_pure
 from eqopt.audit.verify.attributes import added_in_bodies, changed_on_symbol
 from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
 from eqopt.audit.verify.pair import Excuse, Pair, Why
-from eqopt.frontend.attributes import DenseAttr, StringAttr
 from eqopt.frontend.dialects.builtin import METADATA
 from eqopt.frontend.interfaces import ALLOCATION, GLOBAL
-from eqopt.frontend.ir import Op
-from eqopt.frontend.types import INDEX, MemRefType, element_of
+from eqopt.frontend.ir.attributes import DenseAttr, StringAttr
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX, MemRefType, element_of
 
 _BLOB = re.compile(r'("[^"]*"|[\w$.]+)\s*:\s*"(0x\w*)"')
 _RESOURCE = re.compile(r'dense_resource\s*<\s*("[^"]*"|[\w$.]+)')

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from eqopt.audit.interpreter import Behaviour, Inputs, Window
+from eqopt.audit.semantics.interpreter import Behaviour, Inputs, Window
 from eqopt.audit.verify.compare import Difference
 from eqopt.audit.verify.wording import counted, show, show_buffer
-from eqopt.frontend.types import Type
+from eqopt.frontend.ir.types import Type
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from eqopt.audit.interpreter import Storage, Window
-from eqopt.audit.interpreter.behaviour import Event, Seen
-from eqopt.audit.interpreter.memory import addresses
 from eqopt.audit.semantics.engine import Datum, View
+from eqopt.audit.semantics.interpreter import Storage, Window
+from eqopt.audit.semantics.interpreter.behaviour import Event, Seen
+from eqopt.audit.semantics.interpreter.memory import addresses
 from eqopt.audit.semantics.layout import scalar_of
-from eqopt.frontend.floats import from_float, to_float
-from eqopt.frontend.meaning import POISON
-from eqopt.frontend.meaning.scalars import signed
-from eqopt.frontend.types import I1, FloatType, IndexType, IntegerType, Type
+from eqopt.frontend.ir.floats import from_float, to_float
+from eqopt.frontend.ir.types import I1, FloatType, IndexType, IntegerType, Type
+from eqopt.frontend.semantics.meaning import POISON
+from eqopt.frontend.semantics.meaning.scalars import signed
 
 MOST_ELEMENTS = 36
 

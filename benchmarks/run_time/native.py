@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from eqopt.frontend.ir import Op
-from eqopt.frontend.types import MemRefType, Type
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import MemRefType, Type
 
 TOOLS = Path(os.environ.get("LLVM_DIR", "/usr/lib/llvm-22"), "bin")
 CLANG = ("-O3", "-march=native")

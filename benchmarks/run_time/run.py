@@ -20,13 +20,13 @@ from report import Row, Variant, chart, summary, table
 from tqdm import tqdm
 
 from eqopt import InputError, Source
-from eqopt.egraph.encode import Needs, encode
-from eqopt.egraph.program import Assumptions, Program
-from eqopt.egraph.storage import Callees
+from eqopt.egraph.encode.encoder import Needs, encode
+from eqopt.egraph.encode.program import Assumptions, Program
+from eqopt.egraph.encode.storage import Callees
 from eqopt.extract.costs.prices import CostModel
 from eqopt.extract.costs.speed import speed_model
 from eqopt.frontend import files
-from eqopt.frontend.parser import parse
+from eqopt.frontend.text.parser import parse
 from eqopt.pipeline import deep_terms
 
 CLEAN_UP = "affine-scalrep,affine-loop-invariant-code-motion,canonicalize,cse"

@@ -14,7 +14,7 @@ from eqopt.commands.numbers import positive, seconds
 from eqopt.commands.parts import add_split_flag
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.parser import split_input
+from eqopt.frontend.text.parser import split_input
 from eqopt.status import Status
 
 if TYPE_CHECKING:

@@ -26,7 +26,7 @@ from eqopt.status import Status
 
 if TYPE_CHECKING:
     from eqopt.audit.proofs.trials import Bench
-    from eqopt.rules.syntax import Rule
+    from eqopt.rules.language.syntax import Rule
 
 T = TypeVar("T")
 PROGRAMS_PER_TASK = 10

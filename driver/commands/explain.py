@@ -26,9 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from eqopt.commands.opt import may_replace
+    from eqopt.explain.page import page
+    from eqopt.explain.run import explain
     from eqopt.pipeline import Optimizer
-    from eqopt.remarks.explain import explain
-    from eqopt.remarks.page import page
 
     optimizer = Optimizer(options_from(arguments))
     files.keep_apart([arguments.html, arguments.output], [arguments.file, *optimizer.options.rule_files])

@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     from eqopt.export.graph import to_dot, to_json
     from eqopt.export.program import to_egglog
     from eqopt.export.rounds import find_round, list_rounds
-    from eqopt.frontend.parser import parse
+    from eqopt.frontend.text.parser import parse
     from eqopt.pipeline import Optimizer, deep_terms
     from eqopt.progress import prompt_interrupts
 

@@ -6,7 +6,7 @@ import argparse
 
 from eqopt.commands.parts import add_split_flag, parse_parts, write_parts
 from eqopt.frontend import files
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.printer import print_module
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

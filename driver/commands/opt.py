@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.commands.parts import add_split_flag, parse_parts, write_parts
 from eqopt.frontend import files
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 from eqopt.status import Status
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eqopt.frontend.printer import print_module
+    from eqopt.frontend.text.printer import print_module
     from eqopt.pipeline import Optimizer
     from eqopt.stats import Stats
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import SPLIT_MARKER, parse, split_input
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.text.parser import SPLIT_MARKER, parse, split_input
 from eqopt.status import Status
 
 

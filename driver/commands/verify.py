@@ -15,9 +15,9 @@ from eqopt.commands.numbers import positive, seconds
 from eqopt.commands.parts import add_split_flag, parse_part
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse, split_input
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.text.parser import parse, split_input
+from eqopt.frontend.text.printer import print_module
 from eqopt.status import Status
 
 JSON_FORMAT = 1

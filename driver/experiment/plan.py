@@ -15,7 +15,7 @@ from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Position, Source, shorten
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer
-from eqopt.rules.vocabulary import suggestion
+from eqopt.rules.language.vocabulary import suggestion
 
 FORMAT_VERSION = 1
 BUILT_IN_COSTS = ("speed", "size")

@@ -13,12 +13,12 @@ from functools import cache, partial
 from pathlib import Path
 
 from eqopt.audit.workers import WorkerDied, workers
-from eqopt.egraph.formulas import forget_answers
+from eqopt.egraph.solver.formulas import forget_answers
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
-from eqopt.frontend.ir import Op
-from eqopt.frontend.parser import parse
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.text.parser import parse
 from eqopt.options import Options
 from eqopt.pipeline import Observer, Optimizer
 from eqopt.pricing import module_cost

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from eqopt.egraph.storage import symbol
+from eqopt.egraph.encode.storage import symbol
 from eqopt.egraph.terms import Const
 from eqopt.extract.labels import label
 from eqopt.pipeline import Round

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 from eqopt.pipeline import Observer, Optimizer, Round
 
 

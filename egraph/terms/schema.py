@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.types import OpaqueType, Type
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import OpaqueType, Type
 
 UNIT = OpaqueType("none")  # the type of tags, labels and all that is no value
 SORTS = ("Val", "Vals", "Stmt", "Seq")

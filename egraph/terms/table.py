@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 
 from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Cons, In, List, Origin, Term
 from eqopt.frontend.interfaces import SIGNED_DIVISION, UNSIGNED_DIVISION
-from eqopt.frontend.ir import Op
-from eqopt.frontend.types import INDEX, Type
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX, Type
 
 WEIGHTED = ("affine.sum", "affine.holds")
 VARIADIC = frozenset([*WEIGHTED, "affine.min", "affine.max", "goto"])

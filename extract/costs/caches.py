@@ -10,9 +10,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from eqopt.egraph import linear
-from eqopt.egraph.terms import For, Name, Term, signed
-from eqopt.extract.costs.cells import Family, Location, clamp
+from eqopt.egraph.terms import For, Name, Term, linear, signed
+from eqopt.extract.costs.locations import Family, Location, clamp
 from eqopt.extract.costs.machine import Machine
 
 USABLE = 0.75  # the share of a cache that a loop can count on

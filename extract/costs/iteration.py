@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple, Protocol
 
-from eqopt.egraph import linear, loops
-from eqopt.egraph.heads import FLAGS
 from eqopt.egraph.terms import (
     UNIT,
     Do,
@@ -26,16 +24,19 @@ from eqopt.egraph.terms import (
     Term,
     Terms,
     bound_by,
+    linear,
+    loops,
     signed,
     statements,
 )
-from eqopt.extract.costs.cells import Family, Location, Locations
+from eqopt.egraph.terms.heads import FLAGS
+from eqopt.extract.costs.locations import Family, Location, Locations
 from eqopt.extract.costs.machine import Machine
 from eqopt.extract.costs.prices import Priced, Use, varies_with
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.interfaces import REDUCTION, meaning
-from eqopt.frontend.opinfo import Price
-from eqopt.frontend.types import INDEX, VectorType, bit_width
+from eqopt.frontend.ir.types import INDEX, VectorType, bit_width
+from eqopt.frontend.syntax.opinfo import Price
 
 # Ops by the reduction that they may be part of. A compare and a select make a minimum or maximum.
 _REDUCTIONS = {name: name for name in REDUCTION} | {"arith.subi": "arith.addi", "arith.subf": "arith.addf"}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position, Source, shorten
-from eqopt.frontend.opinfo import Price
+from eqopt.frontend.syntax.opinfo import Price
 
 FORMAT = 1
 BUILT_IN = Path(__file__).with_name("speed.toml")

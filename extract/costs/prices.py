@@ -6,8 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple
 
-from eqopt.egraph import linear
-from eqopt.egraph.program import Program
+from eqopt.egraph.encode.program import Program
 from eqopt.egraph.terms import (
     UNIT,
     BasicBlock,
@@ -23,6 +22,7 @@ from eqopt.egraph.terms import (
     Term,
     Val,
     bound_by,
+    linear,
     source_of,
     statements,
 )

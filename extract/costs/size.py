@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from eqopt.egraph import linear
-from eqopt.egraph.heads import name_of
-from eqopt.egraph.terms import Do, For, Goto, If, Nil, Shape, Term
+from eqopt.egraph.terms import Do, For, Goto, If, Nil, Shape, Term, linear
+from eqopt.egraph.terms.heads import name_of
 from eqopt.extract.costs.prices import Prices
 from eqopt.frontend.interfaces import BRANCH
 

@@ -5,20 +5,19 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from eqopt.egraph import linear, loops
-from eqopt.egraph.heads import name_of
-from eqopt.egraph.program import Program
-from eqopt.egraph.substitute import Substitution
-from eqopt.egraph.terms import For, Let, Term, defined, nested, signed, statements
-from eqopt.egraph.trips import mean_trips
+from eqopt.egraph.encode.program import Program
+from eqopt.egraph.terms import For, Let, Term, defined, linear, loops, nested, signed, statements
+from eqopt.egraph.terms.heads import name_of
+from eqopt.egraph.terms.substitute import Substitution
+from eqopt.egraph.terms.trips import mean_trips
 from eqopt.extract.costs.caches import Caches, Traffic
-from eqopt.extract.costs.cells import Location, Locations
 from eqopt.extract.costs.iteration import Iteration, rows
+from eqopt.extract.costs.locations import Location, Locations
 from eqopt.extract.costs.machine import Machine, read_machine
 from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
 from eqopt.frontend.errors import Source
-from eqopt.frontend.opinfo import Price
-from eqopt.frontend.types import INDEX
+from eqopt.frontend.ir.types import INDEX
+from eqopt.frontend.syntax.opinfo import Price
 
 SPARE_REGISTERS = 3  # for values that live only briefly
 BRANCH = 0.25  # ops; the compiler unrolls a small loop, so that several iterations share its branch

@@ -1,7 +1,7 @@
 """The ops that eqopt knows, one module to a dialect. Any other op passes through in generic form."""
 
 from eqopt.frontend.dialects import affine, arith, builtin, cf, complex, func, index, math, memref, scf, ub, vector
-from eqopt.frontend.opinfo import OpInfo
+from eqopt.frontend.syntax.opinfo import OpInfo
 
 OPS: dict[str, OpInfo] = {
     info.name: info

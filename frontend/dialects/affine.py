@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.affine import AffineMap, IntegerSet
-from eqopt.frontend.attributes import DYNAMIC, FALSE, TRUE, ArrayAttr, DenseAttr, IntegerSetAttr, UnitAttr
-from eqopt.frontend.constraints import memref_of, require_types, types_of
 from eqopt.frontend.dialects import shared
 from eqopt.frontend.dialects.affine_syntax import DMA_MAPS, dma_parts, map_of, parallel_bounds, require_inputs
 from eqopt.frontend.dialects.shared import PREFETCH, PREFETCH_HINTS, body, require_rank
 from eqopt.frontend.errors import require
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Role
-from eqopt.frontend.properties import (
+from eqopt.frontend.ir.affine import AffineMap, IntegerSet
+from eqopt.frontend.ir.attributes import DYNAMIC, FALSE, TRUE, ArrayAttr, DenseAttr, IntegerSetAttr, UnitAttr
+from eqopt.frontend.ir.constraints import memref_of, require_types, types_of
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import I64, INDEX, element_of
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Role
+from eqopt.frontend.syntax.properties import (
     I64_ARRAY,
     MAP,
     REDUCTION,
@@ -23,7 +24,6 @@ from eqopt.frontend.properties import (
     integer,
     integers,
 )
-from eqopt.frontend.types import I64, INDEX, element_of
 
 _ACCESS = "$memref ~subscripts($map,$indices)"
 _GROUPS = instance(DenseAttr, "dense integers")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.affine import AffineMap, Dim, IntegerSet, Symbol, leaves, spell
-from eqopt.frontend.attributes import AffineMapAttr, ArrayAttr, Attribute, DenseAttr, IntegerAttr, IntegerSetAttr
 from eqopt.frontend.errors import Invalid, require
-from eqopt.frontend.formats import Draft, Element, View, claim_types
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.properties import REDUCTION, dense_of, elements, get, narrow
-from eqopt.frontend.reader import Reader
-from eqopt.frontend.types import I32, I64, INDEX, TensorType
+from eqopt.frontend.ir.affine import AffineMap, Dim, IntegerSet, Symbol, leaves, spell
+from eqopt.frontend.ir.attributes import AffineMapAttr, ArrayAttr, Attribute, DenseAttr, IntegerAttr, IntegerSetAttr
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import I32, I64, INDEX, TensorType
+from eqopt.frontend.syntax.formats import Draft, Element, View, claim_types
+from eqopt.frontend.syntax.properties import REDUCTION, dense_of, elements, get, narrow
+from eqopt.frontend.syntax.reader import Reader
 
 _ONE_SYMBOL = AffineMapAttr(AffineMap(0, 1, (Symbol(0),)))
 DMA_MAPS = {"affine.dma_start": ("src_map", "dst_map", "tag_map"), "affine.dma_wait": ("tag_map",)}

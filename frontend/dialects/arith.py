@@ -7,16 +7,16 @@ from functools import partial
 from operator import add, and_, mul, or_, sub, truediv, xor
 from typing import Any
 
-from eqopt.frontend import types as t
-from eqopt.frontend.attributes import FLOAT_PREDICATES, INTEGER_PREDICATES, ROUNDINGS
-from eqopt.frontend.constraints import CASTS, is_signless, require_types
 from eqopt.frontend.dialects.shared import FAST, elementwise, type_of
 from eqopt.frontend.errors import Invalid, require, shorten
-from eqopt.frontend.formats import Draft, Element, View
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
-from eqopt.frontend.properties import ANY, FASTMATH, OVERFLOW, UNIT, Kind, enumeration, optional
-from eqopt.frontend.reader import Reader
+from eqopt.frontend.ir import types as t
+from eqopt.frontend.ir.attributes import FLOAT_PREDICATES, INTEGER_PREDICATES, ROUNDINGS
+from eqopt.frontend.ir.constraints import CASTS, is_signless, require_types
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.syntax.formats import Draft, Element, View
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Price, Role
+from eqopt.frontend.syntax.properties import ANY, FASTMATH, OVERFLOW, UNIT, Kind, enumeration, optional
+from eqopt.frontend.syntax.reader import Reader
 
 SIGNED, UNSIGNED = True, False
 # The syntax and the properties of each kind of flag.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import OpaqueAttr
 from eqopt.frontend.dialects.shared import body
 from eqopt.frontend.errors import require
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Role
-from eqopt.frontend.properties import SYMBOL_NAME, VISIBILITY, instance, optional
+from eqopt.frontend.ir.attributes import OpaqueAttr
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Role
+from eqopt.frontend.syntax.properties import SYMBOL_NAME, VISIBILITY, instance, optional
 
 METADATA = "{-# #-}"  # the property of the outermost module that holds the file's resource blobs
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import DenseAttr
-from eqopt.frontend.constraints import types_of
 from eqopt.frontend.dialects.shared import spell_types
 from eqopt.frontend.errors import Invalid, require
-from eqopt.frontend.formats import Draft, Element, View, claim_types
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.literals import integer_of_bits
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
-from eqopt.frontend.properties import (
+from eqopt.frontend.ir.attributes import DenseAttr
+from eqopt.frontend.ir.constraints import types_of
+from eqopt.frontend.ir.literals import integer_of_bits
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import IntegerType, Type, VectorType, element_of
+from eqopt.frontend.syntax.formats import Draft, Element, View, claim_types
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Price, Role
+from eqopt.frontend.syntax.properties import (
     I32_ARRAY,
     SEGMENTS,
     STRING,
@@ -22,8 +23,7 @@ from eqopt.frontend.properties import (
     integers,
     optional,
 )
-from eqopt.frontend.reader import Reader
-from eqopt.frontend.types import IntegerType, Type, VectorType, element_of
+from eqopt.frontend.syntax.reader import Reader
 
 
 def _read_target(reader: Reader, draft: Draft) -> list[Value]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import ArrayAttr, FloatAttr
-from eqopt.frontend.constraints import DERIVED
 from eqopt.frontend.dialects.shared import CAST, FAST, type_of
 from eqopt.frontend.errors import require
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, OpInfo, Price
-from eqopt.frontend.properties import FASTMATH, array_of, get, instance, optional
-from eqopt.frontend.types import ComplexType, FloatType, IntegerType, bit_width
+from eqopt.frontend.ir.attributes import ArrayAttr, FloatAttr
+from eqopt.frontend.ir.constraints import DERIVED
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import ComplexType, FloatType, IntegerType, bit_width
+from eqopt.frontend.syntax.opinfo import Context, OpInfo, Price
+from eqopt.frontend.syntax.properties import FASTMATH, array_of, get, instance, optional
 
 _FLAGS = {"fastmath": FASTMATH}
 _PRICES = {"mul": Price(7, "multiply", 4), "div": Price(30, "divide", 12)}

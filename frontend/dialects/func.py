@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import ArrayAttr, Attribute, DictAttr, StringAttr, SymbolRefAttr, TypeAttr
-from eqopt.frontend.constraints import require_types
 from eqopt.frontend.dialects.shared import YIELD, body
 from eqopt.frontend.errors import Invalid, require
-from eqopt.frontend.formats import Draft, Element, View
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
-from eqopt.frontend.properties import SYMBOL, SYMBOL_NAME, TYPE, UNIT, VISIBILITY, array_of, get, instance, optional
-from eqopt.frontend.reader import Argument, Reader
-from eqopt.frontend.types import FunctionType, Type
+from eqopt.frontend.ir.attributes import ArrayAttr, Attribute, DictAttr, StringAttr, SymbolRefAttr, TypeAttr
+from eqopt.frontend.ir.constraints import require_types
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import FunctionType, Type
+from eqopt.frontend.syntax.formats import Draft, Element, View
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Price, Role
+from eqopt.frontend.syntax.properties import (
+    SYMBOL,
+    SYMBOL_NAME,
+    TYPE,
+    UNIT,
+    VISIBILITY,
+    array_of,
+    get,
+    instance,
+    optional,
+)
+from eqopt.frontend.syntax.reader import Argument, Reader
 
 _NO_ATTRIBUTES = DictAttr(())
 _DICTIONARIES = optional(array_of(instance(DictAttr, "a dictionary")))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from eqopt.frontend.attributes import INTEGER_PREDICATES, OpaqueAttr
 from eqopt.frontend.dialects import arith
 from eqopt.frontend.dialects.shared import CAST
 from eqopt.frontend.errors import require
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, OpInfo
-from eqopt.frontend.properties import BOOL, integer, keywords
-from eqopt.frontend.types import INDEX, IndexType, IntegerType
+from eqopt.frontend.ir.attributes import INTEGER_PREDICATES, OpaqueAttr
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX, IndexType, IntegerType
+from eqopt.frontend.syntax.opinfo import Context, OpInfo
+from eqopt.frontend.syntax.properties import BOOL, integer, keywords
 
 _PREDICATE = keywords({name: OpaqueAttr(f"#index<cmp_predicate {name}>") for name in INTEGER_PREDICATES})
 _ARITH = {info.name: info for info in arith.RECORDS}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from eqopt.frontend.dialects.shared import FAST, elementwise
-from eqopt.frontend.opinfo import Effect, OpInfo, Price
-from eqopt.frontend.properties import FASTMATH
+from eqopt.frontend.syntax.opinfo import Effect, OpInfo, Price
+from eqopt.frontend.syntax.properties import FASTMATH
 
 _FLAGS = {"fastmath": FASTMATH}
 _UNARY = ("operand:result", "result:FloatLike", f"$operand {FAST} : type($result)", _FLAGS)

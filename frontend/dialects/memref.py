@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import (
+from eqopt.frontend.dialects import memref_views, shared
+from eqopt.frontend.dialects.shared import ACCESS_HINTS, PREFETCH, PREFETCH_HINTS, body, require_rank
+from eqopt.frontend.errors import Invalid, require
+from eqopt.frontend.ir.affine import Dim
+from eqopt.frontend.ir.attributes import (
     AffineMapAttr,
     DenseAttr,
     OpaqueAttr,
@@ -12,14 +15,12 @@ from eqopt.frontend.attributes import (
     TypeAttr,
     UnitAttr,
 )
-from eqopt.frontend.constraints import memref_of, require_types, shape_of
-from eqopt.frontend.dialects import memref_views, shared
-from eqopt.frontend.dialects.shared import ACCESS_HINTS, PREFETCH, PREFETCH_HINTS, body, require_rank
-from eqopt.frontend.errors import Invalid, require
-from eqopt.frontend.formats import Draft, Element, View, claim_types
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Price, Role
-from eqopt.frontend.properties import (
+from eqopt.frontend.ir.constraints import memref_of, require_types, shape_of
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import INDEX, MemRefType, TensorType, Type
+from eqopt.frontend.syntax.formats import Draft, Element, View, claim_types
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Price, Role
+from eqopt.frontend.syntax.properties import (
     ALIGNMENT,
     ANY,
     REDUCTION,
@@ -35,8 +36,7 @@ from eqopt.frontend.properties import (
     narrow,
     optional,
 )
-from eqopt.frontend.reader import Reader
-from eqopt.frontend.types import INDEX, MemRefType, TensorType, Type
+from eqopt.frontend.syntax.reader import Reader
 
 _ACCESS = "$memref ~[ $indices ]"
 _CELL = "memref:MemRef indices*:index"

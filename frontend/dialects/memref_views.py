@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-from eqopt.frontend.affine import Dim
-from eqopt.frontend.attributes import DYNAMIC, AffineMapAttr, ArrayAttr, IntegerAttr, StridedAttr, mixed
-from eqopt.frontend.constraints import memref_of, require_types, shape_of, types_of
 from eqopt.frontend.dialects.shared import CAST, constant, require_mixed, spell_types
 from eqopt.frontend.errors import require
-from eqopt.frontend.formats import Draft, Element, View
-from eqopt.frontend.ir import Op, Value
-from eqopt.frontend.opinfo import Context, Effect, OpInfo, Role
-from eqopt.frontend.properties import (
+from eqopt.frontend.ir.affine import Dim
+from eqopt.frontend.ir.attributes import DYNAMIC, AffineMapAttr, ArrayAttr, IntegerAttr, StridedAttr, mixed
+from eqopt.frontend.ir.constraints import memref_of, require_types, shape_of, types_of
+from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.types import I8, I32, I64, MemRefType, Type
+from eqopt.frontend.syntax.formats import Draft, Element, View
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo, Role
+from eqopt.frontend.syntax.properties import (
     I64_ARRAY,
     MAP,
     SEGMENTS,
@@ -24,8 +25,7 @@ from eqopt.frontend.properties import (
     narrow,
     power_of_two,
 )
-from eqopt.frontend.reader import Reader
-from eqopt.frontend.types import I8, I32, I64, MemRefType, Type
+from eqopt.frontend.syntax.reader import Reader
 
 _WINDOW = "offsets*:index sizes*:index strides*:index"
 _WINDOW_PROPERTIES = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), I64_ARRAY)

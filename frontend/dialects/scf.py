@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import ArrayAttr
-from eqopt.frontend.constraints import require_types, types_of
 from eqopt.frontend.dialects import shared
 from eqopt.frontend.dialects.shared import YIELD, body
 from eqopt.frontend.errors import require
-from eqopt.frontend.formats import Draft, Element, View, read_region
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, OpInfo, Role
-from eqopt.frontend.properties import I64_ARRAY, SEGMENTS, UNIT, i64_array, instance, integers, optional
-from eqopt.frontend.reader import Argument, Reader
-from eqopt.frontend.types import INDEX, FunctionType
+from eqopt.frontend.ir.attributes import ArrayAttr
+from eqopt.frontend.ir.constraints import require_types, types_of
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import INDEX, FunctionType
+from eqopt.frontend.syntax.formats import Draft, Element, View, read_region
+from eqopt.frontend.syntax.opinfo import Context, OpInfo, Role
+from eqopt.frontend.syntax.properties import I64_ARRAY, SEGMENTS, UNIT, i64_array, instance, integers, optional
+from eqopt.frontend.syntax.reader import Argument, Reader
 
 _FORALL_BOUNDS = (("lower", "staticLowerBound"), ("upper", "staticUpperBound"), ("step", "staticStep"))
 

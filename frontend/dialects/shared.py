@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from eqopt.frontend.attributes import DYNAMIC, FALSE, TRUE, Attribute, DenseAttr, FloatAttr, IntegerAttr, OpaqueAttr
-from eqopt.frontend.constraints import require_types, shape_of, types_of
 from eqopt.frontend.errors import Invalid, require
-from eqopt.frontend.formats import Draft, Element, View
-from eqopt.frontend.ir import Block, Op, Region, Value
-from eqopt.frontend.opinfo import Context, OpInfo, Role
-from eqopt.frontend.properties import ALIGNMENT, BOOL, Kind, get, i64_array, integers, keywords, optional
-from eqopt.frontend.reader import Argument, Reader
-from eqopt.frontend.types import I32, INDEX, FunctionType, Type
+from eqopt.frontend.ir.attributes import DYNAMIC, FALSE, TRUE, Attribute, DenseAttr, FloatAttr, IntegerAttr, OpaqueAttr
+from eqopt.frontend.ir.constraints import require_types, shape_of, types_of
+from eqopt.frontend.ir.ops import Block, Op, Region, Value
+from eqopt.frontend.ir.types import I32, INDEX, FunctionType, Type
+from eqopt.frontend.syntax.formats import Draft, Element, View
+from eqopt.frontend.syntax.opinfo import Context, OpInfo, Role
+from eqopt.frontend.syntax.properties import ALIGNMENT, BOOL, Kind, get, i64_array, integers, keywords, optional
+from eqopt.frontend.syntax.reader import Argument, Reader
 
 FAST = "[[ fastmath ~$fastmath ]] attr-dict"
 YIELD = "attr-dict [[ $operands : type($operands) ]]"

@@ -1,8 +1,8 @@
 """The ub dialect."""
 
-from eqopt.frontend.attributes import OpaqueAttr
-from eqopt.frontend.opinfo import Effect, OpInfo, Role
-from eqopt.frontend.properties import instance, optional
+from eqopt.frontend.ir.attributes import OpaqueAttr
+from eqopt.frontend.syntax.opinfo import Effect, OpInfo, Role
+from eqopt.frontend.syntax.properties import instance, optional
 
 _POISON = instance(OpaqueAttr, "a poison attribute")._replace(
     read=lambda reader: reader.attribute_in_angles(),

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from eqopt.frontend.attributes import OpaqueAttr
-from eqopt.frontend.constraints import memref_of
 from eqopt.frontend.dialects.shared import ACCESS_HINTS, load_and_store, require_rank
 from eqopt.frontend.errors import require
-from eqopt.frontend.ir import Op
-from eqopt.frontend.opinfo import Context, Effect, OpInfo
-from eqopt.frontend.properties import STRING, keywords, optional
-from eqopt.frontend.types import bit_width, element_of
+from eqopt.frontend.ir.attributes import OpaqueAttr
+from eqopt.frontend.ir.constraints import memref_of
+from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.types import bit_width, element_of
+from eqopt.frontend.syntax.opinfo import Context, Effect, OpInfo
+from eqopt.frontend.syntax.properties import STRING, keywords, optional
 
 _MARKS = ("no_punctuation", "newline", "comma", "open", "close")
 _PUNCTUATION = keywords({f"<{mark}>": OpaqueAttr(f"#vector.punctuation<{mark}>") for mark in _MARKS})

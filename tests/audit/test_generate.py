@@ -4,11 +4,11 @@ import pytest
 from hypothesis import find, given, settings
 
 import eqopt
-from eqopt.audit.generate import FAMILIES, program, programs, strategy
+from eqopt.audit.fuzz.generate import FAMILIES, program, programs, strategy
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
-from eqopt.frontend import verifier
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.parser import parse
+from eqopt.frontend.semantics import verifier
+from eqopt.frontend.text.parser import parse
 
 
 def read(text):

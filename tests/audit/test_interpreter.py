@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 import z3
 
-from eqopt.audit.interpreter import Ending, Inputs, Interpreter
+from eqopt.audit.semantics.interpreter import Ending, Inputs, Interpreter
 from eqopt.audit.semantics.scope import Scope
-from eqopt.audit.smt.data import Domain
-from eqopt.audit.smt.executor import Executor
-from eqopt.audit.smt.terms import FALSE, Term, either, read
+from eqopt.audit.semantics.smt.data import Domain
+from eqopt.audit.semantics.smt.executor import Executor
+from eqopt.audit.semantics.smt.terms import FALSE, Term, either, read
 from eqopt.frontend.errors import Source
-from eqopt.frontend.meaning.scalars import signed
-from eqopt.frontend.parser import parse
-from eqopt.frontend.types import I64
+from eqopt.frontend.ir.types import I64
+from eqopt.frontend.semantics.meaning.scalars import signed
+from eqopt.frontend.text.parser import parse
 
 HERE = Path(__file__).parent
 TEXT = (HERE / "constructs.mlir").read_text()

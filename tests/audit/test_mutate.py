@@ -5,13 +5,13 @@ from random import Random
 
 import pytest
 
-from eqopt.audit import generate
-from eqopt.audit.proofs.mutate import dependences, mutate
-from eqopt.audit.proofs.mutate.mutant import Mutant, NoPlace
-from eqopt.audit.shrink import anonymous_text
+from eqopt.audit.fuzz import generate
+from eqopt.audit.fuzz.mutate import dependences, mutate
+from eqopt.audit.fuzz.mutate.mutant import Mutant, NoPlace
+from eqopt.audit.fuzz.shrink import anonymous_text
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 FILL = """
 func.func @test(%from: memref<4xi32>, %to: memref<4xi32>, %x: i32) {

@@ -7,10 +7,10 @@ import z3
 
 from eqopt.audit.proofs.coverage import USUAL_FLOATS
 from eqopt.audit.proofs.narrow_floats import constant, encode, sort_of
-from eqopt.audit.smt.terms import Term
-from eqopt.frontend.floats import FLOAT_TYPES, from_float, to_float
-from eqopt.frontend.meaning import NoMeaning, evaluate
-from eqopt.frontend.types import BF16, F16, F32, I8, I32
+from eqopt.audit.semantics.smt.terms import Term
+from eqopt.frontend.ir.floats import FLOAT_TYPES, from_float, to_float
+from eqopt.frontend.ir.types import BF16, F16, F32, I8, I32
+from eqopt.frontend.semantics.meaning import NoMeaning, evaluate
 
 NARROW = [FLOAT_TYPES[name] for name in USUAL_FLOATS if name.startswith("f8")]
 EDGES = (0, 1, 2, 3, 7, 8, 0x38, 0x40, 0x7B, 0x7C, 0x7E, 0x7F, 0x80, 0x81, 0xFE)

@@ -14,8 +14,8 @@ from eqopt.audit.proofs.twins import TWINS
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
-from eqopt.rules.evaluate import ON_NUMBERS
-from eqopt.rules.functions import PRIMITIVES
+from eqopt.rules.eval.evaluate import ON_NUMBERS
+from eqopt.rules.primitives import PRIMITIVES
 
 REGROUP = "arith.addf{0}(arith.addf{0}(x, y), z)", "arith.addf{0}(x, arith.addf{0}(y, z))"
 

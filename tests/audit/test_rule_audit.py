@@ -4,17 +4,17 @@ import json
 
 import pytest
 
-from eqopt.audit import generate
+from eqopt.audit.fuzz import generate
+from eqopt.audit.fuzz.shrink import anonymous_text
 from eqopt.audit.proofs import examples
 from eqopt.audit.proofs.judge import audit_guard
 from eqopt.audit.proofs.results import LEAST_PROGRAMS, AuditOptions, Need
 from eqopt.audit.proofs.search import Search
 from eqopt.audit.proofs.supply import SEEDS, Supply
-from eqopt.audit.shrink import anonymous_text
 from eqopt.cli import main
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse, split_input
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse, split_input
+from eqopt.frontend.text.printer import print_module
 from eqopt.judging import bench_for
 from eqopt.rules.built_in import library
 from eqopt.rules.catalogue import Catalogue

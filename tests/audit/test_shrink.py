@@ -3,11 +3,11 @@ from itertools import islice
 
 import pytest
 
-from eqopt.audit.generate import FAMILIES, programs
-from eqopt.audit.shrink import anonymous_text, shrink
+from eqopt.audit.fuzz.generate import FAMILIES, programs
+from eqopt.audit.fuzz.shrink import anonymous_text, shrink
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 NEST = """
 func.func private @unused(i32)

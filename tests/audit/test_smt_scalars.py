@@ -3,10 +3,10 @@
 import pytest
 import z3
 
-from eqopt.audit.smt.scalars import encode
-from eqopt.audit.smt.terms import constant, read, refines, variable
-from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, evaluate
-from eqopt.frontend.types import F16, F32, I8
+from eqopt.audit.semantics.smt.scalars import encode
+from eqopt.audit.semantics.smt.terms import constant, read, refines, variable
+from eqopt.frontend.ir.types import F16, F32, I8
+from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, evaluate
 from support.scalar_ops import all_ops, canonical, samples
 
 OPS = [op for op in all_ops() if op.name != "arith.remf"]

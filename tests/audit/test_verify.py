@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from eqopt.audit.semantics.scope import Scope
-from eqopt.audit.smt.prover import Question, prove
+from eqopt.audit.semantics.smt.prover import Question, prove
 from eqopt.audit.verify import Outcome, VerifyOptions, runnable, verify
 from eqopt.audit.verify.pair import Pair, Side
 from support.pairs import outcomes, program, read, verdict

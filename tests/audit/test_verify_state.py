@@ -3,7 +3,7 @@
 import pytest
 
 from eqopt.audit.semantics.scope import Scope
-from eqopt.audit.smt.prover import Question, prove
+from eqopt.audit.semantics.smt.prover import Question, prove
 from eqopt.audit.verify import Outcome
 from support.pairs import outcomes, program, verdict
 

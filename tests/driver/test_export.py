@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 import pytest
 from egglog import bindings
 
-from eqopt.audit import generate
+from eqopt.audit.fuzz import generate
 from eqopt.cli import main
-from eqopt.egraph.snapshot import Snapshot
+from eqopt.egraph.runtime.snapshot import Snapshot
 from eqopt.export.program import to_egglog
 from eqopt.pipeline import Observer
 from support.algebra import CHAIN, RULES, long_sum, run

@@ -8,8 +8,8 @@ import pytest
 import eqopt
 from eqopt.experiment import tables
 from eqopt.experiment.trial import Result, Trial, run_trial
+from eqopt.explain.run import explain
 from eqopt.pipeline import Optimizer
-from eqopt.remarks.explain import explain
 from support.optimizing import module
 
 # The loop's result is unused, so elaboration removes what extraction has priced.

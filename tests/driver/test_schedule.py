@@ -2,9 +2,9 @@
 
 import pytest
 
-from eqopt.egraph.saturate import Stop
+from eqopt.egraph.runtime.saturate import Stop
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.printer import print_module
 from support.algebra import CHAIN, arithmetic, long_sum, run
 
 LOOP = "affine.for %i = 0 to 2 { affine.store %x, %m[%i] : memref<2xi32> }\n"

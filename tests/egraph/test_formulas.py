@@ -4,9 +4,9 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eqopt.egraph import formulas
-from eqopt.egraph.affine_form import AffineForm
-from eqopt.egraph.formulas import _isl_sample, affine_point, forget_answers
+from eqopt.egraph.solver import formulas
+from eqopt.egraph.solver.formulas import _isl_sample, affine_point, forget_answers
+from eqopt.egraph.terms.affine_form import AffineForm
 
 VARIABLES = range(4)
 BOX = [(">=", AffineForm({v: sign}, 2)) for v in VARIABLES for sign in (1, -1)]

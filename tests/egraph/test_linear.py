@@ -1,12 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eqopt.egraph import constants, linear
-from eqopt.egraph.substitute import Substitution
-from eqopt.egraph.terms import Origin, Terms, signed
-from eqopt.frontend.affine import Binary, Dim
-from eqopt.frontend.meaning import affine_value
-from eqopt.frontend.types import INDEX
+from eqopt.egraph.terms import Origin, Terms, constants, linear, signed
+from eqopt.egraph.terms.substitute import Substitution
+from eqopt.frontend.ir.affine import Binary, Dim
+from eqopt.frontend.ir.types import INDEX
+from eqopt.frontend.semantics.meaning import affine_value
 
 SMALL = st.integers(-9, 9)
 EXPRESSIONS = st.recursive(

@@ -1,7 +1,7 @@
 import pytest
 
 import eqopt
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.printer import print_module
 from eqopt.pipeline import Observer
 from support.optimizing import counterexamples, module, optimizer
 

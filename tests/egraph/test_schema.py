@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from eqopt.egraph.database import Database
-from eqopt.egraph.engine import Engine
-from eqopt.egraph.snapshot import Snapshot
+from eqopt.egraph.runtime.database import Database
+from eqopt.egraph.runtime.engine import Engine
+from eqopt.egraph.runtime.snapshot import Snapshot
 from eqopt.egraph.terms import CONSTRUCTORS, KINDS, Name, Origin, Terms
 from eqopt.egraph.terms.constructors import from_node
-from eqopt.frontend.types import INDEX
+from eqopt.frontend.ir.types import INDEX
 
 ROOT = Path(__file__).parents[2]
 BY_POSITION = re.compile(r"\.kids\[|,\)? \*?\w+\)? = \w+\.kids$|\.kind (==|!=) \"(" + "|".join(KINDS) + ')"')

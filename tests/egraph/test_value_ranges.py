@@ -6,12 +6,11 @@ from random import Random
 
 import pytest
 
-from eqopt.egraph import linear, loops
-from eqopt.egraph.terms import Origin, Terms
-from eqopt.egraph.value_ranges import TRANSFERS, anything, between, join, meet, with_bits
-from eqopt.frontend import meaning
-from eqopt.frontend.affine import Binary
-from eqopt.frontend.types import INDEX, IntegerType
+from eqopt.egraph.terms import Origin, Terms, linear, loops
+from eqopt.egraph.terms.value_ranges import TRANSFERS, anything, between, join, meet, with_bits
+from eqopt.frontend.ir.affine import Binary
+from eqopt.frontend.ir.types import INDEX, IntegerType
+from eqopt.frontend.semantics import meaning
 
 BINARY = [head for head in TRANSFERS if head.startswith("arith.") and head[6:9] not in ("sel", "ext", "tru", "ind")]
 CASTS = [

@@ -7,12 +7,12 @@ from random import Random
 
 import pytest
 
-from eqopt.audit import generate
+from eqopt.audit.fuzz import generate
 from eqopt.egraph.terms import Origin, Terms
-from eqopt.extract import greedy, ilp, tree
+from eqopt.extract.extractors import greedy, ilp, tree
 from eqopt.extract.problem import Option, Problem
-from eqopt.frontend.printer import print_module
-from eqopt.frontend.types import I64
+from eqopt.frontend.ir.types import I64
+from eqopt.frontend.text.printer import print_module
 from support.algebra import CHAIN, arithmetic, function, long_sum, run
 from support.optimizing import counterexamples
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from eqopt import InputError, Options, Source, optimize
-from eqopt.egraph.encode import Needs, encode
-from eqopt.egraph.program import Assumptions, Program
-from eqopt.egraph.storage import Callees
-from eqopt.egraph.trips import mean_trips
+from eqopt.egraph.encode.encoder import Needs, encode
+from eqopt.egraph.encode.program import Assumptions, Program
+from eqopt.egraph.encode.storage import Callees
+from eqopt.egraph.terms.trips import mean_trips
 from eqopt.extract.costs.machine import BUILT_IN, read_machine
 from eqopt.extract.costs.speed import speed_model
 from support.optimizing import census, module, optimized

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eqopt.frontend.cfg import immediate_dominators, successor_operands, successors
 from eqopt.frontend.errors import Source
-from eqopt.frontend.ir import Block, Op, Region
-from eqopt.frontend.parser import parse
+from eqopt.frontend.ir.ops import Block, Op, Region
+from eqopt.frontend.semantics.cfg import immediate_dominators, successor_operands, successors
+from eqopt.frontend.text.parser import parse
 
 
 def region_of(edges):

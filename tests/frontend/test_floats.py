@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eqopt.frontend.floats import FLOAT_TYPES, from_float, to_exact, to_float
-from eqopt.frontend.literals import read_float, spell_bits
-from eqopt.frontend.types import F16, F32, F64
+from eqopt.frontend.ir.floats import FLOAT_TYPES, from_float, to_exact, to_float
+from eqopt.frontend.ir.literals import read_float, spell_bits
+from eqopt.frontend.ir.types import F16, F32, F64
 
 SMALL = [type_ for type_ in FLOAT_TYPES.values() if type_.width <= 8]
 

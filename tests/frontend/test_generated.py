@@ -7,16 +7,16 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eqopt.frontend import attributes as a
-from eqopt.frontend import types as t
-from eqopt.frontend.affine import AffineMap, Binary, Dim, Symbol
-from eqopt.frontend.attribute_parser import parse_attribute, parse_type
 from eqopt.frontend.errors import Source
-from eqopt.frontend.floats import FLOAT_TYPES
-from eqopt.frontend.ir import Block, Op, Region
-from eqopt.frontend.literals import integer_of_bits
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.ir import attributes as a
+from eqopt.frontend.ir import types as t
+from eqopt.frontend.ir.affine import AffineMap, Binary, Dim, Symbol
+from eqopt.frontend.ir.floats import FLOAT_TYPES
+from eqopt.frontend.ir.literals import integer_of_bits
+from eqopt.frontend.ir.ops import Block, Op, Region
+from eqopt.frontend.syntax.attribute_parser import parse_attribute, parse_type
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 from support.parsing import check_any_text
 
 

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from eqopt.frontend import grammars, interfaces
+from eqopt.frontend import interfaces
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.meaning import PRIMITIVES
+from eqopt.frontend.semantics.meaning import PRIMITIVES
+from eqopt.frontend.syntax import grammars
 
 
 def test_records_name_what_exists():
@@ -23,7 +24,7 @@ def test_the_memref_of_an_access_is_its_last_fixed_operand():
 
 
 def test_records_need_no_solver():
-    code = "import sys, eqopt.frontend.interfaces, eqopt.frontend.meaning; sys.exit('z3' in sys.modules)"
+    code = "import sys, eqopt.frontend.interfaces, eqopt.frontend.semantics.meaning; sys.exit('z3' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.layout import index_width, modules
-from eqopt.frontend.linkage import may_be_replaced
-from eqopt.frontend.parser import parse
+from eqopt.frontend.ir.linkage import may_be_replaced
+from eqopt.frontend.semantics.layout import index_width, modules
+from eqopt.frontend.text.parser import parse
 
 
 def read(text):

@@ -2,8 +2,8 @@ import pytest
 
 from eqopt.frontend import limits
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 
 def read(text):

@@ -5,12 +5,12 @@ import struct
 
 import pytest
 
-from eqopt.frontend.affine import Binary, Dim, Symbol
-from eqopt.frontend.attributes import IntegerAttr, StringAttr
-from eqopt.frontend.floats import FLOAT_TYPES, from_float, to_float
-from eqopt.frontend.meaning import POISON, NoMeaning, Undefined, affine_value, evaluate, is_exact
-from eqopt.frontend.meaning.scalars import Signature, signed
-from eqopt.frontend.types import F16, F32, F64, I1, I8, I32, I64, INDEX, FloatType, IntegerType
+from eqopt.frontend.ir.affine import Binary, Dim, Symbol
+from eqopt.frontend.ir.attributes import IntegerAttr, StringAttr
+from eqopt.frontend.ir.floats import FLOAT_TYPES, from_float, to_float
+from eqopt.frontend.ir.types import F16, F32, F64, I1, I8, I32, I64, INDEX, FloatType, IntegerType
+from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, affine_value, evaluate, is_exact
+from eqopt.frontend.semantics.meaning.scalars import Signature, signed
 from support.scalar_ops import all_ops, canonical, samples
 
 LIBRARY = "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 log log2 log10 rsqrt sin sinh tan tanh"

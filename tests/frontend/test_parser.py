@@ -1,12 +1,12 @@
 import pytest
 
-from eqopt.frontend.affine import AffineMap, Binary, Dim, Symbol
-from eqopt.frontend.attribute_parser import parse_attribute, parse_type
-from eqopt.frontend.attributes import AffineMapAttr, DenseAttr, FlagsAttr, FloatAttr, IntegerAttr, UnitAttr
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.parser import parse, split_input
-from eqopt.frontend.printer import print_module
-from eqopt.frontend.types import F32, I8, I16, I64, MemRefType, TensorType
+from eqopt.frontend.ir.affine import AffineMap, Binary, Dim, Symbol
+from eqopt.frontend.ir.attributes import AffineMapAttr, DenseAttr, FlagsAttr, FloatAttr, IntegerAttr, UnitAttr
+from eqopt.frontend.ir.types import F32, I8, I16, I64, MemRefType, TensorType
+from eqopt.frontend.syntax.attribute_parser import parse_attribute, parse_type
+from eqopt.frontend.text.parser import parse, split_input
+from eqopt.frontend.text.printer import print_module
 
 
 def read(text):

@@ -1,8 +1,8 @@
 import pytest
 
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 PROGRAM = """\
 module {

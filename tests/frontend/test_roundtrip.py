@@ -6,8 +6,8 @@ import pytest
 
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 HANDWRITTEN = {
     path.stem: path.read_text(encoding="utf-8") for path in Path(__file__).with_name("programs").glob("*.mlir")

@@ -3,8 +3,8 @@ from contextlib import suppress
 import pytest
 
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.verifier import verify
+from eqopt.frontend.semantics.verifier import verify
+from eqopt.frontend.text.parser import parse
 
 
 def program(lines):

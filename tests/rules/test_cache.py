@@ -6,7 +6,7 @@ import pytest
 
 from eqopt.frontend.errors import Source
 from eqopt.rules import built_in
-from eqopt.rules.parser import parse_rules
+from eqopt.rules.language.parser import parse_rules
 
 RULE = "rule {} {{ match arith.addi(x, 0) rewrite x }}"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.printer import print_module
 from support.optimizing import census, checked, counterexamples, header, module, optimized
 
 TESTS = Path(__file__).parents[1]

@@ -8,9 +8,9 @@ import pytest
 import eqopt
 from eqopt.cli import main
 from eqopt.rules.built_in import library
-from eqopt.rules.check import check_definition
-from eqopt.rules.functions import PRIMITIVES
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.rules.language.check import check_definition
+from eqopt.rules.language.vocabulary import Vocabulary
+from eqopt.rules.primitives import PRIMITIVES
 from support.explaining import DIVISIONS, explained
 from support.optimizing import counterexamples
 

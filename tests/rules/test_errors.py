@@ -9,8 +9,8 @@ from eqopt.cli import main
 from eqopt.frontend.errors import InputError, Source
 from eqopt.rules.built_in import library
 from eqopt.rules.catalogue import Catalogue
-from eqopt.rules.check import check_user_rule
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.rules.language.check import check_user_rule
+from eqopt.rules.language.vocabulary import Vocabulary
 from support.rule_text import PROGRAM, check_any_rules, run_rules
 
 ADD = "match arith.addi(x, C)"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.printer import print_module
-from eqopt.frontend.verifier import verify
+from eqopt.frontend.semantics.verifier import verify
+from eqopt.frontend.text.printer import print_module
 from eqopt.rules.catalogue import Catalogue
 from support.optimizing import checked, counterexamples, header, module, optimizer
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
+from eqopt.frontend.text.parser import parse
 from eqopt.options import Options
 from eqopt.pipeline import Observer, Optimizer
 

@@ -1,10 +1,10 @@
 """Programs and a shorthand for the tests of `eqopt explain`."""
 
+from eqopt.explain.run import explain
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
+from eqopt.frontend.text.parser import parse
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer
-from eqopt.remarks.explain import explain
 
 SHIFT = """rule to-shift {
   match   arith.divui(x, C)

@@ -9,8 +9,8 @@ from functools import cache
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 from eqopt.pipeline import Optimizer
 from support.stand_ins import with_stand_ins
 

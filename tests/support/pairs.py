@@ -2,7 +2,7 @@
 
 from eqopt.audit.verify import VerifyOptions, verify
 from eqopt.frontend.errors import Source
-from eqopt.frontend.parser import parse
+from eqopt.frontend.text.parser import parse
 
 DECLARATIONS = "func.func private @touch(memref<2xi32>)\nfunc.func private @tick()\n"
 PARAMETERS = "%x: i32, %y: i32, %n: index, %f: f32, %g: f32, %a: memref<2xi32>, %b: memref<2xi32>"

@@ -1,8 +1,8 @@
 """What must hold of the parser on any text at all."""
 
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.parser import parse
-from eqopt.frontend.printer import print_module
+from eqopt.frontend.text.parser import parse
+from eqopt.frontend.text.printer import print_module
 
 
 def check_any_text(text):

@@ -1,7 +1,7 @@
 """What must hold of the rule language on any text at all."""
 
 from eqopt.frontend.errors import InputError, Source
-from eqopt.frontend.parser import parse
+from eqopt.frontend.text.parser import parse
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer
 

@@ -4,11 +4,11 @@ import itertools
 import math
 import random
 
-from eqopt.frontend.attributes import INTEGER_PREDICATES, FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.floats import from_float, to_float
-from eqopt.frontend.meaning.scalars import Signature
-from eqopt.frontend.types import F16, F32, F64, I1, I8, I32, I64, INDEX, FloatType
+from eqopt.frontend.ir.attributes import INTEGER_PREDICATES, FlagsAttr, IntegerAttr, OpaqueAttr, UnitAttr
+from eqopt.frontend.ir.floats import from_float, to_float
+from eqopt.frontend.ir.types import F16, F32, F64, I1, I8, I32, I64, INDEX, FloatType
+from eqopt.frontend.semantics.meaning.scalars import Signature
 
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, -1.5, 0.1, 3.0, 127.5, 128.0, -128.5, 256.0, 2049.0, 65520.0]
 FLOATS += [2.0**31, 2.0**63, 1e30, -1e300, math.inf, -math.inf, math.nan]

@@ -1,7 +1,7 @@
 """One meaning, of the many allowed, for other dialects' regions and branches, so that a test can run them."""
 
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.ir import Op
+from eqopt.frontend.ir.ops import Op
 
 
 def with_stand_ins(module):

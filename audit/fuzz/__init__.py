@@ -1,0 +1,1 @@
+"""Programs to test with: generated, mutated and shrunk."""

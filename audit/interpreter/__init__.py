@@ -1,6 +1,0 @@
-"""The reference interpreter: runs one function on given inputs and reports all that can be observed."""
-
-from eqopt.audit.interpreter.behaviour import Behaviour, Ending, Inputs, Storage, Window
-from eqopt.audit.interpreter.program import Interpreter
-
-__all__ = ["Behaviour", "Ending", "Inputs", "Interpreter", "Storage", "Window"]

@@ -1,0 +1,38 @@
+"""An encoded program: its terms, and what the encoder saw of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from eqopt.egraph.encode.blocks import Flow
+from eqopt.egraph.encode.storage import Buffer, Callees
+from eqopt.egraph.terms import Term, Terms
+from eqopt.frontend.ir.ops import Op, Value
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What the user has promised or asked for."""
+
+    noalias: bool = False
+    fast_math: bool = False
+    compute_tolerance: float = 0.3
+
+
+@dataclass
+class Program:
+    callees: Callees
+    assumptions: Assumptions
+    terms: Terms = field(default_factory=Terms)
+    bodies: dict[Op, Term] = field(default_factory=dict)  # each function's Region
+    seeds: list[tuple[str, tuple[Term, ...]]] = field(default_factory=list)  # rows for the relations of views.egg
+    buffers: dict[Value, Buffer] = field(default_factory=dict)
+    arguments: dict[Term, bool] = field(default_factory=dict)  # of functions: whether marked noalias
+    flow: Flow = field(default_factory=Flow)
+    allocated_with: dict[Term, tuple[Term, ...]] = field(default_factory=dict)  # the dynamic sizes of each buffer
+    declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
+    size: int = 0  # ops
+    encoded: int = 0  # terms; those with higher numbers come from rules
+
+    def __post_init__(self) -> None:
+        self.terms.index_width = self.callees.index_width

@@ -1,0 +1,1 @@
+"""Runs egglog: the way in, the saturation loop, and the way out."""

@@ -1,0 +1,1 @@
+"""Questions of integer arithmetic about terms, for isl and Z3."""

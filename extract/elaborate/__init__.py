@@ -1,0 +1,1 @@
+"""Terms back to IR."""

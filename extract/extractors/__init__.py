@@ -1,0 +1,1 @@
+"""The ways to choose a form for each class of values."""

@@ -1,0 +1,1 @@
+"""The IR, with its types and attributes."""

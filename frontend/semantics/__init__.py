@@ -1,0 +1,1 @@
+"""What ops compute, and which modules are valid."""

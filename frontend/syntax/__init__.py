@@ -1,0 +1,1 @@
+"""The pieces of MLIR's syntax, and the record that describes an op."""

@@ -1,0 +1,1 @@
+"""Whole modules, from text and to text."""

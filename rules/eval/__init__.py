@@ -1,0 +1,1 @@
+"""A rule's guards and results, at one match."""

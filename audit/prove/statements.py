@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from eqopt.audit.prove import loops, trusted  # noqa: F401
 from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
+from eqopt.audit.prove.sites import Gap
 from eqopt.audit.prove.solve import Solver
 from eqopt.audit.prove.symbols import Symbol, Unmodelled, both
 from eqopt.audit.prove.theory import Theory
@@ -49,3 +51,39 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
         solver = Solver(theory, both(*match.conditions, case.path, case.needs))
         if solver.is_possible():
             yield Claim(solver, code, *case.result)
+
+
+def by_schedules(claim: Claim) -> None:
+    (old, new), *others = claim.changes
+    if others or old is not None or not isinstance(new, Code):
+        raise Unmodelled("the rule changes only a part of its match")
+    loops.prove(claim.solver, claim.match, new)
+
+
+# Each raises Gap, Unmodelled or Unknown unless it proves the claim.
+METHODS: list[Callable[[Claim], None]] = [
+    by_schedules,
+]
+
+
+def failures(claim: Claim) -> list[Gap | Unknown | Unmodelled]:
+    """None if some method proves the claim. Else that of each method, the most telling first."""
+    found: list[Gap | Unknown | Unmodelled] = []
+    for method in METHODS:
+        try:
+            method(claim)
+        except (Gap, Unknown, Unmodelled) as failure:
+            found.append(failure)
+        else:
+            return []
+    return sorted(found, key=lambda each: (not (isinstance(each, Gap) and each.is_definite), type(each) is Unmodelled))
+
+
+def prove(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> list[Claim]:
+    """The claims, all proved; none if the rule can never apply. Raises Gap, Unmodelled or Unknown."""
+    proved = []
+    for claim in claims(rule, vocabulary, skipped):
+        if found := failures(claim):
+            raise found[0]
+        proved.append(claim)
+    return proved

@@ -11,29 +11,38 @@ from collections.abc import Sequence
 import z3
 
 from eqopt.audit.prove.linearize import Linearizer, Unknown
-from eqopt.audit.prove.symbols import Expr, both, implies, negate
+from eqopt.audit.prove.symbols import Expr, both, implies, negate, rebuilt
 from eqopt.audit.prove.theory import Theory
 
+MOST_SPLITS = 6
 GLANCE = 4  # rounds of linearization, for a question that need not be answered
 
 
 class Context:
     def __init__(self, theory: Theory, linearizer: Linearizer, assumed: Expr, parent: Context | None = None) -> None:
-        self.theory, self.linearizer, self.assumed, self.parent = theory, linearizer, assumed, parent
+        self.theory, self.linearizer, self.assumed = theory, linearizer, assumed
+        self.depth: int = parent.depth + 1 if parent else 0
         self.solver = linearizer.solver(assumed)
         self.variables = theory.variables_in(assumed)
         self.lemmas: list[Expr] = []  # on which the simplifications rest
         self._simpler: dict[int, tuple[Expr, Expr]] = {}
+        self._refuted: dict[tuple[int, int], tuple[Expr, bool]] = {}
         self._children: dict[int, list[Context]] = {}
 
-    def refutes(self, claim: Expr) -> bool:
+    def refutes(self, claim: Expr, rounds: int = GLANCE) -> bool:
         """Whether a quick look shows that the claim cannot hold here."""
         if z3.is_true(claim := z3.simplify(claim)) or z3.is_false(claim):
             return bool(z3.is_false(claim))
-        try:
-            return self.linearizer.search(self.solver, claim, GLANCE, exact=False) is None
-        except Unknown:
-            return False
+        if (claim.get_id(), rounds) not in self._refuted:
+            try:
+                found = self.linearizer.search(self.solver, claim, rounds, exact=False) is None
+            except Unknown:
+                found = False
+            self._refuted[claim.get_id(), rounds] = claim, found
+        return self._refuted[claim.get_id(), rounds][1]
+
+    def rules_out(self, claim: Expr) -> bool:
+        return self.refutes(self.simplified(claim))
 
     def uses(self, lemma: Expr) -> bool:
         if found := self.refutes(negate(lemma)):
@@ -41,15 +50,15 @@ class Context:
         return found
 
     def simplified(self, term: Expr) -> Expr:
+        if not self.theory.shape(term).has_choice:
+            return term
         if (found := self._simpler.get(term.get_id())) is None:
             found = self._simpler[term.get_id()] = term, self._simplified(term)
         return found[1]
 
     def _simplified(self, term: Expr) -> Expr:
-        if not self.theory.has_choice(term):
-            return term
-        if not (z3.is_app_of(term, z3.Z3_OP_ITE) and z3.is_int(term)):
-            return term.decl()(*map(self.simplified, term.children()))
+        if (shape := self.theory.shape(term)).kind != z3.Z3_OP_ITE or not z3.is_int(term):
+            return rebuilt(term, [self.simplified(child) for child in shape.children])
         condition = self.simplified(term.arg(0))
         is_fixed = self.theory.variables_in(condition) <= self.variables
         for truth, arm in ((condition, term.arg(1)), (negate(condition), term.arg(2))):
@@ -78,3 +87,16 @@ class Context:
                 Context(self.theory, self.linearizer, z3.simplify(both(self.known, case)), self) for case in simple
             ]
         return self._children[key]
+
+    def open_choice(self, term: Expr) -> Expr:
+        """An answer of an analysis by which the term still chooses among products, if there is one and it is worth a split."""
+        pending, seen = [self.theory.shape(term)], set()
+        while pending and self.depth < MOST_SPLITS:
+            shape = pending.pop()
+            if shape.id in seen or not shape.has_choice or not shape.multiplies:
+                continue
+            seen.add(shape.id)
+            if shape.kind == z3.Z3_OP_ITE and z3.is_int(shape.term) and not shape.parts[0].parts:
+                return shape.children[0]
+            pending += shape.parts
+        return None

@@ -6,13 +6,16 @@ multiples of one positive number are equal, or at least that number apart. Z3's 
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import z3
 
-from eqopt.audit.prove.symbols import Expr, both, implies, pick
+from eqopt.audit.prove.symbols import Expr, both, implies, pick, rebuilt
+from eqopt.audit.prove.theory import DIVISIONS, Shape, Theory
 
 MOST_ROUNDS = 60
 MOST_LEMMAS = 40  # in one round
@@ -34,113 +37,94 @@ class Unknown(Exception):
     """Z3 gave no answer."""
 
 
-class _Linear:
+class Linear(NamedTuple):
     """A term without products. `notes` are its products, divisions and comparisons, by id."""
 
-    __slots__ = ("notes", "source", "term")
-
-    def __init__(self, source: Expr, term: Expr, notes: frozenset[int]) -> None:
-        self.source, self.term, self.notes = source, term, notes
+    term: Expr
+    notes: frozenset[int] = frozenset()
 
 
 class Linearizer:
     """Remembers terms, as the questions of one proof share most of theirs."""
 
-    def __init__(self, steps: int) -> None:
-        self.steps = steps
-        self._linear: dict[int, _Linear] = {}
-        self._times: dict[tuple[int, int], tuple[Expr, Expr, Expr, frozenset[int]]] = {}
-        self._split: dict[tuple[int, int], tuple[Expr, Multiple | None]] = {}
-        self.products: dict[int, Expr] = {}
+    def __init__(self, theory: Theory, steps: int) -> None:
+        self.shape, self.steps = theory.shape, steps
+        self._linear: dict[int, Linear] = {}
+        self._times: dict[tuple[int, int], Linear] = {}
+        self._split: dict[tuple[int, int], Multiple | None] = {}
+        self._numbers: dict[tuple[int, int], Multiple | None] = {}
+        self.products: dict[int, Shape] = {}
         self.definitions: dict[int, Expr] = {}  # of quotients
-        self.differences: dict[int, Expr] = {}  # between the sides of comparisons
+        self.differences: dict[int, Shape] = {}  # between the sides of comparisons
 
-    def linear(self, term: Expr) -> _Linear:
-        if (found := self._linear.get(term.get_id())) is None:
-            found = self._linear[term.get_id()] = _Linear(term, *self._linearized(term))
-        return found
+    def linear(self, shape: Shape) -> Linear:
+        if not shape.multiplies:
+            return Linear(shape.term)
+        if shape.id not in self._linear:
+            self._linear[shape.id] = self._linearized(shape)
+        return self._linear[shape.id]
 
-    def _linearized(self, term: Expr) -> tuple[Expr, frozenset[int]]:
-        children = [self.linear(child) for child in term.children()]
-        if not children:
-            return term, frozenset()
-        kind, parts = term.decl().kind(), [child.term for child in children]
-        notes = frozenset[int]().union(*(child.notes for child in children))
-        if kind == z3.Z3_OP_MUL:
+    def _linearized(self, shape: Shape) -> Linear:
+        children = [self.linear(part) for part in shape.parts]
+        parts, notes = [child.term for child in children], frozenset[int]().union(*(child.notes for child in children))
+        if shape.kind == z3.Z3_OP_MUL:
             result = parts[0]
             for part in parts[1:]:
-                result, more = self.times(result, part)
+                result, more = self.times(self.shape(result), self.shape(part))
                 notes |= more
-            return result, notes
-        if kind in (z3.Z3_OP_IDIV, z3.Z3_OP_MOD) and not z3.is_int_value(parts[1]):
-            (dividend, divisor), quotient = parts, _QUOTIENT(*parts)
-            multiple, more = self.times(quotient, divisor)
+            return Linear(result, notes)
+        if shape.kind in DIVISIONS and shape.parts[1].kind != z3.Z3_OP_ANUM:
+            (dividend, divisor), quotient = parts, self.shape(_QUOTIENT(*parts))
+            multiple, more = self.times(quotient, self.shape(divisor))
             remainder, size = dividend - multiple, pick(divisor > 0, divisor, -divisor)
-            self.definitions[quotient.get_id()] = implies(divisor != 0, remainder >= 0, remainder < size)
-            noted = {quotient.get_id(), self.difference(remainder), self.difference(remainder - divisor)}
-            return quotient if kind == z3.Z3_OP_IDIV else remainder, notes | more | noted
-        if kind in _COMPARISONS and z3.is_int(parts[0]) and notes:
+            self.definitions[quotient.id] = implies(divisor != 0, remainder >= 0, remainder < size)
+            noted = {quotient.id, self.difference(remainder), self.difference(remainder - divisor)}
+            return Linear(quotient.term if shape.kind == z3.Z3_OP_IDIV else remainder, notes | more | noted)
+        if shape.kind in _COMPARISONS and isinstance(parts[0], z3.ArithRef):
             notes |= {self.difference(parts[0] - parts[1])}
-        return term.decl()(*parts) if notes else term, notes
+        return Linear(rebuilt(shape.term, parts), notes)
 
     def difference(self, term: Expr) -> int:
-        self.differences[term.get_id()] = term
-        return int(term.get_id())
+        shape = self.shape(term)
+        return self.differences.setdefault(shape.id, shape).id
 
-    def times(self, left: Expr, right: Expr) -> tuple[Expr, frozenset[int]]:
+    def times(self, left: Shape, right: Shape) -> Linear:
         """Multiplied out, down to products of two atoms."""
-        key = left.get_id(), right.get_id()
-        if key not in self._times:
-            self._times[key] = left, right, *self._multiplied(left, right)
-        return self._times[key][2:]
+        if (left.id, right.id) not in self._times:
+            self._times[left.id, right.id] = self._multiplied(left, right)
+        return self._times[left.id, right.id]
 
-    def _multiplied(self, left: Expr, right: Expr) -> tuple[Expr, frozenset[int]]:
-        if z3.is_int_value(left) or z3.is_int_value(right):
-            return left * right, frozenset()
+    def _multiplied(self, left: Shape, right: Shape) -> Linear:
+        if z3.Z3_OP_ANUM in (left.kind, right.kind):
+            return Linear(left.term * right.term)
         for whole, other in ((left, right), (right, left)):
-            kind, children = whole.decl().kind(), whole.children()
-            if kind in (z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS, z3.Z3_OP_ITE, z3.Z3_OP_MUL):
-                # Of a product with a number only the other factor, and of a choice only the arms.
-                fixed = [z3.is_int_value(each) if kind == z3.Z3_OP_MUL else z3.is_bool(each) for each in children]
-                fixed[0] &= not all(fixed)
+            if scaled := _scaled(whole):
                 parts = [
-                    (c, frozenset[int]()) if kept else self.times(c, other)
-                    for c, kept in zip(children, fixed, strict=True)
+                    self.times(part, other) if k in scaled else Linear(part.term) for k, part in enumerate(whole.parts)
                 ]
-                return whole.decl()(*[part for part, _ in parts]), frozenset[int]().union(
-                    *(notes for _, notes in parts)
-                )
-        product = _PRODUCT(*sorted((left, right), key=lambda each: each.get_id()))
-        self.products[product.get_id()] = product
-        return product, frozenset([product.get_id()])
+                notes = frozenset[int]().union(*(part.notes for part in parts))
+                return Linear(rebuilt(whole.term, [part.term for part in parts]), notes)
+        product = self.shape(_PRODUCT(*(each.term for each in sorted((left, right), key=lambda each: each.id))))
+        self.products[product.id] = product
+        return Linear(product.term, frozenset([product.id]))
 
-    def split(self, term: Expr, factor: Expr) -> Multiple | None:
+    def split(self, whole: Shape, factor: Shape) -> Multiple | None:
         """The part of a linear term that is a multiple of the factor."""
-        key = term.get_id(), factor.get_id()
-        if key not in self._split:
-            self._split[key] = term, self._multiple(term, factor)
-        return self._split[key][1]
-
-    def _multiple(self, term: Expr, factor: Expr) -> Multiple | None:
-        if term.eq(factor):
-            return _ONE, factor
-        kind, children = term.decl().kind(), term.children()
-        if term.decl().eq(_PRODUCT):
-            return next(((b, term) for a, b in (children, children[::-1]) if a.eq(factor)), None)
-        if kind not in (z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS, z3.Z3_OP_ITE, z3.Z3_OP_MUL):
+        if whole.id == factor.id:
+            return _ONE, factor.term
+        if not factor.variables <= whole.variables:
             return None
-        fixed = [z3.is_int_value(each) if kind == z3.Z3_OP_MUL else z3.is_bool(each) for each in children]
-        parts = [None if kept else self.split(each, factor) for each, kept in zip(children, fixed, strict=True)]
-        if not any(parts):
-            return None
-        filled = [
-            (each, each) if kept else part or (_ZERO, _ZERO)
-            for each, kept, part in zip(children, fixed, parts, strict=True)
-        ]
-        return term.decl()(*[number for number, _ in filled]), term.decl()(*[multiple for _, multiple in filled])
-
-    def multiplies(self, formula: Expr) -> bool:
-        return any(note in self.products for note in self.linear(formula).notes)
+        if whole.id in self.products:
+            return next(((b.term, whole.term) for a, b in (whole.parts, whole.parts[::-1]) if a.id == factor.id), None)
+        if (whole.id, factor.id) not in self._split:
+            parts = {k: self.split(whole.parts[k], factor) for k in _scaled(whole)}
+            sides = [
+                [(parts[k] or (_ZERO, _ZERO))[side] if k in parts else child for k, child in enumerate(whole.children)]
+                for side in (0, 1)
+            ]
+            found = (rebuilt(whole.term, sides[0]), rebuilt(whole.term, sides[1])) if any(parts.values()) else None
+            self._split[whole.id, factor.id] = found
+        return self._split[whole.id, factor.id]
 
     def solver(self, formula: Expr) -> Expr:
         solver = z3.SimpleSolver()
@@ -149,7 +133,7 @@ class Linearizer:
         return solver
 
     def state(self, solver: Expr, formula: Expr) -> list[int]:
-        linear = self.linear(formula)
+        linear = self.linear(self.shape(formula))
         notes = sorted(linear.notes)
         solver.add(both(linear.term, *(self.definitions[note] for note in notes if note in self.definitions)))
         return notes
@@ -164,48 +148,77 @@ class Linearizer:
 
     def _refined(self, solver: Expr, notes: list[int], rounds: int, exact: bool) -> Expr:
         products = [self.products[note] for note in notes if note in self.products]
-        factors = {each.get_id(): each for product in products for each in product.children()}
-        uses = Counter(each.get_id() for product in products for each in product.children())
+        uses = Counter(part.id for product in products for part in product.parts)
         terms = [*products, *(self.differences[note] for note in notes if note in self.differences)]
-        multiples: list[tuple[Expr, list[Multiple]]] = []
         for _ in range(rounds):
             if (answer := solver.check()) != z3.sat:
                 if answer == z3.unsat:
                     return None
                 break
             model = solver.model()
-            if all(_value(model, each) == _value(model, each.arg(0)) * _value(model, each.arg(1)) for each in products):
+            wrong = [
+                each
+                for each in products
+                if _value(model, each.term) != math.prod(_value(model, part) for part in each.children)
+            ]
+            if not wrong:
                 return model
-            multiples = multiples or [(factor, self.multiples(terms, factor)) for factor in factors.values()]
-            lemmas = sorted(
-                (found for each in multiples for found in _violated(model, *each)), key=lambda found: found[0]
-            )
-            solver.add(
-                both(*(_apart(factor, one, other, sign) for _, factor, one, other, sign in lemmas[:MOST_LEMMAS]))
-            )
+            # Of each product, first the factor that more of them share, such as a step.
+            lemmas = []
+            for place in (0, 1):
+                factors = {
+                    (each := sorted(product.parts, key=lambda part: -uses[part.id])[place]).id: each
+                    for product in wrong
+                }
+                lemmas = [
+                    found
+                    for each in factors.values()
+                    for found in _violated(model, each.term, self.multiples(terms, each))
+                ]
+                if lemmas:
+                    break
+            lemmas.sort(key=lambda found: found[0])
+            solver.add(*(_apart(factor, one, other, sign) for _, factor, one, other, sign in lemmas[:MOST_LEMMAS]))
             if not lemmas and not exact:
                 break
             if not lemmas:  # with one factor of each product as it is in this model, the formula is linear
-                pairs = [sorted(each.children(), key=lambda factor: -uses[factor.get_id()]) for each in products]
+                pairs = [
+                    [part.term for part in sorted(each.parts, key=lambda part: -uses[part.id])] for each in products
+                ]
                 fixed = [first == model.eval(first, True) for first, _ in pairs]
                 right = [
-                    p == model.eval(first, True) * second for p, (first, second) in zip(products, pairs, strict=True)
+                    p.term == model.eval(first, True) * second
+                    for p, (first, second) in zip(products, pairs, strict=True)
                 ]
                 solver.add(*map(implies, fixed, right))
                 if solver.check(both(*fixed)) == z3.sat:
                     return solver.model()
         raise Unknown
 
-    def multiples(self, terms: list[Expr], factor: Expr) -> list[Multiple]:
+    def multiples(self, terms: list[Shape], factor: Shape) -> list[Multiple]:
         found = {0: (_ZERO, _ZERO)}
-        for number, multiple in filter(None, (self.split(term, factor) for term in terms)):
-            if not z3.is_int_value(number := z3.simplify(number)):
-                found.setdefault(number.get_id(), (number, multiple))
+        for term in terms:
+            if (key := (term.id, factor.id)) not in self._numbers:
+                multiple = self.split(term, factor)
+                number = z3.simplify(multiple[0]) if multiple else None
+                self._numbers[key] = (number, multiple[1]) if multiple and not z3.is_int_value(number) else None
+            if multiple := self._numbers[key]:
+                found.setdefault(multiple[0].get_id(), multiple)
         return list(found.values())
 
 
+def _scaled(shape: Shape) -> range:
+    """The children that are multiplied when the term is: all of a sum's, the arms of a choice, or a last factor."""
+    if shape.kind == z3.Z3_OP_MUL:
+        place = next((k for k, part in enumerate(shape.parts) if part.kind != z3.Z3_OP_ANUM), 0)
+        return range(place, place + 1)
+    is_sum = shape.kind in (z3.Z3_OP_ADD, z3.Z3_OP_SUB, z3.Z3_OP_UMINUS)
+    return range(1, 3) if shape.kind == z3.Z3_OP_ITE else range(len(shape.parts) if is_sum else 0)
+
+
 def _value(model: Expr, term: Expr) -> int:
-    return int(model.eval(term, True).as_long())
+    found = model.eval(term, True)
+    return int(z3.Z3_get_numeral_string(found.ctx_ref(), found.ast))
 
 
 def _violated(

@@ -17,7 +17,7 @@ import z3
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.axioms import EARLIER_IN_BODY, primed_name
 from eqopt.audit.prove.carried import Chains
-from eqopt.audit.prove.code import Code, Define, Loop, Substitute, Unknown, defined, mentions, nested
+from eqopt.audit.prove.code import Code, Define, Loop, Substitute, Unknown, binders, defined, mentions, nested
 from eqopt.audit.prove.schedule import Schedule
 from eqopt.audit.prove.sites import Event, Gap, Instance, Site, instance
 from eqopt.audit.prove.solve import Point, Solver, at
@@ -45,8 +45,10 @@ REORDERED = "two instances change their order only if they commute"
 
 def prove(solver: Solver, match: Code, result: Code) -> None:
     """Raises Gap, Unmodelled or Unknown unless the result may replace the match."""
-    variables = {name.variable.get_id() for name in solver.theory.names}
-    for loop in (each for each in nested(match) if isinstance(each, Loop)):
+    loops = [each for each in nested(match) if isinstance(each, Loop)]
+    varying = [name for loop in loops for name in (loop.induction.name, *binders(loop.carried), *defined(loop.body))]
+    variables, solver.splits = {name.variable.get_id() for name in varying}, []
+    for loop in loops:
         lower, upper, step = (solver.plain(bound.term) for bound in loop.range.bounds)
         if variables.isdisjoint(solver.theory.variables_in(lower + upper + step)):
             solver.splits.append([both(step > 0, lower < upper), both(step > 0, lower >= upper), step <= 0])
@@ -118,7 +120,13 @@ class Proof:
     ) -> None:
         if z3.is_true(self.solver.plain(claim)):
             return
-        model = self.solver.model(both(premise, negate(claim)), [*(each.point for each in instances), *points])
+        reached = [
+            self.around(instance(self.theory, each.site, role=0))[0]
+            for each in instances
+            if each.site in self.target.sites
+        ]
+        points = [*(each.point for each in instances), *points]
+        model = self.solver.model(both(premise, negate(claim)), points, reached)
         if model is not None:
             raise Gap(obligation, model, instances)
 
@@ -214,7 +222,7 @@ class Proof:
             points.append(self.point(entry, chosen))
             excuses = []
             for site, may_stop in self.unknown.items():
-                other = instance(self.theory, site)
+                other = instance(self.theory, site, role=(entry, bool(given)))
                 is_before = self.precedes(self.origins[site.subject], self.values(other), entry, chosen)
                 if not z3.is_false(z3.simplify(is_before)):
                     is_due = TRUE if now is None else negate(other.precedes(now))
@@ -231,11 +239,11 @@ class Proof:
     def around(self, step: Instance) -> tuple[Expr, list[Point]]:
         """That the instance runs, and what the match then guarantees."""
         values = {name: step.key(name) for name in step.site.place.bindings if name.domain is not None}
-        facts, points = self.assumed(step, values)
-        return both(step.exists, facts), points
+        facts, points = self.theory.once((step.site, step.numbers, step.phase), lambda: self.assumed(step, values))
+        return both(step.exists, facts), list(points)
 
     def check_safe(self, site: Site) -> None:
-        step, subject = instance(self.theory, site), site.subject
+        step, subject = instance(self.theory, site, role=0), site.subject
         premise, points = self.around(step)
         self.require(
             "each bound and condition is in scope",
@@ -264,7 +272,7 @@ class Proof:
             )
 
     def check_step(self, site: Site) -> None:
-        step, origin, bindings = instance(self.theory, site), self.origins[site.subject], site.place.bindings
+        step, origin, bindings = instance(self.theory, site, role=0), self.origins[site.subject], site.place.bindings
         values, (premise, points) = self.values(step), self.around(step)
         points.append(expected := self.point(origin, values))
         uses = needed(mentions(site.subject))
@@ -294,8 +302,11 @@ class Proof:
                 points=points,
             )
 
+    def pair(self, one: Site, other: Site) -> tuple[Instance, Instance]:
+        return instance(self.theory, one, role=0), instance(self.theory, other, role=1)
+
     def check_once(self, one: Site, other: Site) -> None:
-        first, second = instance(self.theory, one), instance(self.theory, other)
+        first, second = self.pair(one, other)
         same = both(*map(equal, self.values(first), self.values(second)))
         numbers = (
             both(*(a == b for (_, a), (_, b) in zip(first.numbers, second.numbers, strict=True)))
@@ -313,7 +324,7 @@ class Proof:
         )
 
     def check_covered(self, origin: Site) -> None:
-        wanted = instance(self.theory, origin)
+        wanted = instance(self.theory, origin, role=0)
         values = {name: wanted.key(name) for name in self.source.scopes[origin.subject]}
         # Bounds matter to this instance only once it is reached, so no unknown code stands in their way.
         entered = [at(wanted.point, arithmetic.is_defined(level.loop.range)) for level in origin.place.levels]
@@ -322,7 +333,7 @@ class Proof:
         Cover(self.solver, wanted, values, sites).check(both(wanted.exists, facts, *entered), points)
 
     def check_order(self, one: Site, other: Site) -> None:
-        first, second = instance(self.theory, one), instance(self.theory, other)
+        first, second = self.pair(one, other)
         commute = FALSE if self.irregular else self.solver.plain(self.commute(first, second))
         if z3.is_true(commute) or z3.is_false(z3.simplify(reversed_ := self.reversed(first, second))):
             return

@@ -40,7 +40,8 @@ class Schedule:
 
     def version(self, name: Name, iteration: Iterable[Expr]) -> Expr:
         """What tells apart the bindings that a name gets in different iterations."""
-        arguments = list(iteration)
+        if not (arguments := list(iteration)):
+            return name.variable
         function = self.theory.once(
             ("version", name), lambda: self.theory.fresh(name.label, arguments=arguments).decl()
         )

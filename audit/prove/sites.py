@@ -143,10 +143,15 @@ class Instance:
         return earlier
 
 
-def instance(theory: Theory, site: Site, numbers: Iterable[Expr] | None = None) -> Instance:
-    levels = site.place.levels
-    numbers = [theory.fresh("iteration") for _ in levels] if numbers is None else numbers
-    return Instance(site, tuple(zip([level.number for level in levels], numbers, strict=True)), theory.fresh("phase"))
+def instance(theory: Theory, site: Site, numbers: Iterable[Expr] | None = None, role: object = None) -> Instance:
+    """Any instance, unless the numbers are given. Those of one `role` share their unknowns, and so many terms."""
+
+    def unknown(label: str, key: object) -> Expr:
+        return theory.fresh(label) if role is None else theory.once((label, role, key), lambda: theory.fresh(label))
+
+    variables = [level.number for level in site.place.levels]
+    numbers = [unknown("iteration", each) for each in variables] if numbers is None else numbers
+    return Instance(site, tuple(zip(variables, numbers, strict=True)), unknown("phase", None))
 
 
 @dataclass(eq=False)

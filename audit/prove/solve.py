@@ -8,9 +8,9 @@ from itertools import product
 import z3
 
 from eqopt.audit.prove.context import Context
-from eqopt.audit.prove.linearize import Linearizer, Unknown
-from eqopt.audit.prove.symbols import TRUE, Expr, both, either, negate
-from eqopt.audit.prove.theory import Theory
+from eqopt.audit.prove.linearize import MOST_ROUNDS, Linearizer, Unknown
+from eqopt.audit.prove.symbols import Expr, both, either, negate
+from eqopt.audit.prove.theory import Shape, Theory
 
 STEPS = 10_000_000  # of Z3's own, for one check, so that a busy machine proves as much
 Point = tuple[tuple[Expr, Expr], ...]  # terms for the variables of names and the numbers of copies
@@ -24,11 +24,12 @@ class Solver:
     """`given` holds throughout. It is about the terms of the match, and not about any one iteration."""
 
     def __init__(self, theory: Theory, given: Expr) -> None:
-        self.theory, self.linearizer = theory, Linearizer(STEPS)
+        self.theory, self.linearizer = theory, Linearizer(theory, STEPS)
         self.splits: list[list[Expr]] = []  # each a list of cases, of which one holds; used where unknowns multiply
-        self._groups: dict[tuple[tuple[Expr, ...], frozenset[int]], list[Expr]] = {}
+        self._general: list[Shape] = []
         self._stated = len(theory.facts)
-        self._grouped = 0
+        self._sorted = 0
+        self._answers: dict[int, tuple[Expr, Expr]] = {}
         whole = both(given, *theory.facts)
         self.settled = self._settled(whole)
         self.root = Context(theory, self.linearizer, self.plain(whole))
@@ -60,43 +61,59 @@ class Solver:
         """Whether a quick look shows that this follows from what is given."""
         return self.root.refutes(self.plain(negate(claim)))
 
-    def model(self, question: Expr, points: Iterable[Point] = ()) -> Expr:
-        """One in which the question holds, or None. Raises Unknown."""
+    def model(self, question: Expr, points: Iterable[Point] = (), requisites: Sequence[Expr] = ()) -> Expr:
+        """One in which the question holds, or None. Raises Unknown.
+
+        The question is known to have none where one of the `requisites` has none.
+        """
         if z3.is_false(question := self.plain(question)):
             return None
         later = self.theory.facts[self._stated :]
-        return self._model(
-            self.root, both(question, *map(self.plain, (*later, *self.stated(list(points))))), self.splits
-        )
+        question = both(question, *map(self.plain, later), *self.stated(question, list(points)))
+        if question.get_id() not in self._answers:
+            model = self._model(self.root, question, [self.plain(each) for each in requisites], self.splits)
+            self._answers[question.get_id()] = question, model
+        return self._answers[question.get_id()][1]
 
-    def _model(self, context: Context, question: Expr, splits: Sequence[list[Expr]]) -> Expr:
-        if z3.is_false(question := z3.simplify(context.simplified(question))):
-            return None
-        if splits and self.linearizer.multiplies(question):
+    def _model(self, context: Context, question: Expr, requisites: list[Expr], splits: Sequence[list[Expr]]) -> Expr:
+        if splits and self.theory.multiplies(question):
             unknown = None
             for case in context.split([self.plain(each) for each in splits[0]]):
                 try:
-                    if (model := self._model(case, question, splits[1:])) is not None:
+                    if (model := self._model(case, question, requisites, splits[1:])) is not None:
                         return model
                 except Unknown as error:
                     unknown = error
             if unknown:
                 raise unknown
             return None
+        if context is not self.root and any(map(context.rules_out, requisites)):
+            return None
+        question = z3.simplify(context.simplified(question))
+        if self.theory.multiplies(question) and (flag := context.open_choice(question)) is not None:
+            return self._model(context, question, requisites, [[flag, negate(flag)]])
+        if context.refutes(question, MOST_ROUNDS // 2):
+            return None
         settled = both(*(each == value for each, value in self.settled))
         return self.linearizer.search(self.linearizer.solver(settled), both(context.known, question))
 
-    def stated(self, points: Sequence[Point]) -> list[Expr]:
-        """The facts at each point, for each index that may matter there."""
+    def stated(self, question: Expr, points: Sequence[Point]) -> list[Expr]:
+        """The facts that bear on the question, at each point and for each index that may matter there."""
         found: dict[int, Expr] = {}
-        for (indices, variables), facts in self.groups().items():
-            for point in [(), *points]:
-                point = tuple(pair for pair in point if pair[0].get_id() in variables)
-                copies = {variable.get_id() for variable, _ in point}
-                others = [index for index in indices if index.get_id() not in copies]
-                for terms in product(*(self.terms_for(index, points) for index in others)) if point or others else ():
-                    instance = at((*point, *zip(others, terms, strict=True)), both(*facts))
-                    found[instance.get_id()] = instance
+        functions, left = set(self.theory.shape(question).functions), list(self.general())
+        while related := [fact for fact in left if not fact.functions or not functions.isdisjoint(fact.functions)]:
+            left = [fact for fact in left if fact.id not in {each.id for each in related}]
+            for fact in related:
+                functions |= fact.functions
+                indices = self.theory.ordered(self.theory.indices_in(fact.term))
+                for point in [(), *points]:
+                    point = tuple(pair for pair in point if pair[0].get_id() in fact.variables)
+                    others = [index for index in indices if not any(index.eq(variable) for variable, _ in point)]
+                    for terms in (
+                        product(*(self.terms_for(index, points) for index in others)) if point or others else ()
+                    ):
+                        instance = self.plain(at((*point, *zip(others, terms, strict=True)), fact.term))
+                        found[instance.get_id()] = instance
         return list(found.values())
 
     def terms_for(self, index: Expr, points: Sequence[Point]) -> list[Expr]:
@@ -105,13 +122,11 @@ class Solver:
         ]
         return list({term.get_id(): term for term in terms}.values())
 
-    def groups(self) -> dict[tuple[tuple[Expr, ...], frozenset[int]], list[Expr]]:
-        """The facts, by the indices and the variables in them."""
+    def general(self) -> list[Shape]:
+        """The facts that have a variable or an index."""
         theory = self.theory
         variables = {each.get_id() for each in (*theory.indices, *(name.variable for name in theory.names))}
-        for fact in map(self.plain, theory.facts[self._grouped :]):
-            if not fact.eq(TRUE):
-                key = tuple(theory.ordered(theory.indices_in(fact))), theory.variables_in(fact) & variables
-                self._groups.setdefault(key, []).append(fact)
-        self._grouped = len(theory.facts)
-        return self._groups
+        facts = [theory.shape(self.plain(fact)) for fact in theory.facts[self._sorted :]]
+        self._general += [fact for fact in facts if not variables.isdisjoint(fact.variables)]
+        self._sorted = len(theory.facts)
+        return self._general

@@ -6,7 +6,7 @@ stands for any number of items. Both are settled when the rule fires. A `Value` 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -180,3 +180,10 @@ def with_parts(mentions: Mentions) -> dict[Name, Expr]:
 def needed(mentions: Mentions) -> dict[Name, Expr]:
     """With the parts of a name in its place."""
     return {name: occurs for name, occurs in with_parts(mentions).items() if not name.parts}
+
+
+def rebuilt(term: Expr, children: Sequence[Expr]) -> Expr:
+    """With other children of the same sorts. This is several times as quick as to apply the term's function."""
+    array = (z3.Ast * len(children))(*[child.ast for child in children])
+    made = z3.Z3_update_term(term.ctx_ref(), term.ast, len(children), array)
+    return (z3.BoolRef if isinstance(term, z3.BoolRef) else z3.ArithRef)(made, term.ctx)

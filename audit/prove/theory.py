@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import z3
 
@@ -34,6 +34,23 @@ INT, BOOL = z3.IntSort(), z3.BoolSort()
 _POWER = z3.Function("2^", INT, INT)
 
 
+DIVISIONS = (z3.Z3_OP_IDIV, z3.Z3_OP_MOD)
+
+
+class Shape(NamedTuple):
+    """Of a term of Z3."""
+
+    term: Expr
+    id: int
+    kind: int
+    children: list[Expr]
+    parts: list[Shape]  # those of the children
+    variables: frozenset[int]  # the ids of its constants
+    functions: frozenset[int]  # and of its unknown functions
+    has_choice: bool  # between numbers
+    multiplies: bool  # or divides, by an unknown
+
+
 @dataclass
 class Theory:
     """A fact holds whatever the values of the names' variables and of the indices in it."""
@@ -47,8 +64,7 @@ class Theory:
     ignored: dict[str, None] = field(default_factory=dict)  # why something was taken to be arbitrary
     made: int = 0
     _memo: dict[Hashable, tuple[object, Symbol]] = field(default_factory=dict)
-    _choices: dict[int, tuple[Expr, bool]] = field(default_factory=dict)
-    _variables: dict[int, tuple[Expr, frozenset[int]]] = field(default_factory=dict)
+    _shapes: dict[int, Shape] = field(default_factory=dict)
 
     def know(self, *facts: Expr) -> None:
         self.facts += [fact for fact in facts if not z3.is_true(fact)]
@@ -92,20 +108,28 @@ class Theory:
     def ordered(self, indices: Iterable[Expr]) -> list[Expr]:
         return sorted(indices, key=str)
 
-    def variables_in(self, term: Expr) -> frozenset[int]:
-        """The ids of the constants in a term."""
-        if (known := self._variables.get(term.get_id())) is None:
-            parts = [self.variables_in(child) for child in term.children()]
-            own = [term.get_id()] if not parts and term.decl().kind() == z3.Z3_OP_UNINTERPRETED else []
-            known = self._variables[term.get_id()] = term, frozenset(own).union(*parts)
-        return known[1]
+    def shape(self, term: Expr) -> Shape:
+        """Z3's own accessors are slow."""
+        if (known := self._shapes.get(number := term.get_id())) is None:
+            kind, children = term.decl().kind(), term.children()
+            parts = [self.shape(child) for child in children]
+            own = [number] if not parts and kind == z3.Z3_OP_UNINTERPRETED else []
+            has_choice = any(part.has_choice for part in parts) or (kind == z3.Z3_OP_ITE and z3.is_int(term))
+            unknowns = [part.kind != z3.Z3_OP_ANUM for part in parts]
+            multiplies = sum(unknowns) > 1 if kind == z3.Z3_OP_MUL else kind in DIVISIONS and unknowns[1]
+            multiplies = multiplies or any(part.multiplies for part in parts)
+            variables = frozenset(own).union(*(part.variables for part in parts))
+            called = [term.decl().get_id()] if parts and kind == z3.Z3_OP_UNINTERPRETED else []
+            functions = frozenset(called).union(*(part.functions for part in parts)) - {_POWER.get_id()}
+            known = Shape(term, number, kind, children, parts, variables, functions, has_choice, multiplies)
+            self._shapes[number] = known
+        return known
 
-    def has_choice(self, term: Expr) -> bool:
-        """Whether a choice between numbers stands in the term."""
-        if (known := self._choices.get(term.get_id())) is None:
-            is_one = z3.is_app_of(term, z3.Z3_OP_ITE) and z3.is_int(term)
-            known = self._choices[term.get_id()] = term, is_one or any(map(self.has_choice, term.children()))
-        return known[1]
+    def variables_in(self, term: Expr) -> frozenset[int]:
+        return self.shape(term).variables
+
+    def multiplies(self, term: Expr) -> bool:
+        return self.shape(term).multiplies
 
     def indices_in(self, symbol: Symbol) -> frozenset[Expr]:
         if isinstance(symbol, Value | Opaque):
@@ -163,7 +187,8 @@ class Theory:
         arguments = fixed + [pick(occurs, name.variable, 0) for name, occurs in mentions.items()]
         type_ = self.fresh(f"type of {label}", INT, fixed) if type_ is None else type_
         term = self.fresh(label, INT, arguments)
-        self.know(either(type_ <= 0, self.fits(term, type_)))
+        if not indices:
+            self.know(either(type_ <= 0, self.fits(term, type_)))
         poison, traps = (self.fresh(f"{label} {word}", BOOL, arguments) for word in ("is poison", "traps"))
         return Value(term, type_, poison, traps, mentions, indices)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 import z3
@@ -11,9 +12,10 @@ from eqopt.audit.proofs.symbolic import Evaluator, Matcher
 from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.proofs.widths import conjuncts
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate, refines
-from eqopt.frontend.ir.types import Type
 from eqopt.frontend.semantics.meaning import NoMeaning
-from eqopt.rules.language.syntax import Kind, Node, Rule
+from eqopt.frontend.ir.types import Type
+from eqopt.rules.compile.patterns import Query
+from eqopt.rules.language.syntax import Kind, Node, Rule, walk
 from eqopt.rules.language.vocabulary import Vocabulary
 
 MOST_CHOICES = 6  # that flags leave to one side, for which every combination is spelled out
@@ -53,6 +55,8 @@ class Claim:
         rule, guard = self.rule, None
         try:
             self.left = self.matcher.match(rule.patterns[0])
+            for number, pattern in enumerate(rule.patterns[1:], 1):
+                self.matcher.find(pattern, _is_exact(rule, number, evaluator.vocabulary))
             self.steps.append((None, both(*self.matcher.repeats)))
             evaluator.names = dict(self.matcher.names)
             for clause in rule.clauses:
@@ -96,13 +100,20 @@ class Claim:
 
 def require_plain(rule: Rule) -> None:
     """Raises Unmodelled unless the rule puts one value in the place of one tree of ops."""
-    if rule.on_statements or rule.in_place or len(rule.patterns) > 1:
+    if rule.on_statements or rule.in_place:
         raise Unmodelled("")
     plain = (Kind.OP, Kind.VARIABLE, Kind.LITERAL, Kind.NAMED, Kind.TYPED)
-    if any(node.kind not in plain for node in rule.patterns[0].walk()):
+    if any(node.kind not in plain for node in walk(rule.patterns)):
         raise Unmodelled("Z3 has no model of its pattern")
     if any(clause.keyword in ("each", "first") for clause in rule.clauses):
         raise Unmodelled("Z3 has no model of lists")
+
+
+def _is_exact(rule: Rule, number: int, vocabulary: Vocabulary) -> bool:
+    """Whether the query that egglog runs lets this pattern pass over no flag, and through no edge."""
+    before, after = (Query(replace(rule, patterns=rule.patterns[:k]), vocabulary, False) for k in (number, number + 1))
+    demands = [fact for step in after.steps for fact in step]
+    return all(("=", each, 0) in demands for each in after.inexact[len(before.inexact) :])
 
 
 def _fails(evaluator: Evaluator, guard: Node) -> Expr:

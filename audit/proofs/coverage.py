@@ -153,8 +153,6 @@ class Coverage:
         gaps = Gaps({type_ for each in free for type_ in admitted[each]} - set(self.types))
         if any("other" in each.family for each in free):
             gaps.others.add("types that are not numbers")
-        if not any(node.text.startswith("index.") for node in self.rule.patterns[0].walk()):
-            gaps.others.add("vectors and tensors")
         if not self.is_whole:
             gaps.others.add("other combinations of its types")
         return gaps

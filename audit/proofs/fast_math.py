@@ -67,15 +67,15 @@ def _reciprocal(op: Symbolic, make: Make) -> Iterator[Symbolic]:
 
 def may_regroup(match: Symbolic, result: Symbolic) -> bool:
     """Whether `reassoc` lets the rule be judged over the reals."""
-    rounding = [op for op in _ops(match) if op.head in ROUNDING_OPS]
+    rounding = [op for op in ops_in(match) if op.head in ROUNDING_OPS]
     is_free = bool(rounding) and all(op.flags & FLAGS["reassoc"] for op in rounding)
     return is_free and (_only_regroups(match, result) or _has_only_reals(match))
 
 
 def added_flag(match: Symbolic, result: Symbolic) -> str | None:
     """A flag that lets the result round otherwise, and which the match does not have throughout."""
-    matched = list(_ops(match))
-    made = [op for op in _ops(result) if op not in matched]
+    matched = list(ops_in(match))
+    made = [op for op in ops_in(result) if op not in matched]
     rounding = [op for op in matched if op.head in ROUNDING_OPS]
     for flag in ROUNDING_FLAGS:
         had = [op.flags & FLAGS[flag] for op in rounding or matched]
@@ -84,7 +84,7 @@ def added_flag(match: Symbolic, result: Symbolic) -> str | None:
     return None
 
 
-def _ops(value: Symbolic) -> Iterator[Symbolic]:
+def ops_in(value: Symbolic) -> Iterator[Symbolic]:
     pending, seen = [value], set()
     while pending:
         if (op := pending.pop()) not in seen and op.head:
@@ -95,12 +95,12 @@ def _ops(value: Symbolic) -> Iterator[Symbolic]:
 
 def _only_regroups(match: Symbolic, result: Symbolic) -> bool:
     """Over the reals `maximumf` is `maxnumf` and `x / x` is 1, but no freedom in rounding allows either."""
-    left, right = ([op for op in _ops(side) if not op.is_constant] for side in (match, result))
+    left, right = ([op for op in ops_in(side) if not op.is_constant] for side in (match, result))
     return all(op.head in REGROUPED_OPS for op in left + right) and (len(left) > 1 or bool(right))
 
 
 def _has_only_reals(match: Symbolic) -> bool:
     """Whether the flags rule out NaNs, infinities and signed zeros."""
     wanted = FLAGS["nnan"] | FLAGS["ninf"] | FLAGS["nsz"]
-    computing = [op for op in _ops(match) if not op.is_constant and op.head != "arith.select"]
+    computing = [op for op in ops_in(match) if not op.is_constant and op.head != "arith.select"]
     return all(op.flags & wanted == wanted for op in computing)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 import z3
 
+from eqopt.audit.proofs import lanes
 from eqopt.audit.proofs.claim import Claim, require_plain
-from eqopt.audit.proofs.coverage import Choice, Coverage, Gaps, free_types
+from eqopt.audit.proofs.coverage import Choice, Coverage, free_types
 from eqopt.audit.proofs.fast_math import added_flag, may_regroup
 from eqopt.audit.proofs.narrow_floats import DIGITS, read
 from eqopt.audit.proofs.programs import program
+from eqopt.audit.proofs.proof import Proof
 from eqopt.audit.proofs.results import AuditOptions, Witness
+from eqopt.audit.proofs.shapes.prove import is_about_shapes, prove_shapes
 from eqopt.audit.proofs.solve import GLANCE, Answer, Solver, check
 from eqopt.audit.proofs.symbolic import node_types
 from eqopt.audit.proofs.values import Symbolic, Unmodelled, UnmodelledType
@@ -29,20 +31,10 @@ from eqopt.rules.language.vocabulary import Vocabulary
 AFTER_A_TIMEOUT = 0.1  # the share of the time that types as wide or wider then get
 
 
-@dataclass
-class Proof:
-    proved: list[tuple[str, ...]] = field(default_factory=list)
-    timed_out: list[tuple[str, ...]] = field(default_factory=list)
-    gaps: Gaps = field(default_factory=Gaps)
-    witness: Witness | None = None
-    doubt: str = ""
-    warning: str = ""
-    notes: set[str] = field(default_factory=set)
-    axioms: list[str] = field(default_factory=list)
-
-
 def prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: str | None = None) -> Proof:
     """With the guard `skipped` taken as true. Raises Unmodelled."""
+    if is_about_shapes(rule):
+        return prove_shapes(rule, options, skipped)
     require_plain(rule)
     return _Prover(rule, vocabulary, options, skipped).run()
 
@@ -53,6 +45,7 @@ class _Prover:
         self.typing = infer(rule, vocabulary)
         self.solver, self.proof = Solver(), Proof()
         self.seconds = options.solver_seconds
+        self.shared_choice: str | None = None
 
     def claim(self, choice: Choice, **reading: bool) -> Claim:
         return Claim(self.rule, self.vocabulary, node_types(self.typing, choice), skipped=self.skipped, **reading)
@@ -61,6 +54,8 @@ class _Prover:
         proof, too_wide, unmodelled = self.proof, math.inf, None
         coverage = Coverage(self.rule, self.typing, self.vocabulary, self.skipped)
         proof.gaps = coverage.gaps()
+        is_scalar = lanes.is_scalar(self.rule.patterns[0])
+        obstacle = None if is_scalar else lanes.obstacle(self.rule, self.vocabulary)
         for choice in coverage.choices:
             label = tuple(map(str, free_types(choice)))
             widest = max(bit_width(type_) or 0 for type_ in choice.values())
@@ -75,12 +70,17 @@ class _Prover:
                 proof.gaps.types |= _least_modelled(choice)
                 continue
             if proof.witness or proof.doubt:
+                proof.refuted_at = label if proof.witness else ()
                 return proof
+            obstacle = obstacle or self.shared_choice
             proof.notes |= claim.facts.bounds
             proof.axioms = sorted({*proof.axioms, *claim.facts.axioms})
             (proof.proved if decided else proof.timed_out).append(label)
             if not decided:
                 too_wide = min(too_wide, widest)
+        if not is_scalar:
+            proof.gaps.others.add("vectors and tensors" if obstacle else "tensors")
+            proof.notes |= {f"not proved on vectors: {obstacle}"} if obstacle else set()
         if not proof.proved and not proof.timed_out:
             if unmodelled:
                 raise unmodelled
@@ -116,6 +116,7 @@ class _Prover:
         has_floats = any(isinstance(type_, FloatType) for type_ in choice.values())
         forwards = self.claim(choice, fast_math=self.options.fast_math, relaxed=True) if has_floats else claim
         assert forwards.right is not None
+        self.shared_choice = lanes.shared_choice(forwards.left, forwards.right)
         if flag := added_flag(forwards.left, forwards.right):
             self.proof.doubt = f"the result has the flag {flag} and the match need not, so it may compute other values"
             return True

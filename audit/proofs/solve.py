@@ -46,9 +46,14 @@ class Solver:
 
 
 def check(formula: Expr, seconds: float) -> Answer:
-    solver, steps = z3.Solver(), int(min(max(seconds * STEPS_PER_SECOND, 1), 2**32 - 1))
-    solver.set(rlimit=steps, timeout=milliseconds(CLOCK_FACTOR * max(seconds, 0) + CLOCK_SECONDS), ctrl_c=False)
+    solver = z3.Solver()
     solver.add(formula)
+    return limited(solver, seconds)
+
+
+def limited(solver: Expr, seconds: float) -> Answer:
+    steps = int(min(max(seconds * STEPS_PER_SECOND, 1), 2**32 - 1))
+    solver.set(rlimit=steps, timeout=milliseconds(CLOCK_FACTOR * max(seconds, 0) + CLOCK_SECONDS), ctrl_c=False)
     answer = solver.check()
     return Answer(solver.model() if answer == z3.sat else None, answer == z3.unknown)
 

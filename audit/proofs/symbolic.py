@@ -1,4 +1,4 @@
-"""A value rule as Z3 terms, at one choice of types: the twin of `eqopt.rules.eval.evaluate`."""
+"""A value rule as Z3 terms, at one choice of types, as `eqopt.rules.eval.evaluate` reads it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import z3
 from eqopt.audit.proofs import counts, ops
 from eqopt.audit.proofs.fast_math import with_other_forms
 from eqopt.audit.proofs.narrow_floats import DIGITS, constant, from_count, rounded, sort_of
-from eqopt.audit.proofs.twins import TWINS
+from eqopt.audit.proofs.primitives import MODELS
 from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic, Unmodelled
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, pick, truth
 from eqopt.egraph.terms.constants import literal_bits
@@ -250,13 +250,13 @@ class Evaluator:
         return result
 
     def call(self, node: Node) -> Result:
-        if node.function is None or (node.definition is None and node.text not in TWINS):
+        if node.function is None or (node.definition is None and node.text not in MODELS):
             raise Unmodelled(f"Z3 has no model of `{node.text}`")
         arguments = [self.argument(part, node.function.kind(position)) for position, part in enumerate(node.parts)]
         if node.definition is not None:
             return self.applied(node.definition, arguments)
         self.facts.axioms.add(node.text)
-        result = TWINS[node.text](self.facts, *arguments)
+        result = MODELS[node.text](self.facts, *arguments)
         return truth(result) if isinstance(result, bool) else result
 
     def applied(self, definition: Definition, arguments: list[Result]) -> Result:
@@ -323,6 +323,22 @@ class Matcher(Evaluator):
         if node.kind is Kind.VARIABLE and node.text not in self.names:
             return self.leaf(node)
         return self.as_value(node, self.value(node), None)
+
+    def find(self, pattern: Node, is_exact: bool) -> None:
+        """A pattern after a comma, which names another value that is made of matched ones."""
+        inner = [*pattern.inner.walk()] if pattern.kind is Kind.NAMED and pattern.text not in self.names else []
+        if not inner or any(
+            n.kind is Kind.NAMED or (n.kind is Kind.VARIABLE and n.text not in self.names) for n in inner
+        ):
+            raise Unmodelled("Z3 has a model of a second pattern only if it gives a new name to ops on matched values")
+        try:
+            value = self.as_value(pattern, self.value(pattern.inner), None)
+        except InputError:
+            raise Unmodelled("Z3 has no model of the types in its second pattern") from None
+        if not is_exact:
+            self.unseen_flags.append(self.facts.fresh(z3.BoolSort()))
+            value = replace(value, term=Term(value.term.value, either(value.term.poison, self.unseen_flags[-1])))
+        self.names[pattern.text] = replace(value, name=pattern.text)
 
     def leaf(self, node: Node) -> Symbolic:
         type_, is_constant = self.types[node], node.is_constant_name

@@ -188,6 +188,8 @@ class Evaluator:
         operands = [self.as_term(node, each, usual) for each in given]
         if head in PSEUDO_OPS:
             return terms.op(head, UNIT, *operands)
+        if head in linear.EXTREMES and not operands:
+            raise NoAnswer(f"{head} needs an operand")
         if head.startswith("affine.") and operands and all(operand.type == INDEX for operand in operands):
             return linear.rebuild(terms, terms.op(head, INDEX, *operands), operands)
         type_ = self.types.get(node)

@@ -10,7 +10,7 @@ from eqopt.audit.proofs.coverage import USUAL_FLOATS
 from eqopt.audit.proofs.prove import _Prover, prove
 from eqopt.audit.proofs.results import AuditOptions
 from eqopt.audit.proofs.solve import Answer
-from eqopt.audit.proofs.twins import TWINS
+from eqopt.audit.proofs.primitives import MODELS
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
@@ -171,8 +171,8 @@ def test_a_model_of_a_library_function_is_no_counterexample():
         proof_of("math.cos(arith.negf(x)) rewrite math.cos(x)")
 
 
-def test_every_twin_is_of_a_function():
-    assert TWINS.keys() <= PRIMITIVES.keys()
+def test_every_model_is_of_a_function():
+    assert MODELS.keys() <= PRIMITIVES.keys()
 
 
 @pytest.mark.parametrize("name", ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"])

@@ -1,6 +1,6 @@
 """The rule language's functions in Z3. A value rule that calls any other function is tested, not proved.
 
-A twin takes the `Facts` and then the function's arguments. It promises no more than the function does: an analysis
+A model takes the `Facts` and then the function's arguments. It promises no more than the function does: an analysis
 may always answer "no", and says nothing of a poison value.
 """
 
@@ -33,7 +33,7 @@ def _log2(facts: Facts, constant: Symbolic) -> Symbolic:
     return Symbolic(Term(highest), constant.type, is_constant=True)
 
 
-TWINS: dict[str, Callable[..., Result]] = {
+MODELS: dict[str, Callable[..., Result]] = {
     "width": lambda facts, x: bit_width(x.type),
     "unsigned": lambda facts, c: z3.ZeroExt(1, bits(c)),
     "signed": lambda facts, c: bits(c),

@@ -1,0 +1,1 @@
+"""Proofs of value rules on affine expressions, indexing ops and memref views, over the integers."""

@@ -99,11 +99,11 @@ def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool
     gaps.add(proof.gaps)
     verdict.timed_out = list(dict.fromkeys(verdict.timed_out + proof.timed_out))
     verdict.proved = [each for each in dict.fromkeys(verdict.proved + proof.proved) if each not in verdict.timed_out]
-    verdict.doubts += [proof.doubt + case] * bool(proof.doubt)
+    verdict.doubts += [doubt + case for doubt in (proof.doubt, proof.gap) if doubt]
     verdict.warnings += [proof.warning + case] * bool(proof.warning)
     verdict.notes += sorted(proof.notes)
     verdict.axioms = sorted({*verdict.axioms, *proof.axioms})
-    return bool(proof.proved or not proof.timed_out)
+    return not proof.gap and bool(proof.proved or not proof.timed_out)
 
 
 def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:
@@ -156,7 +156,7 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
         if proof.witness:
             verdict.witness = proof.witness
             break
-        if proof.timed_out or proof.doubt:
+        if proof.timed_out or proof.doubt or proof.gap:
             verdict.reason = "Z3 finds nothing wrong without it, but did not decide every type"
             unproved += [rule] * (not proof.proved)
     if lack := _lack_of_meaning(unproved, bench):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from textwrap import indent
 
-from eqopt.audit.proofs.coverage import spans
+from eqopt.audit.proofs.coverage import USUAL_FLOATS, USUAL_WIDTHS, spans
 from eqopt.audit.proofs.results import GuardVerdict, Need, Outcome, RuleVerdict, Witness
 from eqopt.audit.proofs.selftest import MODES, Tally
 from eqopt.audit.verify.wording import counted
@@ -15,7 +15,8 @@ from eqopt.frontend.ir.floats import FLOAT_TYPES
 
 FORMAT_VERSION = 1
 MOST_LISTED = 9  # choices of types
-_ORDER = ["index", *FLOAT_TYPES]
+_ORDER = ["index", *FLOAT_TYPES, "memref", "any"]
+_USUAL = [*(f"i{width}" for width in USUAL_WIDTHS), "index", *USUAL_FLOATS]
 
 
 def _types(choices: Sequence[tuple[str, ...]]) -> str:
@@ -52,7 +53,7 @@ def rule_text(verdict: RuleVerdict) -> str:
         return _entry(f"{verdict.rule}: {_headline(verdict.witness)}", _details(verdict.witness))
     parts = [f"undecided: {doubt}" for doubt in verdict.doubts]
     if verdict.proved and not parts:
-        parts.append(f"proved at {_types(verdict.proved)}")
+        parts.append("proved")
     if verdict.timed_out:
         parts.append(f"timed out at {_types(verdict.timed_out)}")
     if verdict.reaches_floor:
@@ -63,8 +64,19 @@ def rule_text(verdict: RuleVerdict) -> str:
     if verdict.examples:
         parts.append(f"{counted(verdict.examples, 'example')} passed")
     name = verdict.rule + f" ({verdict.cases} cases)" * (verdict.cases > 1)
-    gaps = [f"not covered: {', '.join(verdict.not_covered)}"] * bool(verdict.not_covered)
+    unusual = [words for words in verdict.not_covered if not _goes_without_saying(words)]
+    gaps = [f"not covered: {', '.join(unusual)}"] * bool(unusual)
     return _entry(f"{name}: {'; '.join(parts)}", [*gaps, *verdict.warnings, *verdict.notes])
+
+
+def _goes_without_saying(gap: str) -> bool:
+    """Whether the summary's list of types tells it."""
+    first, _, rest = gap.partition(" ")
+    if first in FLOAT_TYPES or first[1:].isdigit():
+        last = rest.rpartition(" i")[2] if rest.startswith("to") else "" if rest else first[1:]
+        span = range(int(first[1:]), int(last or max(USUAL_WIDTHS)) + 1) if first[0] == "i" else ()
+        return first not in _USUAL and not any(width in span for width in USUAL_WIDTHS)
+    return gap in ("tensors", "types that are not numbers")
 
 
 def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
@@ -73,7 +85,10 @@ def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
     parts = [f"{counts[outcome]} {words.get(outcome, outcome)}" for outcome in Outcome if counts[outcome]]
     if partly := sum(verdict.outcome is Outcome.PROVED and bool(verdict.timed_out) for verdict in verdicts):
         parts[0] += f" ({partly} of them timed out at some types)"
-    return f"{counted(len(verdicts), 'rule')}: {', '.join(parts) or 'nothing to audit'}\n"
+    typed = any(word in _USUAL and word != "index" for each in verdicts for choice in each.proved for word in choice)
+    widths = f"proofs of value rules cover {_types([(word,) for word in _USUAL])}, and vectors of these\n"
+    is_shown = typed and counts[Outcome.PROVED] > 0
+    return widths * is_shown + f"{counted(len(verdicts), 'rule')}: {', '.join(parts) or 'nothing to audit'}\n"
 
 
 def guard_text(verdict: GuardVerdict) -> str:

@@ -63,8 +63,9 @@ def test_a_proof_names_its_types(audit):
     status, out, _ = audit("rule twice { match arith.addi(x, x) where wide: width(x) > 1 rewrite x << 1 }")
     assert status == 0
     assert out.splitlines() == [
-        "twice: proved at i2 to i16, i32, i64, i128, index",
-        "  not covered: i17 to i31, i33 to i63, i65 to i127, i129 and wider, vectors and tensors",
+        "twice: proved",
+        "proofs of value rules cover i1 to i8, i16, i32, i64, i128, index, f16, bf16, f32, f64, f8E5M2, f8E4M3, "
+        "f8E3M4, f8E4M3FN, f8E5M2FNUZ, f8E4M3FNUZ, f8E4M3B11FNUZ, and vectors of these",
         "1 rule: 1 proved",
     ]
 

@@ -171,8 +171,8 @@ def _concrete(path: Path, result: Result) -> Any:
 def _attribute(path: Path, owner: Result, name: str) -> Items:
     path.axioms.add("attribute")
     path.bounds.add("ops have no discardable attributes")
-    if isinstance(owner, Index) and name == "static_basis":
-        return Items.of(_indexing(path, owner).basis)
+    if isinstance(owner, Index) and name == "static_basis":  # which no other op has
+        return Items.of(indices.indexing(path, owner).basis if _maker(path, owner) in (JOIN, SPLIT) else ())
     kind = _expect(owner, Memref).kind
     kinds = [kind] if kind in VIEWS else [each for each in OPS if each not in VIEWS]
     if not any(name in OPS[each].properties for each in kinds):
@@ -221,7 +221,7 @@ def _item(path: Path, items: Result, position: Expr) -> Result:
     parts = [(item.number, item.poison, item.undefined) for _, item in found]
     chosen = parts[0]
     for (here, _), other in zip(found[1:], parts[1:], strict=True):
-        chosen = tuple(map(pick, [here] * 3, other, chosen))  # type: ignore[assignment]
+        chosen = tuple(map(pick, [here] * 3, other, chosen))
     return Index("", *chosen)
 
 

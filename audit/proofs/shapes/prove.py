@@ -133,12 +133,10 @@ class _Matcher:
             return value
         if node.calls("closed") and is_root and node.parts[0].kind is Kind.VARIABLE:
             path.axioms.add("closed")
-            value, tree = (
-                Value(name, z3.Int(name), z3.Bool(f"{name} is poison")) for name in ("the match", "the tree")
-            )
-            path.facts.append(indices.refines(value, tree))
+            whole, tree = (Value(n, z3.Int(n), z3.Bool(f"{n} is poison")) for n in ("the match", "the tree"))
+            path.facts.append(indices.refines(whole, tree))
             self.bind(node.parts[0].text, tree)
-            return value
+            return whole
         if node.kind is Kind.OP and node.text in ("memref.dim", "memref.rank") and is_root:
             memref = self.memref(node.parts[0], Memref(path, self.name(node.parts[0])), is_root=False)
             if node.text == "memref.rank":

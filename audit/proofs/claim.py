@@ -9,11 +9,11 @@ from itertools import product
 import z3
 
 from eqopt.audit.proofs.symbolic import Evaluator, Matcher
-from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled, UnmodelledType
+from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.proofs.widths import conjuncts
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate, refines
-from eqopt.frontend.semantics.meaning import NoMeaning
 from eqopt.frontend.ir.types import Type
+from eqopt.frontend.semantics.meaning import NoMeaning
 from eqopt.rules.compile.patterns import Query
 from eqopt.rules.language.syntax import Kind, Node, Rule, walk
 from eqopt.rules.language.vocabulary import Vocabulary
@@ -38,9 +38,11 @@ class Claim:
         reals: bool = False,
         fast_math: bool = False,
         relaxed: bool = False,
+        precise: bool = False,
     ) -> None:
         self.rule, self.reals = rule, reals
-        self.facts = Facts(skipped=skipped)
+        self.facts = Facts(skipped=skipped, is_precise=precise)
+        self.names: dict[str, Result] = {}
         self.matcher = Matcher(vocabulary, types, self.facts, reals, fast_math)
         self.steps: list[tuple[str | None, Expr]] = []  # each guard, or None for what must be computed, in order
         self.right: Symbolic | None = None
@@ -58,7 +60,7 @@ class Claim:
             for number, pattern in enumerate(rule.patterns[1:], 1):
                 self.matcher.find(pattern, _is_exact(rule, number, evaluator.vocabulary))
             self.steps.append((None, both(*self.matcher.repeats)))
-            evaluator.names = dict(self.matcher.names)
+            evaluator.names = self.names = dict(self.matcher.names)
             for clause in rule.clauses:
                 guard = clause.name if clause.is_guard else None
                 if clause.keyword == "let":

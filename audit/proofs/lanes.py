@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from eqopt.audit.proofs.fast_math import ROUNDING_FLAGS, ops_in
 from eqopt.audit.proofs.values import Symbolic
-from eqopt.egraph.heads import FLAGS
+from eqopt.egraph.terms.heads import FLAGS
 from eqopt.frontend.interfaces import ELEMENTWISE
-from eqopt.rules.syntax import Kind, Node, Rule, reached
-from eqopt.rules.vocabulary import Vocabulary
+from eqopt.rules.language.syntax import Kind, Node, Rule, reached
+from eqopt.rules.language.vocabulary import Vocabulary
 
 _SELECT = "arith.select"
 _SCALARS = ("index", "i1", "bool")  # constraints that no vector meets

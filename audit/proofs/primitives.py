@@ -42,8 +42,8 @@ MODELS: dict[str, Callable[..., Result]] = {
     "in_input": lambda facts, x: facts.fresh(z3.BoolSort()),
     "always": lambda facts, x: facts.unless_poison(x, bits(x) == 1),
     "nonneg": lambda facts, x: facts.unless_poison(x, bits(x) >= 0),
-    "least": lambda facts, x: facts.some_constant(x, lambda bound, value: bound <= value),
-    "greatest": lambda facts, x: facts.some_constant(x, lambda bound, value: bound >= value),
-    "known_zeros": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == 0),
-    "known_ones": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == mask),
+    "least": lambda facts, x: facts.some_constant(x, lambda bound, value: bound <= value, bits(x)),
+    "greatest": lambda facts, x: facts.some_constant(x, lambda bound, value: bound >= value, bits(x)),
+    "known_zeros": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == 0, ~bits(x)),
+    "known_ones": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == mask, bits(x)),
 }

@@ -57,6 +57,7 @@ class Facts:
     made: int = 0
     calls: int = 0  # of definitions
     skipped: str | None = None  # a guard that is taken to hold
+    is_precise: bool = False  # analyses know all there is; good for examples, and no basis for a proof
 
     def fresh(self, sort: Expr) -> Expr:
         """Numbered from 0 in each evaluation, so that i64 and index give the very same formula."""
@@ -70,6 +71,8 @@ class Facts:
 
     def only_if(self, condition: Expr) -> Expr:
         """An answer that may be false for no reason."""
+        if self.is_precise:
+            return condition
         answer = self.fresh(z3.BoolSort())
         self.contracts.append(either(negate(answer), condition))
         return answer
@@ -77,8 +80,10 @@ class Facts:
     def unless_poison(self, value: Symbolic, condition: Expr) -> Expr:
         return self.only_if(either(value.term.poison, condition))
 
-    def some_constant(self, value: Symbolic, holds: Callable[[Expr, Expr], Expr]) -> Symbolic:
-        """Any constant for which `holds(constant, value)`, unless the value is poison."""
+    def some_constant(self, value: Symbolic, holds: Callable[[Expr, Expr], Expr], best: Expr) -> Symbolic:
+        """Any constant for which `holds(constant, value)`, unless the value is poison. None is better than `best`."""
+        if self.is_precise:
+            return Symbolic(Term(best), value.type, is_constant=True)
         question = value, holds.__code__  # asked twice, an analysis gives one answer
         if question not in self.answers:
             answer = self.fresh(sort_of(value.type))

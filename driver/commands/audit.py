@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from eqopt.commands import audit_pass, audit_rules
+from eqopt.commands import audit_infer, audit_pass, audit_rules
 from eqopt.commands.numbers import positive
 
 
@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     modes.add_argument(
         "--self", dest="self_test", type=positive, metavar="N", help="check eqopt itself on N generated programs"
     )
+    modes.add_argument("--infer", action="store_true", help="print the rule file with the guards that it lacks")
     modes.add_argument("--pass", dest="tool", metavar="COMMAND", help="hunt miscompiles in this command")
     parser.add_argument(
         "--assume-noalias", action="store_true", help="different memref arguments are different buffers"
@@ -42,4 +43,6 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.files += arguments.rule_file
     if arguments.tool is not None:
         return audit_pass.run(arguments)
+    if arguments.infer:
+        return audit_infer.run(arguments)
     return audit_rules.run(arguments)

@@ -59,6 +59,18 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--fresh", action="store_true", help="search without the stored seeds of the built-in rules")
 
 
+def options_of(arguments: argparse.Namespace) -> AuditOptions:
+    return AuditOptions(
+        assume_noalias=arguments.assume_noalias,
+        fast_math=arguments.fast_math,
+        seed=arguments.seed,
+        solver_seconds=arguments.solver_time,
+        matches=arguments.matches,
+        search_seconds=arguments.search_time,
+        stored=not arguments.fresh,
+    )
+
+
 def run(arguments: argparse.Namespace) -> int:
     from eqopt.audit.proofs.judge import commutations
     from eqopt.judging import bench_for
@@ -70,15 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
     sources = tuple(files.read(name) for name in dict.fromkeys(arguments.files))
     catalogue = Catalogue(sources)
     names = None if arguments.rules is None else tuple(name.strip() for name in arguments.rules.split(","))
-    options = AuditOptions(
-        assume_noalias=arguments.assume_noalias,
-        fast_math=arguments.fast_math,
-        seed=arguments.seed,
-        solver_seconds=arguments.solver_time,
-        matches=arguments.matches,
-        search_seconds=arguments.search_time,
-        stored=not arguments.fresh,
-    )
+    options = options_of(arguments)
     bench = bench_for(sources, catalogue.vocabulary, options)
     if arguments.self_test:
         return _self_test(catalogue.named(names or ["all"]), names, bench, arguments)

@@ -101,7 +101,7 @@ class Vocabulary:
                 raise InputError(f"`{name}` is a statement, so it stands between braces", node.position)
             raise InputError(f"unknown op `{name}`{self.nearest(name)}", node.position)
         details = PREDICATES.get(name, ("0", "1") if name in TWO_RESULTS else ())
-        allowed = [*details, *self._flags(name)]
+        allowed = [*details, *self.flags(name)]
         for word in node.modifiers:
             if word not in allowed:
                 takes = f"it takes {', '.join(allowed)}" if allowed else "it takes none"
@@ -125,6 +125,6 @@ class Vocabulary:
         known = any(op.startswith(dialect + ".") for op in ops)
         return suggestion(name, [op for op in ops if known or op.endswith(name[len(dialect) :])]) or declare
 
-    def _flags(self, name: str) -> tuple[str, ...]:
+    def flags(self, name: str) -> tuple[str, ...]:
         properties = OPS[name].properties if name in OPS and name in SIGNATURES else ()
         return tuple(flag for key in properties for flag in _FLAGS_BY_PROPERTY.get(key, ()))

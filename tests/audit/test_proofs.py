@@ -7,10 +7,10 @@ import z3
 
 from eqopt.audit.proofs import counts
 from eqopt.audit.proofs.coverage import USUAL_FLOATS
+from eqopt.audit.proofs.primitives import MODELS
 from eqopt.audit.proofs.prove import _Prover, prove
 from eqopt.audit.proofs.results import AuditOptions
 from eqopt.audit.proofs.solve import Answer
-from eqopt.audit.proofs.primitives import MODELS
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue

@@ -10,8 +10,8 @@ from eqopt.audit.proofs.shapes.divisions import Division, in_one_step, is_unique
 from eqopt.audit.proofs.shapes.primitives import MODELS
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
-from eqopt.rules.functions import PRIMITIVES
-from eqopt.rules.patterns import Query
+from eqopt.rules.compile.patterns import Query
+from eqopt.rules.primitives import PRIMITIVES
 
 BUILT_IN = Catalogue()
 

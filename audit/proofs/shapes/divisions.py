@@ -9,7 +9,7 @@ from itertools import combinations, permutations
 
 import z3
 
-from eqopt.audit.smt.terms import Expr
+from eqopt.audit.semantics.smt.terms import Expr
 
 
 @dataclass(frozen=True, eq=False)

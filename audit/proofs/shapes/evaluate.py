@@ -13,12 +13,12 @@ from eqopt.audit.proofs.shapes.lists import Items
 from eqopt.audit.proofs.shapes.paths import Path
 from eqopt.audit.proofs.shapes.primitives import MODELS, Condition, as_count, as_index, equal, field
 from eqopt.audit.proofs.values import Result, Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, either, negate, truth
-from eqopt.egraph.linear import EXTREMES
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, either, negate, truth
 from eqopt.egraph.terms import AFFINE_DIVISIONS
-from eqopt.rules.evaluate import MOST_SHIFT, ON_NUMBERS
-from eqopt.rules.inference import ARITHMETIC, COMPARISONS, LOGIC
-from eqopt.rules.syntax import Clause, Definition, Kind, Node
+from eqopt.egraph.terms.linear import EXTREMES
+from eqopt.rules.eval.evaluate import MOST_SHIFT, ON_NUMBERS
+from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC
+from eqopt.rules.language.syntax import Clause, Definition, Kind, Node
 
 MOST_DEPTH = 24  # of calls of definitions
 _WRAPPING = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*"}

@@ -13,8 +13,8 @@ from eqopt.audit.proofs.shapes.divisions import Division
 from eqopt.audit.proofs.shapes.lists import Items, Size
 from eqopt.audit.proofs.shapes.paths import Path
 from eqopt.audit.proofs.values import Inapplicable, Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, either, negate
-from eqopt.frontend.types import INDEX
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate
+from eqopt.frontend.ir.types import INDEX
 
 NO_OVERFLOW = "no-overflow"
 MOST_INDICES = 3

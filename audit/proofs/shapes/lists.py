@@ -11,7 +11,7 @@ import z3
 
 from eqopt.audit.proofs.shapes.paths import Path
 from eqopt.audit.proofs.values import Result
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, truth
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, truth
 
 
 class Size(NamedTuple):

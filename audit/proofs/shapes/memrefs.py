@@ -15,7 +15,7 @@ from eqopt.audit.proofs.shapes.lists import Items, Size
 from eqopt.audit.proofs.shapes.paths import Path
 from eqopt.audit.proofs.shapes.views import FORMS, MOST_RANK, VIEWS, Form, MemrefType, View, ViewOp
 from eqopt.audit.proofs.values import Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, either, negate
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate
 from eqopt.frontend import interfaces
 
 ALLOCATIONS = ("memref.alloc", "memref.alloca")

@@ -9,7 +9,7 @@ import z3
 
 from eqopt.audit.proofs.shapes.divisions import Division
 from eqopt.audit.proofs.values import Inapplicable, Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, truth
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, truth
 
 T = TypeVar("T")
 MOST_PATHS = 20_000

@@ -14,7 +14,7 @@ from eqopt.audit.proofs.shapes.memrefs import ALLOCATIONS, DETAILS, Memref, Rebu
 from eqopt.audit.proofs.shapes.paths import Path
 from eqopt.audit.proofs.shapes.views import VIEWS, MemrefType
 from eqopt.audit.proofs.values import Inapplicable, Result, Unmodelled
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, either, negate, pick, truth
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate, pick, truth
 from eqopt.frontend.dialects import OPS
 
 MOST_COUNTS = 64

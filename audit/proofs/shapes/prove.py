@@ -16,8 +16,8 @@ from eqopt.audit.proofs.shapes.paths import paths
 from eqopt.audit.proofs.shapes.primitives import as_index
 from eqopt.audit.proofs.shapes.solve import satisfy
 from eqopt.audit.proofs.values import Inapplicable, Result, Unmodelled
-from eqopt.audit.smt.terms import TRUE, Expr, both, either, negate
-from eqopt.rules.syntax import Kind, Node, Rule
+from eqopt.audit.semantics.smt.terms import TRUE, Expr, both, either, negate
+from eqopt.rules.language.syntax import Kind, Node, Rule
 
 _PATTERNS = ("view", "indexing", "closed")
 

@@ -9,7 +9,7 @@ import z3
 from eqopt.audit.proofs.shapes.divisions import Division, theorems
 from eqopt.audit.proofs.shapes.paths import assert_all
 from eqopt.audit.proofs.solve import Answer, limited
-from eqopt.audit.smt.terms import Expr
+from eqopt.audit.semantics.smt.terms import Expr
 
 # Whether Z3 finds such a proof turns on luck, so several short attempts do better than a long one.
 _SHARES = (0.02, 0.03, 0.05, 0.1, 0.1, 0.2, 0.2, 0.3)

@@ -14,7 +14,7 @@ import z3
 from eqopt.audit.proofs.shapes.indices import fits
 from eqopt.audit.proofs.shapes.lists import Items, Size, unknown_sizes
 from eqopt.audit.semantics.memrefs import row_major
-from eqopt.audit.smt.terms import FALSE, TRUE, Expr, both, either, negate, truth
+from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate, truth
 
 MOST_RANK = 3
 CAST, SPACE_CAST, SUBVIEW, REINTERPRET, COLLAPSE, EXPAND, TRANSPOSE, BYTES, ALIGNED = VIEWS = tuple(

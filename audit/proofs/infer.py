@@ -25,13 +25,12 @@ from eqopt.audit.proofs.solve import check
 from eqopt.audit.proofs.symbolic import Evaluator, node_types
 from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.semantics.smt.terms import FALSE, Expr, both, either, negate
-from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.types import FloatType, bit_width
 from eqopt.frontend.semantics.meaning import NoMeaning
 from eqopt.rules.language import inference
-from eqopt.rules.language.link import link
-from eqopt.rules.language.parser import parse_rules
-from eqopt.rules.language.syntax import Clause, Definition, Node, Rule
+from eqopt.rules.language.drafts import new_guards, parsed_clauses, with_clauses
+from eqopt.rules.language.syntax import Node, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 
 WIDTHS = frozenset([1, 2, 3, 4, 8, 16, 32, 64])  # at which examples are drawn, besides those that a rule singles out
@@ -64,18 +63,8 @@ def weaker(cases: Sequence[Rule], vocabulary: Vocabulary, options: AuditOptions)
     return None
 
 
-def with_clauses(cases: Sequence[Rule], texts: Sequence[str], vocabulary: Vocabulary) -> list[Rule]:
-    return [replace(rule, clauses=rule.clauses + _parsed(texts, vocabulary)) for rule in cases]
-
-
 def is_proved(proof: Proof) -> bool:
     return not (proof.witness or proof.gap or proof.doubt) and bool(proof.proved or not proof.timed_out)
-
-
-def _parsed(texts: Sequence[str], vocabulary: Vocabulary) -> tuple[Clause, ...]:
-    files = [parse_rules(Source("<inferred>", f"rule r {{ match x {text} refine x }}")) for text in texts]
-    link(files, {name: each for name, each in vocabulary.functions.items() if isinstance(each, Definition)})
-    return tuple(file.rules[0].clauses[0] for file in files)
 
 
 class _Instance:
@@ -137,7 +126,7 @@ class _Learner:
         self.widths = WIDTHS.union(*(each.widths.singled_out() for each in self.coverages))
         self.numbers = [n for n in dict.fromkeys(n for rule in cases for n in literals(rule)) if n][:MOST_NUMBERS]
         self.conditions = conditions(cases[0], self.typings[0], self.widths, self.numbers)
-        nodes = [[each.value] for each in _parsed([f"where g: {c.text}" for c in self.conditions], vocabulary)]
+        nodes = [[each.value] for each in parsed_clauses([f"where g: {c.text}" for c in self.conditions], vocabulary)]
         self.features = [[*nodes, probe] for probe in probes or [[] for _ in cases]]
         self.good_masks, self.bad_masks = [0] * (len(nodes) + 1), [0] * (len(nodes) + 1)
         self.good = self.bad = 0  # counts
@@ -259,9 +248,4 @@ class _Learner:
         if all(rests):
             text = " or ".join(f"({rest})" if " and " in rest and len(rests) > 1 else rest for rest in rests)
             parts.append(Condition(text, "safe-case"))
-        taken, clauses = {guard.name for rule in self.cases for guard in rule.guards}, []
-        for part in parts:
-            names = (part.label + f"-{k}" * (k > 1) for k in range(1, len(taken) + 2))
-            taken.add(name := next(each for each in names if each not in taken))
-            clauses.append(f"where {name}: {part.text}")
-        return clauses
+        return new_guards(self.cases, [(part.label, part.text) for part in parts])

@@ -43,8 +43,8 @@ WRAPS = "no induction variable of the match wraps"
 REORDERED = "two instances change their order only if they commute"
 
 
-def prove(solver: Solver, match: Code, result: Code) -> None:
-    """Raises Gap, Unmodelled or Unknown unless the result may replace the match."""
+def proofs(solver: Solver, match: Code, result: Code) -> Iterator[Proof]:
+    """Not yet checked: one for the accumulators, if the rule regroups any, and one for all else."""
     variables = {name.variable.get_id() for name in solver.theory.names}
     for loop in (each for each in nested(match) if isinstance(each, Loop)):
         lower, upper, step = (solver.plain(bound.term) for bound in loop.range.bounds)
@@ -52,7 +52,13 @@ def prove(solver: Solver, match: Code, result: Code) -> None:
             solver.splits.append([both(step > 0, lower < upper), both(step > 0, lower >= upper), step <= 0])
     uses_accumulators = bool(solver.theory.axioms & {"identities", "unflagged", "merged"})
     for regrouping in (True, False) if uses_accumulators else (False,):
-        proof = Proof(solver, match, result, regrouping)
+        yield Proof(solver, match, result, regrouping)
+
+
+def prove(solver: Solver, match: Code, result: Code) -> None:
+    """Raises Gap, Unmodelled or Unknown unless the result may replace the match."""
+    for proof in proofs(solver, match, result):
+        regrouping = proof.chains.regrouping
         if wrapping := proof.wrapping():
             try:
                 Proof(solver, match, result, regrouping, set(wrapping)).check()

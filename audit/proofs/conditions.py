@@ -51,35 +51,32 @@ _ORDERED_CONSTANTS = {
 _VALUE = {
     "nonneg({x})": "not-negative", "nonzero({x})": "not-zero", "greatest({x}) < 0": "negative",
     "greatest({x}) + 1 > greatest({x})": "not-greatest", "least({x}) - 1 < least({x})": "not-least",
-    "unsigned(~known_zeros({x})) < width({x})": "below-width", "known_zeros({x}) & 1 == 1": "even",
+    "nonneg({x}) and greatest({x}) < width({x})": "below-width", "known_zeros({x}) & 1 == 1": "even",
     "known_ones({x}) & 1 == 1": "odd",
 }  # fmt: skip
 # {s} and {u} are the constant as a signed and as an unsigned count.
 _VALUE_AND_CONSTANT = {
     "greatest({x}) < {C}": "below", "greatest({x}) <= {C}": "at-most", "least({x}) > {C}": "above",
-    "least({x}) >= {C}": "at-least", "unsigned(~known_zeros({x})) < {u}": "below",
-    "unsigned(~known_zeros({x})) <= {u}": "at-most", "unsigned(known_ones({x})) >= {u}": "at-least",
+    "least({x}) >= {C}": "at-least", "nonneg({x}) and greatest({x}) < {u}": "below",
+    "nonneg({x}) and greatest({x}) <= {u}": "at-most",
     "known_zeros({x}) & {C} == {C}": "bits-clear", "known_zeros({x}) | {C} == -1": "other-bits-clear",
     "known_ones({x}) & {C} == {C}": "bits-set", "known_zeros({x}) | -{C} == -1": "low-bits-clear",
     "{u} < width({x}) and known_zeros({x}) | (-1 << {C}) == -1": "low-bits-clear",
     "{u} < width({x}) and arith.shrui(~known_zeros({x}) << {C}, {C}) == ~known_zeros({x})": "high-bits-clear",
     "{u} < width({x}) and (least({x}) << {C}) >> {C} == least({x}) "
     "and (greatest({x}) << {C}) >> {C} == greatest({x})": "shift-fits",
-    **{f"unsigned(~known_zeros({{x}})) {op} {{u}} < 1 << width({{x}})": "no-wrap" for op in "+*"},
+    **{f"nonneg({{x}}) and signed(greatest({{x}})) {op} {{u}} < 1 << width({{x}})": "no-wrap" for op in "+*"},
     **{" and ".join(f"signed({end}({{x}}) {op} {{C}}) == signed({end}({{x}})) {op} {{s}}"
                     for end in ("least", "greatest")): "no-overflow" for op in "+-*"},
 }  # fmt: skip
 _TWO_VALUES = {
     "known_zeros({x}) | known_zeros({y}) == -1": "disjoint",
-    "unsigned(~known_zeros({x})) + unsigned(~known_zeros({y})) < 1 << width({x})": "no-wrap",
-    "unsigned(~known_zeros({x})) * unsigned(~known_zeros({y})) < 1 << width({x})": "no-wrap",
+    "nonneg({x}) and nonneg({y}) and signed(greatest({x})) * signed(greatest({y})) < 1 << width({x})": "no-wrap",
     " and ".join(f"signed({end}({{x}}) + {end}({{y}})) == signed({end}({{x}})) + signed({end}({{y}}))"
                  for end in ("least", "greatest")): "no-overflow",
 }  # fmt: skip
 _ORDERED_VALUES = {
     "greatest({x}) < least({y})": "below", "greatest({x}) <= least({y})": "at-most",
-    "unsigned(~known_zeros({x})) < unsigned(known_ones({y}))": "below",
-    "unsigned(~known_zeros({x})) <= unsigned(known_ones({y}))": "at-most",
 }  # fmt: skip
 _FLOAT = {
     **{f"{{C}} {op} 0.0": word for op, word in ((">", "positive"), ("<", "negative"))},

@@ -39,7 +39,6 @@ SAMPLES = 600  # of which half are at the first types
 MOST_ALTERNATIVES = 3  # on constants and widths, and as many again that ask an analysis
 LEAST_GAIN = 0.05  # the share of the good examples that a further alternative must add
 MOST_COUNTEREXAMPLES, MOST_PROOFS = 150, 6
-_WORTH = {False: 0.97, True: 0.92}  # a real analysis knows less than the one in the examples
 
 Formula = list[tuple[int, ...]]  # alternatives, each the positions of its conditions
 
@@ -104,6 +103,11 @@ def _draw(leaf: Symbolic, numbers: Sequence[int], random: Random) -> int:
         return random.choice([*numbers, *range(min(width, 8))]) % (1 << width)
     bits = random.getrandbits(width if luck < 0.5 else random.randint((width + 1) // 2, width))
     return bits or random.getrandbits(width)
+
+
+def _worth(condition: Condition) -> float:
+    """A real analysis knows less than the one in the examples, and a short guard reads better."""
+    return (0.92 if condition.asks_analysis else 0.97) - len(condition.text) / 10_000
 
 
 class _Learner:
@@ -181,11 +185,7 @@ class _Learner:
         wanted = ((1 << self.good) - 1) & ~self.covered(formula)
         while (questions := self.questions) > 0:
             features = [
-                Feature(
-                    good if asks_analysis or not each.asks_analysis else 0,
-                    bad,
-                    _WORTH[each.asks_analysis] - len(each.text) / 10_000,
-                )
+                Feature(good if asks_analysis or not each.asks_analysis else 0, bad, _worth(each))
                 for each, good, bad in zip(self.conditions, self.good_masks, self.bad_masks, strict=False)
             ]
             least = LEAST_GAIN * self.good if formula else 0
@@ -202,37 +202,46 @@ class _Learner:
                 if (found := self.alternative(formula, asks_analysis)) is None:
                     break
                 formula.append(found)
-        # An alternative goes if it adds little to those that are as easy to decide.
         for each in list(formula):
-            others = [c for c in formula if c is not each and self.asks_analysis(c) <= self.asks_analysis(each)]
-            is_narrow = all(self.conditions[k].text.startswith("width") for k in each) and len(formula) > 1
-            others = [c for c in formula if c is not each] if is_narrow else others
+            others = [other for other in formula if other is not each]
             if others and (self.covered([each]) & ~self.covered(others)).bit_count() < LEAST_GAIN * self.good / 2:
                 formula.remove(each)
         return formula
 
-    def asks_analysis(self, conjunction: tuple[int, ...]) -> bool:
-        return any(self.conditions[k].asks_analysis for k in conjunction)
-
     def guards(self) -> list[str]:
         for _ in range(MOST_PROOFS):
-            self.formula = self.learn()
-            if not self.formula or (() in self.formula and all(self.proves(rule) is None for rule in self.cases)):
-                return []
-            guards = self.written(self.formula)
-            proofs = (self.proves(rule) for rule in with_clauses(self.cases, guards, self.vocabulary))
-            case, failed = next(((k, proof) for k, proof in enumerate(proofs) if proof), (0, None))
-            if failed is None:
-                return guards
-            wrong_at = [c for c in self.coverages[case].choices if tuple(map(str, free_types(c))) == failed.refuted_at]
+            if not (formula := self.learn()):
+                break
+            proofs = self.proofs(formula)
+            if is_proved(proofs[-1]):
+                self.formula = self.best_proved(formula, proofs)
+                return self.written(self.formula)
+            case, label = len(proofs) - 1, proofs[-1].refuted_at
+            wrong_at = [each for each in self.coverages[case].choices if tuple(map(str, free_types(each))) == label]
             if not wrong_at or (instance := self.add(case, wrong_at[0], SAMPLES // 20)) is None:
                 break
             instance.is_asked = True
         return []
 
-    def proves(self, rule: Rule) -> Proof | None:
-        """The proof, if it fails."""
-        return None if is_proved(proof := prove(rule, self.vocabulary, self.options)) else proof
+    def proofs(self, formula: Formula) -> list[Proof]:
+        """Of each case under these guards, up to the first that fails."""
+        found: list[Proof] = []
+        for rule in with_clauses(self.cases, self.written(formula), self.vocabulary):
+            found.append(prove(rule, self.vocabulary, self.options))
+            if not is_proved(found[-1]):
+                break
+        return found
+
+    def best_proved(self, formula: Formula, proofs: list[Proof]) -> Formula:
+        """Further alternatives are not worth types at which the proof then times out."""
+        main = max(formula, key=lambda each: self.covered([each]).bit_count())
+        on_constants = self.covered([tuple(k for k in main if not self.conditions[k].asks_analysis)])
+        fewer = [each for each in formula if not self.covered([each]) & ~on_constants]
+        if len(fewer) < len(formula) and (missed := sum(len(proof.timed_out) for proof in proofs)):
+            others = self.proofs(fewer)
+            if is_proved(others[-1]) and sum(len(proof.timed_out) for proof in others) < missed:
+                return fewer
+        return formula
 
     def written(self, formula: Formula) -> list[str]:
         """What holds in all alternatives gets a guard of its own."""

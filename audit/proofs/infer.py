@@ -209,6 +209,7 @@ class _Learner:
         return formula
 
     def guards(self) -> list[str]:
+        refuted = set[tuple[int, tuple[str, ...]]]()
         for _ in range(MOST_PROOFS):
             if not (formula := self.learn()):
                 break
@@ -218,9 +219,13 @@ class _Learner:
                 return self.written(self.formula)
             case, label = len(proofs) - 1, proofs[-1].refuted_at
             wrong_at = [each for each in self.coverages[case].choices if tuple(map(str, free_types(each))) == label]
-            if not wrong_at or (instance := self.add(case, wrong_at[0], SAMPLES // 20)) is None:
-                break
+            is_new = wrong_at and (case, label) not in refuted
+            if not is_new or (instance := self.add(case, wrong_at[0], SAMPLES // 20)) is None:
+                # The examples do not show the fault, which may lie in one alternative alone.
+                self.formula = next(([each] for each in formula if is_proved(self.proofs([each])[-1])), [])
+                return self.written(self.formula) if self.formula else []
             instance.is_asked = True
+            refuted.add((case, label))
         return []
 
     def proofs(self, formula: Formula) -> list[Proof]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import z3
 
@@ -21,6 +22,7 @@ from eqopt.audit.proofs.symbolic import node_types
 from eqopt.audit.proofs.values import Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.semantics.smt.terms import FALSE, Expr, both, sort_of
 from eqopt.audit.verify.wording import show
+from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.types import FloatType, Type, bit_width
 from eqopt.frontend.semantics.meaning import NoMeaning
 from eqopt.frontend.text.printer import print_module
@@ -36,6 +38,15 @@ def prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: st
     if is_about_shapes(rule):
         return prove_shapes(rule, options, skipped)
     require_plain(rule)
+    if limits := [clause for clause in rule.clauses if clause.keyword == "limit"]:
+        unlimited = replace(rule, clauses=tuple(clause for clause in rule.clauses if clause not in limits))
+        with suppress(InputError):  # a limit may be what fixes a type
+            if not (proof := _Prover(unlimited, vocabulary, options, skipped).run()).witness:
+                return proof
+            proof = _Prover(rule, vocabulary, options, skipped).run()
+            if not proof.witness and skipped is None:
+                proof.doubt = "it is wrong without a `limit`, which `audit --guards` names; make that a `where`"
+            return proof
     return _Prover(rule, vocabulary, options, skipped).run()
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 import z3
 
 from eqopt.audit.proofs.symbolic import Evaluator, Matcher
-from eqopt.audit.proofs.values import Facts, Inapplicable, Symbolic, Unmodelled, UnmodelledType
+from eqopt.audit.proofs.values import Facts, Inapplicable, Result, Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.proofs.widths import conjuncts
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, either, negate, refines
 from eqopt.frontend.ir.types import Type
 from eqopt.frontend.semantics.meaning import NoMeaning
-from eqopt.rules.language.syntax import Kind, Node, Rule
+from eqopt.rules.compile.patterns import Query
+from eqopt.rules.language.syntax import Kind, Node, Rule, walk
 from eqopt.rules.language.vocabulary import Vocabulary
 
 MOST_CHOICES = 6  # that flags leave to one side, for which every combination is spelled out
@@ -36,9 +38,11 @@ class Claim:
         reals: bool = False,
         fast_math: bool = False,
         relaxed: bool = False,
+        precise: bool = False,
     ) -> None:
         self.rule, self.reals = rule, reals
-        self.facts = Facts(skipped=skipped)
+        self.facts = Facts(skipped=skipped, is_precise=precise)
+        self.names: dict[str, Result] = {}
         self.matcher = Matcher(vocabulary, types, self.facts, reals, fast_math)
         self.steps: list[tuple[str | None, Expr]] = []  # each guard, or None for what must be computed, in order
         self.right: Symbolic | None = None
@@ -53,8 +57,10 @@ class Claim:
         rule, guard = self.rule, None
         try:
             self.left = self.matcher.match(rule.patterns[0])
+            for number, pattern in enumerate(rule.patterns[1:], 1):
+                self.matcher.find(pattern, _is_exact(rule, number, evaluator.vocabulary))
             self.steps.append((None, both(*self.matcher.repeats)))
-            evaluator.names = dict(self.matcher.names)
+            evaluator.names = self.names = dict(self.matcher.names)
             for clause in rule.clauses:
                 guard = clause.name if clause.is_guard else None
                 if clause.keyword == "let":
@@ -96,13 +102,20 @@ class Claim:
 
 def require_plain(rule: Rule) -> None:
     """Raises Unmodelled unless the rule puts one value in the place of one tree of ops."""
-    if rule.on_statements or rule.in_place or len(rule.patterns) > 1:
+    if rule.on_statements or rule.in_place:
         raise Unmodelled("")
     plain = (Kind.OP, Kind.VARIABLE, Kind.LITERAL, Kind.NAMED, Kind.TYPED)
-    if any(node.kind not in plain for node in rule.patterns[0].walk()):
+    if any(node.kind not in plain for node in walk(rule.patterns)):
         raise Unmodelled("Z3 has no model of its pattern")
     if any(clause.keyword in ("each", "first") for clause in rule.clauses):
         raise Unmodelled("Z3 has no model of lists")
+
+
+def _is_exact(rule: Rule, number: int, vocabulary: Vocabulary) -> bool:
+    """Whether the query that egglog runs lets this pattern pass over no flag, and through no edge."""
+    before, after = (Query(replace(rule, patterns=rule.patterns[:k]), vocabulary, False) for k in (number, number + 1))
+    demands = [fact for step in after.steps for fact in step]
+    return all(("=", each, 0) in demands for each in after.inexact[len(before.inexact) :])
 
 
 def _fails(evaluator: Evaluator, guard: Node) -> Expr:

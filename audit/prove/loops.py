@@ -43,8 +43,8 @@ WRAPS = "no induction variable of the match wraps"
 REORDERED = "two instances change their order only if they commute"
 
 
-def prove(solver: Solver, match: Code, result: Code) -> None:
-    """Raises Gap, Unmodelled or Unknown unless the result may replace the match."""
+def proofs(solver: Solver, match: Code, result: Code) -> Iterator[Proof]:
+    """Not yet checked: one for the accumulators, if the rule regroups any, and one for all else."""
     loops = [each for each in nested(match) if isinstance(each, Loop)]
     varying = [name for loop in loops for name in (loop.induction.name, *binders(loop.carried), *defined(loop.body))]
     variables, solver.splits = {name.variable.get_id() for name in varying}, []
@@ -54,15 +54,22 @@ def prove(solver: Solver, match: Code, result: Code) -> None:
             solver.splits.append([both(step > 0, lower < upper), both(step > 0, lower >= upper), step <= 0])
     uses_accumulators = bool(solver.theory.axioms & {"identities", "unflagged", "merged"})
     for regrouping in (True, False) if uses_accumulators else (False,):
-        proof = Proof(solver, match, result, regrouping)
-        if wrapping := proof.wrapping():
-            try:
-                Proof(solver, match, result, regrouping, set(wrapping)).check()
-            except (Gap, Unmodelled) as failure:
-                # A loop that the result rebuilds is best shown wrong by one that wraps.
-                is_kept = isinstance(failure, Gap) and failure.obligation not in (WRAPS, REORDERED)
-                raise (failure if is_kept else next(iter(wrapping.values()))) from None
-        else:
+        yield Proof(solver, match, result, regrouping)
+
+
+def prove(solver: Solver, match: Code, result: Code) -> None:
+    """Raises Gap, Unmodelled or Unknown unless the result may replace the match."""
+    for proof in proofs(solver, match, result):
+        regrouping = proof.chains.regrouping
+        doubtful = proof.doubtful()
+        try:
+            (Proof(solver, match, result, regrouping, doubtful) if doubtful else proof).check()
+        except (Gap, Unmodelled) as failure:
+            # A loop that the result rebuilds is best shown wrong by one that wraps.
+            if not doubtful or (isinstance(failure, Gap) and failure.obligation not in (WRAPS, REORDERED)):
+                raise
+            if wrapping := proof.wrapping():
+                raise next(iter(wrapping.values())) from None
             proof.check()
         if regrouping and all(map(proof.chains.only_accumulates, proof.chains.chain_of.values())):
             break
@@ -88,16 +95,28 @@ class Proof:
         self.unknown = {site: flag for site, flag in self.unknown.items() if not solver.entails(negate(flag))}
         self.splits = [each for each in nested(match) if isinstance(each, Unknown) and each.parts]
 
+    def regularity(self) -> Iterator[tuple[Range, Expr, Expr, Instance]]:
+        """For each range of the match: that a loop over it is entered, and that it counts as over the integers."""
+        for entry in self.entries:
+            range_, reached = entry.subject, instance(self.theory, entry, role=0)
+            assert isinstance(range_, Range)
+            premise = both(reached.exists, at(reached.point, arithmetic.is_defined(range_)))
+            yield range_, premise, at(reached.point, arithmetic.is_regular(self.theory, range_)), reached
+
+    def doubtful(self) -> set[Range]:
+        """The ranges of the match that are not readily shown to be regular. Finding one that wraps takes longer."""
+        return {
+            range_
+            for range_, premise, claim, reached in self.regularity()
+            if not self.solver.refutes(both(premise, negate(claim)), [reached.point])
+        }
+
     def wrapping(self) -> dict[Range, Gap]:
         """The ranges of the match that may not count as over the integers."""
         found = {}
-        for entry in self.entries:
-            range_ = entry.subject
-            assert isinstance(range_, Range)
-            reached = instance(self.theory, entry)
-            premise = both(reached.exists, at(reached.point, arithmetic.is_defined(range_)))
+        for range_, premise, claim, reached in self.regularity():
             try:
-                self.require(WRAPS, premise, at(reached.point, arithmetic.is_regular(self.theory, range_)), reached)
+                self.require(WRAPS, premise, claim, reached)
             except Gap as gap:
                 found[range_] = gap
         return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import z3
@@ -66,36 +66,45 @@ class Solver:
 
         The question is known to have none where one of the `requisites` has none.
         """
-        if z3.is_false(question := self.plain(question)):
-            return None
-        later = self.theory.facts[self._stated :]
-        question = both(question, *map(self.plain, later), *self.stated(question, list(points)))
-        if question.get_id() not in self._answers:
-            model = self._model(self.root, question, [self.plain(each) for each in requisites], self.splits)
-            self._answers[question.get_id()] = question, model
-        return self._answers[question.get_id()][1]
+        question, unknown = self.completed(question, points), None
+        if question.get_id() in self._answers:
+            return self._answers[question.get_id()][1]
+        settled, model = both(*(each == value for each, value in self.settled)), None
+        for case, simple in self.open_cases(self.root, question, list(map(self.plain, requisites)), self.splits):
+            try:
+                model = self.linearizer.search(self.linearizer.solver(settled), both(case.known, simple))
+            except Unknown as error:
+                unknown = error
+            if model is not None:
+                break
+        if model is None and unknown:
+            raise unknown
+        self._answers[question.get_id()] = question, model
+        return model
 
-    def _model(self, context: Context, question: Expr, requisites: list[Expr], splits: Sequence[list[Expr]]) -> Expr:
+    def refutes(self, question: Expr, points: Iterable[Point] = ()) -> bool:
+        """Whether the question is shown to have no model, without a search for one."""
+        return next(self.open_cases(self.root, self.completed(question, points), [], self.splits), None) is None
+
+    def completed(self, question: Expr, points: Iterable[Point]) -> Expr:
+        if z3.is_false(question := self.plain(question)):
+            return question
+        later = self.theory.facts[self._stated :]
+        return both(question, *map(self.plain, later), *self.stated(question, list(points)))
+
+    def open_cases(
+        self, context: Context, question: Expr, requisites: list[Expr], splits: Sequence[list[Expr]]
+    ) -> Iterator[tuple[Context, Expr]]:
+        """Those in which the question is not refuted, each with the form that it has there."""
         if splits and self.theory.multiplies(question):
-            unknown = None
             for case in context.split([self.plain(each) for each in splits[0]]):
-                try:
-                    if (model := self._model(case, question, requisites, splits[1:])) is not None:
-                        return model
-                except Unknown as error:
-                    unknown = error
-            if unknown:
-                raise unknown
-            return None
-        if context is not self.root and any(map(context.rules_out, requisites)):
-            return None
-        question = z3.simplify(context.simplified(question))
-        if self.theory.multiplies(question) and (flag := context.open_choice(question)) is not None:
-            return self._model(context, question, requisites, [[flag, negate(flag)]])
-        if context.refutes(question, MOST_ROUNDS // 2):
-            return None
-        settled = both(*(each == value for each, value in self.settled))
-        return self.linearizer.search(self.linearizer.solver(settled), both(context.known, question))
+                yield from self.open_cases(case, question, requisites, splits[1:])
+        elif context is self.root or not any(map(context.rules_out, requisites)):
+            question = z3.simplify(context.simplified(question))
+            if self.theory.multiplies(question) and (flag := context.open_choice(question)) is not None:
+                yield from self.open_cases(context, question, requisites, [[flag, negate(flag)]])
+            elif not context.refutes(question, MOST_ROUNDS // 2):
+                yield context, question
 
     def stated(self, question: Expr, points: Sequence[Point]) -> list[Expr]:
         """The facts that bear on the question, at each point and for each index that may matter there."""

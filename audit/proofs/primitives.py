@@ -1,6 +1,6 @@
 """The rule language's functions in Z3. A value rule that calls any other function is tested, not proved.
 
-A twin takes the `Facts` and then the function's arguments. It promises no more than the function does: an analysis
+A model takes the `Facts` and then the function's arguments. It promises no more than the function does: an analysis
 may always answer "no", and says nothing of a poison value.
 """
 
@@ -33,7 +33,7 @@ def _log2(facts: Facts, constant: Symbolic) -> Symbolic:
     return Symbolic(Term(highest), constant.type, is_constant=True)
 
 
-TWINS: dict[str, Callable[..., Result]] = {
+MODELS: dict[str, Callable[..., Result]] = {
     "width": lambda facts, x: bit_width(x.type),
     "unsigned": lambda facts, c: z3.ZeroExt(1, bits(c)),
     "signed": lambda facts, c: bits(c),
@@ -42,8 +42,8 @@ TWINS: dict[str, Callable[..., Result]] = {
     "in_input": lambda facts, x: facts.fresh(z3.BoolSort()),
     "always": lambda facts, x: facts.unless_poison(x, bits(x) == 1),
     "nonneg": lambda facts, x: facts.unless_poison(x, bits(x) >= 0),
-    "least": lambda facts, x: facts.some_constant(x, lambda bound, value: bound <= value),
-    "greatest": lambda facts, x: facts.some_constant(x, lambda bound, value: bound >= value),
-    "known_zeros": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == 0),
-    "known_ones": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == mask),
+    "least": lambda facts, x: facts.some_constant(x, lambda bound, value: bound <= value, bits(x)),
+    "greatest": lambda facts, x: facts.some_constant(x, lambda bound, value: bound >= value, bits(x)),
+    "known_zeros": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == 0, ~bits(x)),
+    "known_ones": lambda facts, x: facts.some_constant(x, lambda mask, value: mask & value == mask, bits(x)),
 }

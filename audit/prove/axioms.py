@@ -179,7 +179,11 @@ def _same(evaluator: Evaluator, label: str, left: Symbol, right: Symbol) -> Expr
         return TRUE if one is other else theory.answer(label, (one, other), lambda: promise)
     if isinstance(left, Range) and isinstance(right, Range):
         parts = both(*(_same(evaluator, label, *pair) for pair in zip(left.bounds, right.bounds, strict=True)))
-        return theory.answer(label, (left, right), lambda: both(parts, equal(left.unsigned, right.unsigned)))
+        pair = frozenset((*each.bounds, each.unsigned.get_id()) for each in (left, right))
+        promise = both(parts, equal(left.unsigned, right.unsigned))
+        found = theory.once((label, pair), lambda: theory.answer(label, (left, right), lambda: promise))
+        theory.pivots[found] = None
+        return found
     if isinstance(left, tuple) and isinstance(right, tuple):
         return _same_lists(evaluator, label, left, right)
     if any(test(left) and test(right) for test in (is_count, is_truth)):

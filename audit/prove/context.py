@@ -6,7 +6,9 @@ empty, nearly all those choices are decided or come to the same.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
+from itertools import combinations
 
 import z3
 
@@ -27,6 +29,7 @@ class Context:
         self.lemmas: list[Expr] = []  # on which the simplifications rest
         self._simpler: dict[int, tuple[Expr, Expr]] = {}
         self._refuted: dict[tuple[int, int], tuple[Expr, bool]] = {}
+        self._models: deque[Expr] = deque(maxlen=8)
         self._children: dict[int, list[Context]] = {}
 
     def refutes(self, claim: Expr, rounds: int = GLANCE) -> bool:
@@ -35,11 +38,20 @@ class Context:
             return bool(z3.is_false(claim))
         if (claim.get_id(), rounds) not in self._refuted:
             try:
-                found = self.linearizer.search(self.solver, claim, rounds, exact=False) is None
+                found = not self.has_seen(claim) and self.finds_no_model(claim, rounds)
             except Unknown:
                 found = False
             self._refuted[claim.get_id(), rounds] = claim, found
         return self._refuted[claim.get_id(), rounds][1]
+
+    def has_seen(self, claim: Expr) -> bool:
+        """Most claims that can hold do so in one of the last few models, which spares a search."""
+        return any(self.linearizer.satisfies(model, claim) for model in self._models)
+
+    def finds_no_model(self, claim: Expr, rounds: int) -> bool:
+        if (model := self.linearizer.search(self.solver, claim, rounds, exact=False)) is not None:
+            self._models.appendleft(model)
+        return model is None
 
     def rules_out(self, claim: Expr) -> bool:
         return self.refutes(self.simplified(claim))
@@ -73,11 +85,29 @@ class Context:
                     return arm
         return z3.If(condition, then, otherwise)
 
+    def unified(self, term: Expr) -> Expr:
+        """With one name for factors that are equal here, as linearization compares only multiples of one factor."""
+        for one, other in combinations(self.theory.factors, 2):
+            if self.theory.variables_in(one + other) <= self.variables and self.uses(one == other):
+                term = z3.substitute(term, (other, one))
+        return term
+
     @property
     def known(self) -> Expr:
         """All that is assumed, in its simple form."""
-        simple = self.simplified(self.assumed)
+        simple = self.unified(self.simplified(self.assumed))
         return both(simple, *self.lemmas)
+
+    def binding(self, question: Expr) -> tuple[Expr, Expr]:
+        """What is known, less the products that hang on an answer that may be no; and that those answers are no."""
+        asked, whole = self.theory.variables_in(question), self.theory.shape(z3.simplify(self.known))
+        kept, denials = [], []
+        for fact in whole.parts if whole.kind == z3.Z3_OP_AND else [whole]:
+            ways = fact.parts if fact.multiplies and fact.kind == z3.Z3_OP_OR else []
+            free = (way.term for way in ways if way.kind == z3.Z3_OP_NOT and not way.parts[0].parts)
+            denial = next((no for no in free if no.arg(0).get_id() not in asked and not self.refutes(no)), None)
+            kept.append(fact.term) if denial is None else denials.append(denial)
+        return both(*kept), both(*denials)
 
     def split(self, cases: Sequence[Expr]) -> list[Context]:
         """One for each of the cases that may hold."""
@@ -89,7 +119,7 @@ class Context:
         return self._children[key]
 
     def open_choice(self, term: Expr) -> Expr:
-        """An answer of an analysis by which the term still chooses among products, if there is one and it is worth a split."""
+        """An answer of an analysis by which the term still chooses among products, if one is worth a split."""
         pending, seen = [self.theory.shape(term)], set()
         while pending and self.depth < MOST_SPLITS:
             shape = pending.pop()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -146,6 +146,12 @@ class Linearizer:
         finally:
             solver.pop()
 
+    def satisfies(self, model: Expr, formula: Expr) -> bool:
+        linear = self.linear(self.shape(formula))
+        products = (self.products[note] for note in linear.notes if note in self.products)
+        conditions = [linear.term, *(self.definitions[note] for note in linear.notes if note in self.definitions)]
+        return all(z3.is_true(model.eval(each, True)) for each in conditions) and not _wrong(model, products)
+
     def _refined(self, solver: Expr, notes: list[int], rounds: int, exact: bool) -> Expr:
         products = [self.products[note] for note in notes if note in self.products]
         uses = Counter(part.id for product in products for part in product.parts)
@@ -156,12 +162,7 @@ class Linearizer:
                     return None
                 break
             model = solver.model()
-            wrong = [
-                each
-                for each in products
-                if _value(model, each.term) != math.prod(_value(model, part) for part in each.children)
-            ]
-            if not wrong:
+            if not (wrong := _wrong(model, products)):
                 return model
             # Of each product, first the factor that more of them share, such as a step.
             lemmas = []
@@ -219,6 +220,10 @@ def _scaled(shape: Shape) -> range:
 def _value(model: Expr, term: Expr) -> int:
     found = model.eval(term, True)
     return int(z3.Z3_get_numeral_string(found.ctx_ref(), found.ast))
+
+
+def _wrong(model: Expr, products: Iterable[Shape]) -> list[Shape]:
+    return [p for p in products if _value(model, p.term) != math.prod(_value(model, part) for part in p.children)]
 
 
 def _violated(

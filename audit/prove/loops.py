@@ -47,10 +47,13 @@ def proofs(solver: Solver, match: Code, result: Code) -> Iterator[Proof]:
     """Not yet checked: one for the accumulators, if the rule regroups any, and one for all else."""
     loops = [each for each in nested(match) if isinstance(each, Loop)]
     varying = [name for loop in loops for name in (loop.induction.name, *binders(loop.carried), *defined(loop.body))]
-    variables, solver.splits = {name.variable.get_id() for name in varying}, []
+    variables = {name.variable.get_id() for name in varying}
+    solver.theory.factors = []
+    solver.splits = [[each, negate(each)] for each in solver.theory.pivots if not each.num_args()]
     for loop in loops:
         lower, upper, step = (solver.plain(bound.term) for bound in loop.range.bounds)
         if variables.isdisjoint(solver.theory.variables_in(lower + upper + step)):
+            solver.theory.factors += [step] * bool(solver.theory.variables_in(step))
             solver.splits.append([both(step > 0, lower < upper), both(step > 0, lower >= upper), step <= 0])
     uses_accumulators = bool(solver.theory.axioms & {"identities", "unflagged", "merged"})
     for regrouping in (True, False) if uses_accumulators else (False,):

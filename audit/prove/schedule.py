@@ -106,7 +106,7 @@ class Schedule:
             if loop.range in self.irregular:
                 binding = Binding(at(place.point, arithmetic.irregular_value(loop.range, number)), key=number)
                 lower, upper, step = 0, at(place.point, arithmetic.irregular_trips(self.theory, loop.range)), 1
-            inside, last = place.bind({loop.induction.name: binding}), (upper - lower - 1) / lifted(step)
+            inside, last = place.bind({loop.induction.name: binding}), (upper - lower + step - 1) / lifted(step) - 1
         else:
             lower, upper, step = 0, at(place.point, loop.range), 1
             inside, last = replace(place, copies=(*place.copies, (loop.induction, number))), upper - 1

@@ -165,3 +165,6 @@ class Gap(Exception):
     model: Expr = None
     instances: tuple[Instance, ...] = ()
     is_definite: bool = True
+
+    def __str__(self) -> str:
+        return self.obligation

@@ -9,7 +9,7 @@ import z3
 
 from eqopt.audit.prove.context import Context
 from eqopt.audit.prove.linearize import MOST_ROUNDS, Linearizer, Unknown
-from eqopt.audit.prove.symbols import Expr, both, either, negate
+from eqopt.audit.prove.symbols import TRUE, Expr, both, either, negate
 from eqopt.audit.prove.theory import Shape, Theory
 
 STEPS = 10_000_000  # of Z3's own, for one check, so that a busy machine proves as much
@@ -33,6 +33,10 @@ class Solver:
         whole = both(given, *theory.facts)
         self.settled = self._settled(whole)
         self.root = Context(theory, self.linearizer, self.plain(whole))
+        parts = theory.shape(self.root.assumed)
+        linear = [each.term for each in parts.parts if not each.multiplies and parts.kind == z3.Z3_OP_AND]
+        # Many questions need nothing that is given, or no product in it, and are quicker without.
+        self._bare, self._linear = (Context(theory, self.linearizer, each) for each in (TRUE, both(*linear)))
 
     def _settled(self, whole: Expr) -> Point:
         """The unknown conditions and types that have only one value. Questions are much smaller without them."""
@@ -69,10 +73,10 @@ class Solver:
         question, unknown = self.completed(question, points), None
         if question.get_id() in self._answers:
             return self._answers[question.get_id()][1]
-        settled, model = both(*(each == value for each, value in self.settled)), None
+        model = None
         for case, simple in self.open_cases(self.root, question, list(map(self.plain, requisites)), self.splits):
             try:
-                model = self.linearizer.search(self.linearizer.solver(settled), both(case.known, simple))
+                model = self.searched(case, simple)
             except Unknown as error:
                 unknown = error
             if model is not None:
@@ -81,6 +85,15 @@ class Solver:
             raise unknown
         self._answers[question.get_id()] = question, model
         return model
+
+    def searched(self, case: Context, question: Expr) -> Expr:
+        """First without the promises of analyses that may as well have said no: their products slow the search."""
+        solver = self.linearizer.solver(both(*(each == value for each, value in self.settled)))
+        binding, denials = case.binding(question)
+        if self.linearizer.search(solver, both(binding, question)) is None:
+            return None
+        model = self.linearizer.search(solver, both(binding, denials, question))
+        return self.linearizer.search(solver, both(case.known, question)) if model is None else model
 
     def refutes(self, question: Expr, points: Iterable[Point] = ()) -> bool:
         """Whether the question is shown to have no model, without a search for one."""
@@ -96,11 +109,13 @@ class Solver:
         self, context: Context, question: Expr, requisites: list[Expr], splits: Sequence[list[Expr]]
     ) -> Iterator[tuple[Context, Expr]]:
         """Those in which the question is not refuted, each with the form that it has there."""
+        if context is self.root and (self._bare.refutes(question, 2) or self._linear.refutes(question, 1)):
+            return
         if splits and self.theory.multiplies(question):
             for case in context.split([self.plain(each) for each in splits[0]]):
                 yield from self.open_cases(case, question, requisites, splits[1:])
         elif context is self.root or not any(map(context.rules_out, requisites)):
-            question = z3.simplify(context.simplified(question))
+            question = z3.simplify(context.unified(context.simplified(question)))
             if self.theory.multiplies(question) and (flag := context.open_choice(question)) is not None:
                 yield from self.open_cases(context, question, requisites, [[flag, negate(flag)]])
             elif not context.refutes(question, MOST_ROUNDS // 2):
@@ -122,7 +137,8 @@ class Solver:
                         product(*(self.terms_for(index, points) for index in others)) if point or others else ()
                     ):
                         instance = self.plain(at((*point, *zip(others, terms, strict=True)), fact.term))
-                        found[instance.get_id()] = instance
+                        if instance.get_id() != fact.id:
+                            found[instance.get_id()] = instance
         return list(found.values())
 
     def terms_for(self, index: Expr, points: Sequence[Point]) -> list[Expr]:

@@ -62,6 +62,8 @@ class Theory:
     records: dict[str, list[tuple[Symbol, ...]]] = field(default_factory=dict)  # by function: its answer and arguments
     axioms: set[str] = field(default_factory=set)  # those that were used
     ignored: dict[str, None] = field(default_factory=dict)  # why something was taken to be arbitrary
+    pivots: dict[Expr, None] = field(default_factory=dict)  # answers on which much depends, so worth a split
+    factors: list[Expr] = field(default_factory=list)  # the steps of the match's loops
     made: int = 0
     _memo: dict[Hashable, tuple[object, Symbol]] = field(default_factory=dict)
     _shapes: dict[int, Shape] = field(default_factory=dict)

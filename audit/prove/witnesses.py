@@ -34,16 +34,24 @@ class Cover:
             model = self.solver.model(question, [self.wanted.point, *points, *(each.point for each in guesses)])
             if model is None:
                 return
-            found = (each for site in self.sites for each in self.guesses(site, [], model))
-            if (guess := next(found, None)) is None:
+            found = [each for site in self.sites for each in self.guesses(site, [], model)]
+            if right := [each for each in found if z3.is_true(model.eval(self.runs_it(each), True))]:
+                guesses.append(right[0])
+            elif wrong := [each for each in found if self.breaks_facts(each, model)]:
+                guesses += wrong[:2]
+            else:
                 self.refute(model)
                 break
-            guesses.append(guess)
         raise Unknown
 
     def runs_it(self, guess: Instance) -> Expr:
         same = [guess.key(name) == value for name, value in self.values.items()]
         return both(guess(guess.site.place.domain), *same)
+
+    def breaks_facts(self, guess: Instance, model: Expr) -> bool:
+        """The model is no real case, as it breaks a fact that has not been stated for this iteration yet."""
+        facts = self.solver.stated(self.solver.plain(self.runs_it(guess)), [guess.point])
+        return not z3.is_true(model.eval(both(*facts), True))
 
     def refute(self, model: Expr) -> None:
         """Raises Gap if, with the bounds of the model, no iteration at all runs the instance."""
@@ -54,12 +62,10 @@ class Cover:
             raise Gap(f"no instance of {self.wanted.site} is left out", model, (self.wanted,))
 
     def guesses(self, site: Site, numbers: list[Expr], model: Expr) -> Iterator[Instance]:
-        """Those that are right in the model, given the numbers of the outer loops."""
+        """Those that run in the model, given the numbers of the outer loops."""
         levels = site.place.levels
         if len(numbers) == len(levels):
-            guess = instance(self.solver.theory, site, numbers)
-            if z3.is_true(model.eval(self.runs_it(guess), True)):
-                yield guess
+            yield instance(self.solver.theory, site, numbers)
             return
         level, tried = levels[len(numbers)], set()
         outer = tuple(zip([each.number for each in levels], numbers, strict=False))

@@ -66,6 +66,26 @@ def model(*names: str, axiom: bool = False) -> Callable[[_Model], _Model]:
     return register
 
 
+def extends(name: str, axiom: bool = False) -> Callable[[_Model], _Model]:
+    """Registers a model for some arguments. For others it returns NotImplemented, and the one before is asked."""
+
+    def register(body: _Model) -> _Model:
+        earlier = MODELS.get(name)
+
+        def first(evaluator: Evaluator, *arguments: Symbol) -> Symbol:
+            if (found := body(evaluator, *arguments)) is not NotImplemented:
+                evaluator.theory.axioms.update([name] * axiom)
+                return found
+            if earlier is None:
+                raise Unmodelled(f"the prover has no model of `{name}` here")
+            return earlier(evaluator, *arguments)
+
+        MODELS[name] = first
+        return body
+
+    return register
+
+
 def flat(symbol: Symbol) -> list[Symbol]:
     return [inner for each in symbol for inner in flat(each)] if isinstance(symbol, tuple) else [symbol]
 
@@ -176,6 +196,10 @@ def _same(evaluator: Evaluator, label: str, left: Symbol, right: Symbol) -> Expr
         one, other = evaluator.as_value(left, type_), evaluator.as_value(right, type_)
         theory.axioms.add("==")
         promise = both(equal(one.type, other.type), equal(one.poison, other.poison), equal(one.term, other.term))
+        if label == "identical":  # one term
+            names = {**one.mentions, **other.mentions}
+            uses = [equal(one.mentions.get(name, FALSE), other.mentions.get(name, FALSE)) for name in names]
+            promise = both(promise, equal(one.traps, other.traps), *uses)
         return TRUE if one is other else theory.answer(label, (one, other), lambda: promise)
     if isinstance(left, Range) and isinstance(right, Range):
         parts = both(*(_same(evaluator, label, *pair) for pair in zip(left.bounds, right.bounds, strict=True)))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.axioms import is_constant
 from eqopt.audit.prove.code import Block, Branch, Code, Effect, Items, Loop, Statement, Unknown, binders, exported
@@ -28,6 +31,9 @@ from eqopt.audit.prove.theory import BOOL, Theory
 from eqopt.rules.language.syntax import Kind, Node
 
 Scope = tuple[Name, ...]
+_NO_RESULTS = ("store", "memref.copy", "memref.dealloc", "cf.assert")
+# Ops with a model of their own: from the operands and the result's type, the value and what holds of the types.
+PATTERNS: dict[str, Callable[[Theory, list[Value], Expr], tuple[Value, Expr]]] = {}
 
 
 def unknown_code(theory: Theory, label: str, scope: Scope) -> Unknown:
@@ -84,7 +90,9 @@ class Match:
             label, parameters = self.value(node.label, ()), self.binder(node.parameters)
             return Block(label, parameters, self.block(node.body, (*scope, *binders(parameters)))[0])
         operands = self.items(node.operands, scope)
-        results = tuple(self.name(part, None) for part in node.results.parts) or (self.theory.names_list("results"),)
+        results = tuple(self.name(part, None) for part in node.results.parts)
+        if not results and node.text not in _NO_RESULTS:
+            results = (self.theory.names_list("results"),)
         return Effect(node.text, operands, results)
 
     def loop(self, node: Node, scope: Scope) -> Loop:
@@ -150,7 +158,7 @@ class Match:
         found: Items
         if node.kind is Kind.LIST:
             lists = [
-                self.items(p.inner, scope) if p.kind is Kind.SPREAD else (self.value(p, scope),) for p in node.parts
+                self.items(p.inner, scope) if p.kind is Kind.SPREAD else (self.item(p, scope),) for p in node.parts
             ]
             found = tuple(each for items in lists for each in items)
         elif node.kind is Kind.NAMED:
@@ -160,6 +168,13 @@ class Match:
         else:
             found = self.bind(node, (self.theory.unknown_list(node.text, scope),))
         return found
+
+    def item(self, node: Node, scope: Scope) -> Value:
+        """What matches a constant may be poison, which that constant refines."""
+        found = self.value(node, scope)
+        if node.kind is not Kind.LITERAL and not node.is_constant_name:
+            return found
+        return replace(found, poison=self.theory.fresh(f"what matches {node.text} is poison", BOOL))
 
     def value(self, node: Node, scope: Scope, type_: Expr | None = None) -> Value:
         """A pattern looks past flags and through refinements, so it tells the value only where that is not poison."""
@@ -193,4 +208,9 @@ class Match:
         if node.kind is not Kind.OP or any(part.kind is Kind.SPREAD for part in node.parts):
             raise Unmodelled(f"the prover has no model of the pattern `{node.text}`")
         head, flags = self.evaluator.vocabulary.head(node)
-        return arithmetic.op(self.theory, head, flags, [self.value(part, scope) for part in node.parts], result.type)
+        operands = [self.value(part, scope) for part in node.parts]
+        if head not in PATTERNS:
+            return arithmetic.op(self.theory, head, flags, operands, result.type)
+        found, condition = PATTERNS[head](self.theory, operands, result.type)
+        self.conditions.append(condition)
+        return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from eqopt.audit.prove import loops, trusted  # noqa: F401
+from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
 from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.code import Code
 from eqopt.audit.prove.linearize import Unknown
@@ -63,6 +63,7 @@ def by_schedules(claim: Claim) -> None:
 # Each raises Gap, Unmodelled or Unknown unless it proves the claim.
 METHODS: list[Callable[[Claim], None]] = [
     by_schedules,
+    effects.prove,
 ]
 
 

@@ -1,0 +1,71 @@
+"""Models of the primitives that look for a value, compute one, or take one from a load or store."""
+
+from __future__ import annotations
+
+from eqopt.audit.prove.axioms import List, extends, is_constant, item, model
+from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.evaluate import MODELS, Evaluator
+from eqopt.audit.prove.frames import access_in
+from eqopt.audit.prove.items import alike, refines
+from eqopt.audit.prove.symbols import Many, Symbol, Value, both, either, implies, negate
+from eqopt.audit.prove.theory import INT
+
+
+@model(axiom=True)
+def evaluate(evaluator: Evaluator, tree: Value) -> Value:
+    """A constant that refines the tree."""
+    theory = evaluator.theory
+
+    def make() -> tuple[Value, Symbol]:
+        found = Value(theory.static("evaluated", INT, tree), tree.type, indices=tree.indices)
+        return found, theory.answer("evaluate", tree, lambda: refines(found, tree))
+
+    found, is_known = theory.once(("evaluate", tree), make)
+    evaluator.cases.need(both(is_known, is_constant(evaluator, found)))
+    return found
+
+
+@extends("substituted", axiom=True)
+def _substituted(evaluator: Evaluator, value: Symbol, names: List, values: List) -> Symbol:
+    """For one item of a list of names: where that has the new value anyway, the result refines the old."""
+    theory = evaluator.theory
+    if len(names) != 1 or len(values) != 1 or not all(isinstance(each, Value) for each in (value, *names, *values)):
+        return NotImplemented
+    (name,), (new,) = names, values
+    if name.name is not None:
+        return NotImplemented
+
+    def make() -> Value:
+        found = theory.unknown(
+            "substituted", value.type, {**value.mentions, **new.mentions}, theory.indices_in((value, name, new))
+        )
+        theory.know(implies(both(alike(name, new), negate(either(new.traps, value.traps))), refines(found, value)))
+        return found
+
+    return theory.once(("substituted item", value, name, new), make)
+
+
+@extends("index_of", axiom=True)
+def _index_of(evaluator: Evaluator, items: List, wanted: Symbol) -> Symbol:
+    """Some position at which the value stands."""
+    if len(items) != 1 or not isinstance(items[0], Many) or not isinstance(wanted, Value):
+        return NotImplemented
+    position = evaluator.theory.static("position", INT, items, wanted)
+    evaluator.cases.need(MODELS["identical"](evaluator, item(evaluator, items, position), wanted))
+    return position
+
+
+def _of_access(name: str) -> None:
+    @extends(f".{name}")
+    def read(evaluator: Evaluator, code: Symbol) -> Symbol:
+        if not isinstance(code, Code) or (access := access_in(code)) is None:
+            return NotImplemented
+        location = access.operands[access.op == "store" :]
+        value = (access.operands if access.op == "store" else access.results)[:1]
+        if not location or not value or not isinstance(location[0], Value) or not isinstance(value[0], Value):
+            return NotImplemented
+        return {"location": location, "memref": location[0], "subscripts": location[1:], "value": value[0]}[name]
+
+
+for _name in ("location", "memref", "subscripts", "value"):
+    _of_access(_name)

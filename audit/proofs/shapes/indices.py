@@ -188,7 +188,7 @@ def indexing(path: Path, value: Index) -> Indexing:
     if value.makers not in ([JOIN], [SPLIT]):
         raise Unmodelled("Z3 has no model of the op that makes an index")
     path.axioms |= {NO_OVERFLOW, "indexing"}
-    path.bounds.add(f"an op joins or splits 1 to {MOST_INDICES} indices")
+    path.left_out.add(f"more than {MOST_INDICES} indices")
     name, count = value.name, path.choose(range(1, MOST_INDICES + 1))
     sizes = [unknown(path, f"{name}.basis[{k}]") for k in range(count - path.choose((1, 0)))]
     basis = [Size(path.choose((TRUE, FALSE)), size.number) for size in sizes]

@@ -47,7 +47,7 @@ class Memref:
     @cached_property
     def form(self) -> Form:
         self.path.axioms |= {"view", NO_OVERFLOW}
-        self.path.bounds.add(f"memrefs have a rank of at most {MOST_RANK}, and any sizes, offset and strides")
+        self.path.left_out |= {f"ranks above {MOST_RANK}", "layouts that are not strided"}
         return self.user.variant[0] if self.user else self.path.choose(FORMS)
 
     @cached_property

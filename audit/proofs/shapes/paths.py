@@ -25,7 +25,7 @@ class Path:
         self.conditions: list[Expr] = []  # of the arms taken
         self.facts: list[Expr] = []
         self.axioms: set[str] = set()
-        self.bounds: set[str] = set()  # in words
+        self.left_out: set[str] = set()  # in words, what no path covers
         self.divisions: list[Division] = []
         self.memo: dict[object, Expr] = {}
 

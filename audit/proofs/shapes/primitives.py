@@ -168,19 +168,16 @@ def _concrete(path: Path, result: Result) -> Any:
     return _expect(result, int)
 
 
-def _attribute(path: Path, owner: Result, name: str) -> Items:
+def _attribute(path: Path, owner: Result, name: str) -> Result:
     path.axioms.add("attribute")
-    path.bounds.add("ops have no discardable attributes")
-    if isinstance(owner, Index) and name == "static_basis":  # which no other op has
-        return Items.of(indices.indexing(path, owner).basis if _maker(path, owner) in (JOIN, SPLIT) else ())
-    kind = _expect(owner, Memref).kind
-    kinds = [kind] if kind in VIEWS else [each for each in OPS if each not in VIEWS]
-    if not any(name in OPS[each].properties for each in kinds):
-        return Items(())
-    if kind in VIEWS and name in (DETAILS.get(kind), *owner.op.numbers):
-        found: Items = _nested(owner.op.detail) if name == DETAILS.get(kind) else Items.of(owner.op.numbers[name])
-        return found
-    raise Unmodelled(f"Z3 has no model of the attribute `{name}` here")
+    if isinstance(owner, Index) and name == "static_basis" and _maker(path, owner) in (JOIN, SPLIT):
+        return Items.of(indices.indexing(path, owner).basis)
+    if isinstance(owner, Memref) and owner.kind in VIEWS and name in OPS[owner.kind].properties:
+        if name == DETAILS.get(owner.kind):
+            return _nested(owner.op.detail)
+        if name in owner.op.numbers:
+            return Items.of(owner.op.numbers[name])
+    return None  # any op may have any discardable attribute, so no proof may use this
 
 
 def _has_attribute(path: Path, owner: Result, name: str) -> Expr:

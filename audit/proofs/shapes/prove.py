@@ -51,14 +51,10 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
             return proof
         applies = applies or satisfy(known, seconds, ()).model is not None
         axioms |= path.axioms
-        proof.notes |= path.bounds
+        proof.gaps.others |= path.left_out
     if not applies:
         raise Unmodelled("Z3 finds no match at which it applies")
     proof.proved, proof.axioms = [(label,)], sorted(axioms)
-    if "view" in axioms:
-        proof.gaps.others |= {f"ranks above {views.MOST_RANK}", "layouts that are not strided"}
-    if "indexing" in axioms:
-        proof.gaps.others.add(f"more than {indices.MOST_INDICES} indices")
     return proof
 
 
@@ -152,7 +148,6 @@ class _Matcher:
     def operand(self, node: Node) -> Result:
         if node.kind is not Kind.SPREAD:
             return self.index(node)
-        self.path.bounds.add("a list may have any length")
         self.bind(node.inner.text, operands := indices.unknown_operands(self.name(node.inner)))
         return operands
 

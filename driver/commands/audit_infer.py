@@ -55,10 +55,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _guards(cases: Sequence[Rule], vocabulary: Vocabulary, options: AuditOptions) -> list[str]:
     from eqopt.audit.proofs import advice
     from eqopt.audit.proofs.infer import infer
+    from eqopt.audit.prove import infer as loops
 
     guards: list[str] = []
-    if cases[0].on_statements:
-        notes = []
+    if cases[0].on_statements and loops.is_proved(cases, vocabulary):
+        notes = list(loops.needless_strength(cases, vocabulary))
+    elif cases[0].on_statements:
+        guards = loops.commute_guard(cases, vocabulary)
+        notes = ["no guard was found"] * (not guards)
     elif advice.holds(cases, vocabulary, options):
         notes = list(advice.needless_strength(cases, vocabulary, options))
     else:

@@ -14,7 +14,7 @@ from eqopt.audit.prove.loops import Proof
 from eqopt.audit.prove.relations import EARLIER, Difference
 from eqopt.audit.prove.sites import Instance
 from eqopt.audit.prove.solve import Point, at
-from eqopt.audit.prove.spelling import Spelling
+from eqopt.audit.prove.spelling import Spelling, literal
 from eqopt.audit.prove.symbols import INDEX, Expr, Unmodelled, Value, equal, pick
 from eqopt.rules.language.syntax import Kind
 
@@ -36,7 +36,7 @@ class _Counter:
     def __init__(self, proof: Proof, spelling: Spelling, loop: Loop, point: Point, prime: str) -> None:
         self.spelling, self.range, self.point = spelling, loop.range, point
         self.is_index = proof.solver.entails(equal(loop.induction.type, INDEX))
-        self.in_ones = proof.solver.entails(equal(loop.range.step.term, 1))
+        self.in_ones = literal(loop.range.step) == 1 or proof.solver.entails(equal(loop.range.step.term, 1))
         self.own = _Term(spelling.term(loop.induction) + prime, at(point, loop.induction.term))
         self.is_fixed = not any(
             name.domain is not None and not proof.solver.entails(z3.Not(occurs))
@@ -97,15 +97,16 @@ class Distances:
         for rows, columns in pairwise(aligned):
             for slope in slopes:
                 self.add(*(_wavefront(*pair, slope) for pair in zip(rows, columns, strict=True)))
-        for level, (ours, theirs) in zip(levels, aligned, strict=True):
+        for both, (ours, theirs) in zip(levels, aligned, strict=True):
             sizes = [(text, size) for text, size in counts.items() if size > 1]
             with suppress(Unmodelled):
                 for text, size in sizes:
-                    self.add(*(_Term(f"{n.atom} / {text}", n.value / size) for n in [c.number() for c in level]))
-            self.add(*(each.indexed(each.own) for each in level))
+                    self.add(*(_Term(f"{n.atom} / {text}", n.value / size) for n in [c.number() for c in both]))
+            self.add(*(each.indexed(each.own) for each in both))
             self.add(ours, theirs)
             for text, size in (each for each in sizes if not each[0].isdigit()):
                 self.add(theirs, _Term(f"{ours.text} + {text}", ours.value + size))
+        self.differences.sort(key=lambda each: " / " not in each[0])
 
     def aligned(self, ours: _Counter, theirs: _Counter) -> tuple[_Term, _Term]:
         """Two terms whose difference is a number of iterations, if that can be written."""

@@ -29,7 +29,7 @@ _FAILURES = (Gap, Undecided, Unmodelled)
 
 def is_proved(cases: Sequence[Rule], vocabulary: Vocabulary) -> bool:
     with suppress(*_FAILURES):
-        return any([statements.prove(rule, vocabulary) for rule in cases])
+        return sum(len(statements.prove(rule, vocabulary)) for rule in cases) > 0
     return False
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import z3
 
 from eqopt.audit.prove.code import Code, Items, Loop, Statement, Unknown, nested
-from eqopt.audit.prove.symbols import Range, Symbol, Unmodelled, Value
+from eqopt.audit.prove.symbols import INDEX, Range, Symbol, Unmodelled, Value
 
 
 class Spelling:
@@ -33,8 +33,8 @@ class Spelling:
         return next(found, None)
 
     def term(self, symbol: Value | Range | Items) -> str:
-        if isinstance(symbol, Value) and z3.is_int_value(number := z3.simplify(symbol.term)):
-            return str(number.as_long())
+        if isinstance(symbol, Value) and (number := literal(symbol)) is not None:
+            return str(number)
         if (name := self.name(symbol)) is not None:
             return name
         if isinstance(symbol, Range):
@@ -65,6 +65,14 @@ class Spelling:
             head = f"{results or '_'} = {head} carry {self.term(statement.carried)} = {self.term(statement.inits)}"
             inner.append(f"yield {self.term(statement.yields)}")
         return f"{head} {{ {'; '.join(inner)} }}"
+
+
+def literal(value: Value) -> int | None:
+    """The number that a pattern has for this value, at whatever type."""
+    as_index = z3.simplify(
+        z3.substitute(value.term, (value.type, INDEX)) if not z3.is_int_value(value.type) else value.term
+    )
+    return as_index.as_long() if z3.is_int_value(as_index) else None
 
 
 def _holds(statement: Statement, subject: Unknown) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from random import Random
 
 from eqopt.audit.fuzz.constants import constant_op, some_bits
@@ -36,7 +37,7 @@ class Instances:
             return self.vocabulary.signature(self.vocabulary.head(node)[0]) is not None
         return node.kind in _LEAVES
 
-    def make(self, random: Random) -> Op:
+    def make(self, random: Random, constants: Mapping[str, int] | None = None) -> Op:
         types, block, names = random.choice(self.types), Block(), dict[str, Value]()
 
         def write(node: Node) -> Value:
@@ -48,7 +49,7 @@ class Instances:
                 block.ops.append(op)
             elif node.kind is Kind.LITERAL or node.is_constant_name:
                 bits = some_bits(type_, random) if node.is_constant_name else literal_bits(node.text, type_)
-                block.ops.append(constant_op(bits or 0, type_))
+                block.ops.append(constant_op((constants or {}).get(node.text, bits or 0), type_))
                 value = block.ops[-1].results[0]
             elif node.kind is Kind.VARIABLE:
                 block.arguments.append(value := Value(type_, None, block))

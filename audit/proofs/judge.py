@@ -5,9 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from random import Random
 
 from eqopt.audit.proofs import examples
 from eqopt.audit.proofs.coverage import Gaps
+from eqopt.audit.proofs.instances import Instances
 from eqopt.audit.proofs.programs import meaningless_ops
 from eqopt.audit.proofs.prove import prove
 from eqopt.audit.proofs.results import LEAST_INPUTS, LEAST_PROGRAMS, GuardVerdict, Need, RuleVerdict, Witness
@@ -95,7 +97,7 @@ def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool
         verdict.notes += [f"not proved: {reason}"] * bool(str(reason))
         return False
     case = f", in the case `{rule.case}`" * bool(rule.case)
-    verdict.witness = proof.witness
+    verdict.witness = proof.witness or (_at_constants(rule, proof.constants, bench) if proof.gap else None)
     gaps.add(proof.gaps)
     verdict.timed_out = list(dict.fromkeys(verdict.timed_out + proof.timed_out))
     verdict.proved = [each for each in dict.fromkeys(verdict.proved + proof.proved) if each not in verdict.timed_out]
@@ -104,6 +106,15 @@ def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool
     verdict.notes += sorted(proof.notes)
     verdict.axioms = sorted({*verdict.axioms, *proof.axioms})
     return not proof.gap and bool(proof.proved or not proof.timed_out)
+
+
+def _at_constants(rule: Rule, constants: dict[str, int], bench: Bench) -> Witness | None:
+    """The rule's own pattern with the constants at which its proof fails, if that goes wrong."""
+    if not (instances := Instances(rule, bench.vocabulary)).types:
+        return None
+    trial = bench.rewrite(instances.make(Random(0), constants), Request((rule.name,), force=(rule.name,)))
+    is_wrong = trial.fault or (trial.chosen[rule.name] and bench.judge(trial).fault)
+    return trial.witness("the failed proof") if is_wrong else None
 
 
 def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:

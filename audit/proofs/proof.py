@@ -16,6 +16,7 @@ class Proof:
     witness: Witness | None = None
     refuted_at: tuple[str, ...] = ()  # the types of the witness
     gap: str = ""  # an obligation that fails, for which no program was built
+    constants: dict[str, int] = field(default_factory=dict)  # the bits of those at which it fails
     doubt: str = ""
     warning: str = ""
     notes: set[str] = field(default_factory=set)

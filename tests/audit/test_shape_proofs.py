@@ -8,6 +8,7 @@ from eqopt.audit.proofs.results import AuditOptions
 from eqopt.audit.proofs.shapes import indices, memrefs, views
 from eqopt.audit.proofs.shapes.divisions import Division, in_one_step, is_unique
 from eqopt.audit.proofs.shapes.primitives import MODELS
+from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.patterns import Query
@@ -112,6 +113,14 @@ def test_a_wrong_rule_leaves_a_gap(body):
 
 def test_a_gap_names_the_values():
     assert "C = 5000" in proof_of("affine.mod(x, C) where c: C == 5000 refine x").gap
+
+
+def test_a_gap_becomes_a_program_however_large_the_constants(tmp_path, capsys):
+    text = "rule r { match affine.mod(x, C) where big: C > 4998 and C < 5000 refine affine.mod(x, C + 1) }"
+    (path := tmp_path / "wrong.rules").write_text(text)
+    assert main(["audit", str(path), "--jobs", "1"]) == 1
+    out = capsys.readouterr().out
+    assert "from the failed proof" in out and "4999" in out
 
 
 def test_the_theorems_on_division():

@@ -17,6 +17,7 @@ from eqopt.audit.proofs.shapes.primitives import as_index
 from eqopt.audit.proofs.shapes.solve import satisfy
 from eqopt.audit.proofs.values import Inapplicable, Result, Unmodelled
 from eqopt.audit.semantics.smt.terms import TRUE, Expr, both, either, negate
+from eqopt.frontend.ir.types import INDEX
 from eqopt.rules.language.syntax import Kind, Node, Rule
 
 _PATTERNS = ("view", "indexing", "closed")
@@ -48,6 +49,8 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
             return proof
         if answer.model is not None:
             proof.gap = f"Z3 cannot show that the result may replace the match{matcher.described(answer.model)}"
+            found = {name: value for name, value in matcher.names.items() if isinstance(value, Index)}
+            proof.constants = {name: _bits(answer.model, value) for name, value in found.items() if value.is_constant}
             return proof
         applies = applies or satisfy(known, seconds, ()).model is not None
         axioms |= path.axioms
@@ -190,6 +193,10 @@ def _has_affine(parts: Sequence[Node]) -> bool:
         part.bare.text.startswith("affine.") or part.bare.calls("indexing") or _has_affine(part.bare.parts)
         for part in parts
     )
+
+
+def _bits(model: Expr, value: Index) -> int:
+    return int(model.eval(value.number, True).as_long()) % (1 << INDEX.width)
 
 
 def _differs(old: Value, new: Value) -> Expr:

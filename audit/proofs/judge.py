@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from random import Random
 
 from eqopt.audit.proofs import examples
@@ -12,16 +13,20 @@ from eqopt.audit.proofs.coverage import Gaps
 from eqopt.audit.proofs.instances import Instances
 from eqopt.audit.proofs.programs import meaningless_ops
 from eqopt.audit.proofs.prove import prove
-from eqopt.audit.proofs.results import LEAST_INPUTS, LEAST_PROGRAMS, GuardVerdict, Need, RuleVerdict, Witness
+from eqopt.audit.proofs.refute import Refuter, attempt, is_lifted_by_forcing
+from eqopt.audit.proofs.results import LEAST_INPUTS, LEAST_PROGRAMS, GuardVerdict, Need, Outcome, RuleVerdict, Witness
 from eqopt.audit.proofs.search import Search
 from eqopt.audit.proofs.supply import stored
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.proofs.values import Unmodelled
-from eqopt.audit.proofs.widths import conjuncts
+from eqopt.audit.prove.sites import Gap
 from eqopt.audit.verify.wording import counted
 from eqopt.frontend.text.printer import print_module
 from eqopt.rules.language.syntax import Clause, Kind, Node, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
+
+SHORT_TURN = 10.0  # seconds and
+SHORT_MATCHES = 30  # programs for the search, once those made from a gap have shown nothing
 
 
 def by_name(rules: Sequence[Rule]) -> list[list[Rule]]:
@@ -51,22 +56,37 @@ def commutations(vocabulary: Vocabulary) -> list[Rule]:
 
 def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
     start, verdict = time.process_time(), RuleVerdict(cases[0].name, str(cases[0].position), len(cases))
-    gaps = Gaps()
-    unproved = [rule for rule in cases if not verdict.witness and not _settled(rule, bench, verdict, gaps)]
+    gaps, unproved, searcher = Gaps(), [], bench
+    for rule in cases:
+        if verdict.witness:
+            break
+        if not rule.on_statements:
+            unproved += [rule] * (not _settled(rule, bench, verdict, gaps))
+        elif refuter := _unsettled(rule, bench, verdict):
+            unproved.append(rule)
+            if refuter.seen and verdict.doubts:
+                seconds = min(bench.options.search_seconds, SHORT_TURN)
+                searcher = replace(bench, options=replace(bench.options, search_seconds=seconds, matches=SHORT_MATCHES))
+    verdict.proved_for = [] if unproved else list(dict.fromkeys(verdict.proved_for))
     # A type counts as proved only if it is for every case that admits it.
     missed = set(map(str, gaps.types))
     verdict.proved = [types for types in verdict.proved if missed.isdisjoint(types)] or verdict.proved
     verdict.not_covered = [] if verdict.witness else gaps.words()
     if not verdict.witness:
         _run_examples(cases[0], bench, verdict)
+    if verdict.outcome is Outcome.VACUOUS and not unproved and cases[0].on_statements:
+        if any(example.fires for example in cases[0].examples):
+            verdict.doubts.append("the prover finds that it never applies, though it fires on an example")
+        else:
+            verdict.warnings.append("its guards can never hold together")
     if unproved and not cases[0].text:  # it stands for a declaration, and the optimizer knows no such rule
         verdict.doubts.append("Z3 cannot decide this")
     elif lack := _lack_of_meaning(unproved, bench):
         verdict.doubts.append(lack)
     elif unproved and not verdict.witness:
-        search = Search(unproved, bench)
+        search = Search(unproved, searcher)
         search.test(verdict)
-        if not verdict.reaches_floor and not verdict.witness:
+        if not verdict.reaches_floor and not verdict.witness and not verdict.doubts:
             verdict.doubts.append(_too_little(verdict, search))
     verdict.notes, verdict.seconds = list(dict.fromkeys(verdict.notes)), time.process_time() - start
     return verdict
@@ -114,7 +134,29 @@ def _at_constants(rule: Rule, constants: dict[str, int], bench: Bench) -> Witnes
         return None
     trial = bench.rewrite(instances.make(Random(0), constants), Request((rule.name,), force=(rule.name,)))
     is_wrong = trial.fault or (trial.chosen[rule.name] and bench.judge(trial).fault)
-    return trial.witness("the failed proof") if is_wrong else None
+    return trial.witness(FAILED_PROOF) if is_wrong else None
+
+
+def _unsettled(rule: Rule, bench: Bench, verdict: RuleVerdict) -> Refuter | None:
+    """Adds what the prover says of one case of a rule on statements. None if it is proved."""
+    refuter, case = Refuter(rule, bench), f", in the case `{rule.case}`" * bool(rule.case)
+    proof, verdict.witness = refuter.decide()
+    if proof.failure is None:
+        verdict.proved_for += proof.scope(rule) if proof.claims else []
+        verdict.axioms = sorted({*verdict.axioms, *proof.axioms})
+        return None
+    verdict.open_obligations += [proof.failure.obligation] if isinstance(proof.failure, Gap) else []
+    if verdict.witness:
+        return refuter
+    if refuter.needed:
+        names = " and ".join(f"`{name}`" for name in refuter.needed)
+        verdict.doubts.append(f"a program goes wrong without the limit {names}, so make it a `where`{case}")
+    elif proof.is_open:
+        why = f"a program that shows it would run {refuter.too_long:,} iterations" if refuter.too_long else ""
+        verdict.doubts.append(f"{proof.reason}{case}, and {why or 'no program was found that goes wrong'}")
+    else:
+        verdict.notes.append(f"not proved: {proof.reason}{case}")
+    return refuter
 
 
 def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:
@@ -159,6 +201,12 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
     is_limit = guard.keyword == "limit"
     unproved, verdict.reason = [], "Z3 proves the rule without it"
     for rule in cases:
+        if rule.on_statements:
+            is_proved, verdict.witness = _without(rule, guard, bench)
+            unproved += [rule] * (not is_proved)
+            if verdict.witness:
+                break
+            continue
         try:
             proof = prove(rule, bench.vocabulary, bench.options, guard.name)
         except Unmodelled:
@@ -172,7 +220,7 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
             unproved += [rule] * (not proof.proved)
     if lack := _lack_of_meaning(unproved, bench):
         verdict.reason = lack
-    elif unproved and is_limit and any(part.calls("forced") for part in conjuncts(guard.value, "or")):
+    elif unproved and is_limit and not verdict.witness and is_lifted_by_forcing(guard):
         verdict.reason = "forcing lifts it, so the rule is tested without it"
     elif unproved and not verdict.witness:
         search = Search(unproved, bench)
@@ -182,6 +230,20 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
     verdict.need, verdict.seconds = needed if verdict.witness else needless, time.process_time() - start
     verdict.reason = "" if verdict.witness else verdict.reason
     return verdict
+
+
+_as_written = lru_cache(1)(attempt)  # a proof leaves out every limit, so one serves for them all
+
+
+def _without(rule: Rule, guard: Clause, bench: Bench) -> tuple[bool, Witness | None]:
+    """Whether a rule on statements is proved without the guard, and else a witness from the failed proof."""
+    refuter = Refuter(rule, bench, guard.name)
+    if guard.keyword == "limit":
+        proof = _as_written(rule, bench.vocabulary)
+        witness = refuter.witness(proof) if proof.is_open and not is_lifted_by_forcing(guard) else None
+    else:
+        proof, witness = refuter.decide()
+    return proof.failure is None, witness
 
 
 def _in_vain(search: Search, is_limit: bool) -> str:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from textwrap import indent
 
 from eqopt.audit.proofs.coverage import USUAL_FLOATS, USUAL_WIDTHS, spans
-from eqopt.audit.proofs.results import GuardVerdict, Need, Outcome, RuleVerdict, Witness
+from eqopt.audit.proofs.results import FAILED_PROOF, GuardVerdict, Need, Outcome, RuleVerdict, Witness
 from eqopt.audit.proofs.selftest import MODES, Tally
 from eqopt.audit.verify.wording import counted
 from eqopt.frontend.ir.floats import FLOAT_TYPES
@@ -50,9 +50,14 @@ def _entry(head: str, lines: Sequence[str]) -> str:
 
 def rule_text(verdict: RuleVerdict) -> str:
     if verdict.witness:
-        return _entry(f"{verdict.rule}: {_headline(verdict.witness)}", _details(verdict.witness))
+        unproved = [f"the proof fails to show that {each}" for each in verdict.open_obligations] * (
+            verdict.witness.origin == FAILED_PROOF
+        )
+        return _entry(f"{verdict.rule}: {_headline(verdict.witness)}", [*unproved, *_details(verdict.witness)])
     parts = [f"undecided: {doubt}" for doubt in verdict.doubts]
-    if verdict.proved and not parts:
+    if verdict.proved_for and verdict.outcome is Outcome.PROVED:
+        parts.append(f"proved for {', '.join(verdict.proved_for)}")
+    elif verdict.proved and not parts:
         parts.append("proved")
     if verdict.timed_out:
         parts.append(f"timed out at {_types(verdict.timed_out)}")
@@ -66,7 +71,8 @@ def rule_text(verdict: RuleVerdict) -> str:
     name = verdict.rule + f" ({verdict.cases} cases)" * (verdict.cases > 1)
     unusual = [words for words in verdict.not_covered if not _goes_without_saying(words)]
     gaps = [f"not covered: {', '.join(unusual)}"] * bool(unusual)
-    return _entry(f"{name}: {'; '.join(parts)}", [*gaps, *verdict.warnings, *verdict.notes])
+    axioms = [f"axioms: {', '.join(verdict.axioms)}"] * (verdict.outcome is Outcome.PROVED and bool(verdict.axioms))
+    return _entry(f"{name}: {'; '.join(parts)}", [*gaps, *axioms, *verdict.warnings, *verdict.notes])
 
 
 def _goes_without_saying(gap: str) -> bool:

@@ -9,6 +9,7 @@ from enum import StrEnum
 BUILT_IN_MATCHES, USER_MATCHES = 15, 200
 # The floor of "tested": programs that the rule changed, and inputs on which they were compared in all.
 LEAST_PROGRAMS, LEAST_INPUTS = 10, 50
+FAILED_PROOF = "the failed proof"  # as the origin of a witness
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Witness:
     evidence: str  # the inputs, and what differs on them
     before: str
     after: str | None
-    origin: str  # "Z3", a family of programs, or an example
+    origin: str  # "Z3", a failed proof, a family of programs, or an example
     options: str = ""  # with which `eqopt opt` makes `after`
     needs_aliasing: bool = False
 
@@ -49,6 +50,8 @@ class RuleVerdict:
     position: str
     cases: int = 1
     proved: list[tuple[str, ...]] = field(default_factory=list)  # each entry is one choice of types
+    proved_for: list[str] = field(default_factory=list)  # of a rule on statements: in words, all that the proof covers
+    open_obligations: list[str] = field(default_factory=list)  # at which its proof failed
     timed_out: list[tuple[str, ...]] = field(default_factory=list)
     not_covered: list[str] = field(default_factory=list)  # in words, what else a proved case may apply to
     axioms: list[str] = field(default_factory=list)  # on which the proof rests, by name
@@ -72,7 +75,9 @@ class RuleVerdict:
             return Outcome.COUNTEREXAMPLE
         if self.doubts:
             return Outcome.UNDECIDED
-        return Outcome.TESTED if self.matched else Outcome.PROVED if self.proved else Outcome.VACUOUS
+        if self.matched:
+            return Outcome.TESTED
+        return Outcome.PROVED if self.proved or self.proved_for else Outcome.VACUOUS
 
 
 class Need(StrEnum):

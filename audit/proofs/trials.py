@@ -95,7 +95,7 @@ class Bench:
             )
         return trial
 
-    def judge(self, trial: Trial) -> Trial:
+    def judge(self, trial: Trial, tests: int = TESTS, steps: int = STEPS) -> Trial:
         if trial.after is None:
             return trial
         try:
@@ -107,7 +107,7 @@ class Bench:
         if before is None or after is None:
             return trial
         given = self.options
-        quick = VerifyOptions(exact_library=True, seed=given.seed, tests=TESTS, steps=STEPS, solver=False)
+        quick = VerifyOptions(exact_library=True, seed=given.seed, tests=tests, steps=steps, solver=False)
         options = replace(quick, assume_noalias=given.assume_noalias, fast_math=given.fast_math)
         verdicts = verify(before, after, options)
         for verdict in verdicts:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
 from eqopt.audit.prove.build import Builder
@@ -11,8 +11,9 @@ from eqopt.audit.prove.code import Code
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.small_models import Recorder, plainest
 from eqopt.audit.prove.solve import Solver
-from eqopt.audit.prove.symbols import Symbol, Unmodelled, both
+from eqopt.audit.prove.symbols import TRUE, Expr, Symbol, Unmodelled, both
 from eqopt.audit.prove.theory import Theory
 from eqopt.rules.language.syntax import Kind, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
@@ -20,12 +21,19 @@ from eqopt.rules.language.vocabulary import Vocabulary
 
 @dataclass
 class Claim:
-    """One case of a rule: wherever the solver's `given` holds, the changes may be made to the match."""
+    """One case of a rule: wherever `given` holds, the changes may be made to the match."""
 
     solver: Solver
     match: Code
     names: dict[str, Symbol]
     changes: list[tuple[Symbol, Symbol]]  # what is replaced, or None for the whole match; and what replaces it
+    given: Expr = TRUE
+
+    def narrowed(self) -> Claim | None:
+        """The claim for the plainest loops alone. A gap in it is one in the whole, and is found sooner."""
+        given = both(self.given, plainest(self.solver, self.match))
+        solver = Recorder(self.solver.theory, given)
+        return replace(self, solver=solver, given=given) if solver.is_possible() else None
 
 
 def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> Iterator[Claim]:
@@ -48,9 +56,9 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
         return inner.names, list(zip(targets, results, strict=True))
 
     for case in builder.cases.of(apply):
-        solver = Solver(theory, both(*match.conditions, case.path, case.needs))
+        solver = Recorder(theory, given := both(*match.conditions, case.path, case.needs))
         if solver.is_possible():
-            yield Claim(solver, code, *case.result)
+            yield Claim(solver, code, *case.result, given)
 
 
 def by_schedules(claim: Claim) -> None:

@@ -124,7 +124,7 @@ class Refuter:
         for least_trips in (0, *ROOMY):
             if (not least_trips or self.needed) and (trial := self.shown(failed.claims[-1], gap, least_trips)):
                 return trial.witness(FAILED_PROOF)
-        return self.crash and self.crash.witness(FAILED_PROOF)
+        return self.crash.witness(FAILED_PROOF) if self.crash else None
 
     def shown(self, claim: Claim, gap: Gap, least_trips: int) -> Trial | None:
         factors = [claim.names.get(each.name) for each in _choices(self.rule) if each.value.calls("factors")]

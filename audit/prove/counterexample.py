@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import z3
 
-from eqopt.audit.prove.code import Code, Items, Loop, Unknown, nested
+from eqopt.audit.prove.code import Code, Items, Loop, Unknown, exported, nested
 from eqopt.audit.prove.sites import Gap
 from eqopt.audit.prove.small_models import base, loops_of, slopes
 from eqopt.audit.prove.solve import at
 from eqopt.audit.prove.statements import Claim
-from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Value, negate
+from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Symbol, Value, negate
 
 MOST_CELLS = 1 << 20
 
@@ -102,7 +102,7 @@ class _Facts:
         self.shape = [max(map(self.trips, filter(None, level))) for level in zip_longest(*self.scopes.values())]
         self._may: dict[int, bool] = {}
 
-    def whole(self, subject: object) -> object:
+    def whole(self, subject: Symbol) -> Symbol:
         return next((code for code in self.scopes if subject in code.parts), subject)
 
     def number(self, term: Expr) -> int:
@@ -175,9 +175,7 @@ class _Writer:
 
     def program(self) -> Program:
         self.block(self.facts.claim.match)
-        exported = [each.results[0].name for each in self.facts.claim.match.statements if getattr(each, "results", ())]
-        exported += [code.defines for code, around in self.facts.scopes.items() if not around]
-        results = [self.values[name] for name in exported if name in self.values]
+        results = [self.values[name] for name in exported(self.facts.claim.match) if name in self.values]
         names, types = (", ".join(each[side] for each in results) for side in (0, 1))
         parameters = ", ".join(f"{name}: {type_}" for name, type_ in self.parameters.items())
         lines = ["func.func private @observe(i64)"] * self.calls + [f"func.func @test({parameters}) -> ({types}) {{"]

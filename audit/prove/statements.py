@@ -58,7 +58,7 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
     for case in builder.cases.of(apply):
         solver = Recorder(theory, given := both(*match.conditions, case.path, case.needs))
         if solver.is_possible():
-            yield Claim(solver, code, *case.result, given)
+            yield Claim(solver, code, *case.result, given=given)
 
 
 def by_schedules(claim: Claim) -> None:

@@ -27,5 +27,5 @@ lint: install
 	$(BIN)/lint-imports
 
 audit: install
-	$(BIN)/eqopt audit
+	$(BIN)/eqopt audit --unproved check
 	$(BIN)/eqopt audit --guards

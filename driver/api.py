@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,7 +58,10 @@ def optimize(module: Module | str, options: Options | None = None) -> Result:
     """A cheaper, equivalent module. The given one stays as it is."""
     from eqopt.pipeline import Optimizer
 
-    outcome = Optimizer(options or Options()).run(_op_of(module))
+    options = options or Options()
+    with _Z3 if options.proved_only else nullcontext():
+        optimizer = Optimizer(options)
+    outcome = optimizer.run(_op_of(module))
     return Result(module=Module(outcome.module), applied=dict(outcome.chosen), warnings=tuple(outcome.warnings))
 
 

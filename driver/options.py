@@ -35,6 +35,7 @@ class Options:
     max_loop_matches: int = 200
     backoff: int = 2_000
     time_limit: float | None = None
+    proved_only: bool = False
 
     def __post_init__(self) -> None:
         for name in ("rules", "disable", "rule_files", "force", "without_guards"):

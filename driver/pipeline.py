@@ -37,7 +37,7 @@ from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.eval.answer import Answers, Refusal
-from eqopt.schedule import Stage, compile_rules, idle_options, stages
+from eqopt.schedule import Stage, compile_rules, idle_options, proved_only, stages
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
@@ -92,6 +92,9 @@ class Optimizer:
         self.options = options
         self.catalogue = Catalogue(files.sources(options.rule_files))
         self.rules = compile_rules(self.catalogue, options)
+        self.left_out: list[str] = []  # warnings
+        if options.proved_only:
+            self.rules, self.left_out = proved_only(self.catalogue, self.rules, options)
         self.stages = stages(self.catalogue, self.rules, options)
         self.cost_model = _cost_model(options.cost)
         self.extractor = _extractor(options.extractor)
@@ -246,7 +249,7 @@ class _Run:
     def finish(self) -> Outcome:
         warnings = self.outcome.warnings
         warnings += [f"guard {guard} is off: the result may be wrong" for guard in self.options.without_guards]
-        warnings += idle_options(self.optimizer.catalogue, self.options)
+        warnings += idle_options(self.optimizer.catalogue, self.options) + self.optimizer.left_out
         warnings += [f"rule `{name}` was not applied everywhere: {why}" for name, why in self.past_limits.items()]
         if self.stops:
             budgets, flags = " and ".join(self.stops), " and ".join(BUDGET_FLAGS[stop] for stop in self.stops)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from eqopt.audit.proofs.unproved import table
 from eqopt.rules.language.syntax import Definition, Rule
 from eqopt.rules.primitives.fields import FIELDS
 from eqopt.rules.primitives.registry import Function, Primitive
@@ -46,12 +47,15 @@ def function_list(functions: Iterable[Function]) -> str:
 def markdown(rules: Sequence[Rule], functions: Iterable[Function]) -> str:
     named = sorted((each for each in functions if each.name.isidentifier()), key=lambda each: each.topic)
     summaries = [(f"`{rule.name}`", _plain(rule.comment.split("\n\n")[0]), rule.verb, rule.groups[0]) for rule in rules]
+    built_in = [rule.name for rule in rules if "user" not in rule.groups]
+    unproved = [(f"`{name}`", _plain(table()[name])) for name in built_in if name in table()]
     primitives = [(f"`{_signature(each)}`", _plain(each.comment)) for each in named if isinstance(each, Primitive)]
     fields = [(f"`{name}`", field.kind, _plain(field.meaning)) for name, field in FIELDS.items()]
     by_file = groupby((each for each in named if not isinstance(each, Primitive)), lambda each: each.topic)
     definitions = [(file, ", ".join(f"`{each.name}`" for each in group)) for file, group in by_file]
     sections = [
         _table("Rules", ("rule", "says", "verb", "group"), summaries),
+        _table("Rules that are not proved", ("rule", "why"), unproved),
         _table("Primitives", ("function", "gives"), primitives),
         _table("Fields", ("field", "kind", "meaning"), fields),
         _table("Definitions", ("file", "defines"), definitions),

@@ -10,7 +10,7 @@ from eqopt.frontend.errors import InputError
 from eqopt.options import Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled, Settings
-from eqopt.rules.language.syntax import Rule
+from eqopt.rules.language.syntax import Rule, reached
 
 MOST_FACTOR = 1024
 
@@ -44,6 +44,30 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
     chosen = [rule for rule in catalogue.rules if rule in wanted]
     settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
     return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
+
+
+def proved_only(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) -> tuple[list[Compiled], list[str]]:
+    """The rules that are proved as they are set up, and a warning for each other that the user asked for."""
+    from eqopt.audit.proofs.results import AuditOptions
+    from eqopt.audit.proofs.unproved import is_proved
+
+    given, unproved = AuditOptions(options.assume_noalias, options.fast_math), {}
+    for each in rules:
+        rule, settings = each.rule, each.settings
+        calls = [node for node in reached(rule.expressions()) if node.calls("factors")]
+        if needed := [
+            guard.name for guard in rule.guards if guard.keyword == "where" and guard.name in settings.skipped_guards
+        ]:
+            raise InputError(f"--proved-only: rule `{rule.name}` is not proved without its guard `{needed[0]}`")
+        if settings.factor and any(str(settings.factor) not in [part.text for part in call.parts] for call in calls):
+            raise InputError(f"--proved-only: rule `{rule.name}` is not proved for the factor {settings.factor}")
+        if not is_proved(rule, catalogue.vocabulary, given):
+            if settings.forced:
+                raise InputError(f"--proved-only: rule `{rule.name}` is forced, but is not proved")
+            unproved[rule.name] = "user" in rule.groups or rule.name in (options.rules or ())
+    kept = [each for each in rules if each.rule.name not in unproved]
+    warnings = [f"rule `{name}` is not proved, so it is left out" for name, is_asked in unproved.items() if is_asked]
+    return [Compiled(k, each.rule, catalogue.vocabulary, each.settings) for k, each in enumerate(kept)], warnings
 
 
 def idle_options(catalogue: Catalogue, options: Options) -> list[str]:

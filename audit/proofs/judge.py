@@ -14,7 +14,16 @@ from eqopt.audit.proofs.instances import Instances
 from eqopt.audit.proofs.programs import meaningless_ops
 from eqopt.audit.proofs.prove import prove
 from eqopt.audit.proofs.refute import Refuter, attempt, is_lifted_by_forcing
-from eqopt.audit.proofs.results import FAILED_PROOF, LEAST_INPUTS, LEAST_PROGRAMS, GuardVerdict, Need, Outcome, RuleVerdict, Witness
+from eqopt.audit.proofs.results import (
+    FAILED_PROOF,
+    LEAST_INPUTS,
+    LEAST_PROGRAMS,
+    GuardVerdict,
+    Need,
+    Outcome,
+    RuleVerdict,
+    Witness,
+)
 from eqopt.audit.proofs.search import Search
 from eqopt.audit.proofs.supply import stored
 from eqopt.audit.proofs.trials import Bench, Request

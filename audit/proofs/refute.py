@@ -11,10 +11,10 @@ from eqopt.audit.proofs.results import FAILED_PROOF, Witness
 from eqopt.audit.proofs.trials import FAILS, STEPS, Bench, Request, Trial
 from eqopt.audit.proofs.widths import conjuncts
 from eqopt.audit.prove import counterexample, small_models, statements
+from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.code import Loop, nested
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.sites import Gap
-from eqopt.audit.prove.statements import Claim
 from eqopt.audit.prove.symbols import Unmodelled
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.text.parser import parse

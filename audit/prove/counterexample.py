@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import z3
 
+from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.code import Code, Items, Loop, Unknown, exported, nested
 from eqopt.audit.prove.sites import Gap
 from eqopt.audit.prove.small_models import base, loops_of, slopes
 from eqopt.audit.prove.solve import at
-from eqopt.audit.prove.statements import Claim
 from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Symbol, Value, negate
 
 MOST_CELLS = 1 << 20

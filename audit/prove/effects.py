@@ -18,7 +18,7 @@ from eqopt.audit.prove.symbols import TRUE, Expr, Unmodelled, Value, both, eithe
 from eqopt.frontend.dialects import OPS
 
 if TYPE_CHECKING:
-    from eqopt.audit.prove.statements import Claim
+    from eqopt.audit.prove.claim import Claim
 
 
 def prove(claim: Claim) -> None:

@@ -10,6 +10,7 @@ from itertools import product
 import z3
 
 from eqopt.audit.prove import statements
+from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.code import Code, Unknown, nested
 from eqopt.audit.prove.distances import Distances
 from eqopt.audit.prove.linearize import Unknown as Undecided
@@ -18,7 +19,6 @@ from eqopt.audit.prove.relations import Pairs, Relation, Search, holds, sample, 
 from eqopt.audit.prove.sites import Gap, Instance, Site, instance
 from eqopt.audit.prove.solve import at
 from eqopt.audit.prove.spelling import Spelling
-from eqopt.audit.prove.statements import Claim
 from eqopt.audit.prove.symbols import Expr, Unmodelled, both, either, negate
 from eqopt.rules.language.drafts import new_guards, with_clauses
 from eqopt.rules.language.syntax import Kind, Rule, walk

@@ -3,37 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 
 from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
 from eqopt.audit.prove.build import Builder
+from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.code import Code
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.sites import Gap
-from eqopt.audit.prove.small_models import Recorder, plainest
-from eqopt.audit.prove.solve import Solver
-from eqopt.audit.prove.symbols import TRUE, Expr, Symbol, Unmodelled, both
+from eqopt.audit.prove.small_models import Recorder
+from eqopt.audit.prove.symbols import Symbol, Unmodelled, both
 from eqopt.audit.prove.theory import Theory
 from eqopt.rules.language.syntax import Kind, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
-
-
-@dataclass
-class Claim:
-    """One case of a rule: wherever `given` holds, the changes may be made to the match."""
-
-    solver: Solver
-    match: Code
-    names: dict[str, Symbol]
-    changes: list[tuple[Symbol, Symbol]]  # what is replaced, or None for the whole match; and what replaces it
-    given: Expr = TRUE
-
-    def narrowed(self) -> Claim | None:
-        """The claim for the plainest loops alone. A gap in it is one in the whole, and is found sooner."""
-        given = both(self.given, plainest(self.solver, self.match))
-        solver = Recorder(self.solver.theory, given)
-        return replace(self, solver=solver, given=given) if solver.is_possible() else None
 
 
 def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> Iterator[Claim]:
@@ -58,7 +40,8 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
     for case in builder.cases.of(apply):
         solver = Recorder(theory, given := both(*match.conditions, case.path, case.needs))
         if solver.is_possible():
-            yield Claim(solver, code, *case.result, given=given)
+            names, changes = case.result
+            yield Claim(solver, code, names, changes, given)
 
 
 def by_schedules(claim: Claim) -> None:

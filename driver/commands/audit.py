@@ -7,6 +7,7 @@ import os
 
 from eqopt.commands import audit_infer, audit_pass, audit_rules
 from eqopt.commands.numbers import positive
+from eqopt.frontend.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     arguments.files += arguments.rule_file
+    is_plain = arguments.tool is None and not (arguments.guards or arguments.self_test or arguments.infer)
+    if not is_plain and (arguments.unproved or arguments.require_proof):
+        raise InputError("--require-proof and --unproved do not go with --guards, --self, --infer or --pass")
     if arguments.tool is not None:
         return audit_pass.run(arguments)
     if arguments.infer:

@@ -57,6 +57,12 @@ def configure(group: argparse._ArgumentGroup) -> None:
         help="search for those programs, or for one guard's witness, for at most S seconds (default %(default)g)",
     )
     add("--fresh", action="store_true", help="search without the stored seeds of the built-in rules")
+    add("--require-proof", action="store_true", help="exit with 3 unless every rule is proved")
+    add(
+        "--unproved",
+        choices=("check", "write"),
+        help="the stored table of the built-in rules that are not proved, which `opt --proved-only` reads",
+    )
 
 
 def options_of(arguments: argparse.Namespace) -> AuditOptions:
@@ -79,6 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
     for name in arguments.files:
         if name.endswith(".mlir"):
             raise InputError(f"{name} is a program; audit takes rule files, unless --pass COMMAND is given")
+    if arguments.unproved and (arguments.files or arguments.assume_noalias or arguments.fast_math):
+        raise InputError("--unproved is about the built-in rules, with no assumption")
     sources = tuple(files.read(name) for name in dict.fromkeys(arguments.files))
     catalogue = Catalogue(sources)
     names = None if arguments.rules is None else tuple(name.strip() for name in arguments.rules.split(","))
@@ -138,10 +146,28 @@ def _rules(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> in
         for warning in verdict.warnings:
             print(f"{verdict.position}: warning: in rule `{verdict.rule}`, {warning}", file=sys.stderr)
     outcomes = {verdict.outcome for verdict in verdicts}
-    status = Status.UNDECIDED if Outcome.UNDECIDED in outcomes else Status.DONE
+    is_open = Outcome.UNDECIDED in outcomes or (arguments.require_proof and outcomes - {Outcome.PROVED})
+    is_stale = arguments.unproved and not interrupted and not _update_table(verdicts, arguments.unproved == "write")
+    status = Status.UNDECIDED if is_open or is_stale else Status.DONE
     status = Status.REFUTED if Outcome.COUNTEREXAMPLE in outcomes else status
     data = {"rules": [report.rule_data(verdict) for verdict in verdicts]}
     return _finish(arguments, report.rules_summary(verdicts), data, interrupted, status)
+
+
+def _update_table(verdicts: list[RuleVerdict], may_write: bool) -> bool:
+    """Whether the table of unproved rules now agrees with the verdicts."""
+    from eqopt.audit.proofs import unproved
+    from eqopt.rules.built_in import library
+
+    names = {rule.name for rule in library().rules}
+    old, new = unproved.table(), {name: why for name, why in unproved.updated(verdicts).items() if name in names}
+    if may_write:
+        files.write(str(unproved.TABLE.resolve()), unproved.text(new))
+        return True
+    for name in sorted(old.keys() ^ new.keys()):
+        fault = "is not proved, but the table lacks it" if name in new else "is in the table, but is no unproved rule"
+        print(f"{unproved.TABLE.name}: `{name}` {fault}; --unproved write mends that", file=sys.stderr)
+    return old.keys() == new.keys()
 
 
 def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:

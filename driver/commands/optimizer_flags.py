@@ -33,6 +33,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag("--rule-file", action="append", dest="rule_files", metavar="F", help="add the rules of this file")
     flag("--force", action="extend", type=_names, metavar="RULE[=FACTOR]", help="take it wherever its guards hold")
     flag("--without-guard", action="append", dest="without_guards", metavar="RULE.GUARD", help="treat it as true")
+    flag("--proved-only", action="store_true", help="use no rule that is only tested")
     flag = section("assumptions")
     flag("--assume-noalias", action="store_true", help="different memref arguments are different buffers")
     flag("--fast-math", action="store_true", help="every float op counts as fastmath<fast>")

@@ -61,7 +61,8 @@ class Journal:
         costs = [cost for cost in (trial.options.cost, trial.measure) if cost not in BUILT_IN_COSTS]
         contents = [self._digest(str(file)) for file in (trial.path, *trial.options.rule_files, *costs)]
         parts = (_release(), trial.input, trial.setting, trial.options, trial.measure, contents)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        # An option that is newer than the format leaves the key as it was, unless it is set.
+        return hashlib.sha256(repr(parts).replace(", proved_only=False)", ")").encode()).hexdigest()
 
 
 def _digest(path: str) -> str:

@@ -11,6 +11,8 @@ from eqopt.audit.proofs.judge import audit_guard
 from eqopt.audit.proofs.results import LEAST_PROGRAMS, AuditOptions, Need
 from eqopt.audit.proofs.search import Search
 from eqopt.audit.proofs.supply import SEEDS, Supply
+from eqopt.audit.prove import statements
+from eqopt.audit.prove.symbols import Unmodelled
 from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.frontend.text.parser import parse, split_input
@@ -59,11 +61,20 @@ def audit(tmp_path, capsys):
     return run
 
 
+@pytest.fixture
+def no_prover(monkeypatch):
+    def give_up(claim):
+        raise Unmodelled("it has no method")
+
+    monkeypatch.setattr(statements, "METHODS", [give_up])
+
+
 def test_a_proof_names_its_types(audit):
     status, out, _ = audit("rule twice { match arith.addi(x, x) where wide: width(x) > 1 rewrite x << 1 }")
     assert status == 0
     assert out.splitlines() == [
         "twice: proved",
+        "  axioms: width",
         "proofs of value rules cover i1 to i8, i16, i32, i64, i128, index, f16, bf16, f32, f64, f8E5M2, f8E4M3, "
         "f8E3M4, f8E4M3FN, f8E5M2FNUZ, f8E4M3FNUZ, f8E4M3B11FNUZ, and vectors of these",
         "1 rule: 1 proved",
@@ -121,13 +132,14 @@ def test_a_guard_is_necessary_if_one_case_needs_it(audit):
     assert status == 0 and "in the case `arith.shrsi`" in out
 
 
-def test_a_loop_rule_is_tested_on_programs_that_match(audit):
+def test_a_loop_rule_outside_the_prover_is_tested_on_programs_that_match(audit, no_prover):
     status, out, _ = audit(SWAP % "where order: commute(nest, nest, i < i' and j > j')", "--matches", "1")
     assert status == 0 and f"tested on {LEAST_PROGRAMS} programs that matched" in out and "1 example passed" in out
+    assert "not proved: it has no method" in out
 
 
 @pytest.mark.parametrize(("programs", "inputs"), [(1, 1000), (1000, 1)])
-def test_too_few_programs_or_inputs_are_undecided(audit, monkeypatch, programs, inputs):
+def test_too_few_programs_or_inputs_are_undecided(audit, no_prover, monkeypatch, programs, inputs):
     monkeypatch.setattr(Search, "test", lambda search, verdict: run_dry(search, verdict, programs, inputs))
     status, out, _ = audit(SWAP % "")
     assert status == 3 and "were compared, where 10 and 50 are needed" in out and "tested" not in out
@@ -137,7 +149,7 @@ def run_dry(search, verdict, programs, inputs):
     search.fired, verdict.matched, verdict.inputs = programs, programs, inputs
 
 
-def test_a_rule_that_fires_only_on_its_example_is_undecided(audit, monkeypatch):
+def test_a_rule_that_fires_only_on_its_example_is_undecided(audit, no_prover, monkeypatch):
     monkeypatch.setattr(Supply, "draw", lambda supply: None)
     status, out, _ = audit(SWAP % "where order: commute(nest, nest, i < i' and j > j')", "--search-time", "2")
     assert status == 3 and "only 1 program and" in out
@@ -167,7 +179,7 @@ def test_a_loop_rule_that_lacks_a_guard_is_refuted(audit):
     assert 2 <= witness["before"].count(".for ") <= 3 and witness["before"].count("\n") < 25
 
 
-def test_the_guard_of_a_new_loop_rule_gets_a_generated_witness(audit):
+def test_the_guard_of_a_new_loop_rule_gets_a_generated_witness(audit, no_prover):
     rule = """rule gone {
       match  { results = for _ in range carry _ = inits { _...; yield _ } }
       where  idle: trips(range) == 0
@@ -176,7 +188,7 @@ def test_the_guard_of_a_new_loop_rule_gets_a_generated_witness(audit):
     assert status == 0 and "gone.idle: necessary" in out and "of seed 0" in out
 
 
-def test_a_rule_that_never_fires_is_not_ok(audit):
+def test_a_rule_that_never_fires_is_not_ok(audit, no_prover):
     rule = "rule r { match { loop @ for i in range { body... } } limit huge: size(body) > 999 refine {} }"
     status, out, _ = audit(rule, "--search-time", "0.3")
     assert status == 3 and "it fired on none" in out
@@ -259,7 +271,7 @@ def test_ops_with_no_meaning_are_named_without_a_search(audit, monkeypatch, rule
 
 def test_built_in_rules_by_name_in_two_processes(capsys):
     assert main(["audit", "--rules", "signed-min,empty-loop", "--matches", "2", "--jobs", "2"]) == 0
-    assert capsys.readouterr().out.endswith("2 rules: 1 proved, 1 tested\n")
+    assert capsys.readouterr().out.endswith("2 rules: 2 proved\n")
 
 
 def test_bad_usage(capsys):

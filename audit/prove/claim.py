@@ -1,0 +1,27 @@
+"""What a proof method is asked to prove."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.small_models import Recorder, plainest
+from eqopt.audit.prove.solve import Solver
+from eqopt.audit.prove.symbols import TRUE, Expr, Symbol, both
+
+
+@dataclass
+class Claim:
+    """One case of a rule: wherever `given` holds, the changes may be made to the match."""
+
+    solver: Solver
+    match: Code
+    names: dict[str, Symbol]
+    changes: list[tuple[Symbol, Symbol]]  # what is replaced, or None for the whole match; and what replaces it
+    given: Expr = TRUE
+
+    def narrowed(self) -> Claim | None:
+        """The claim for the plainest loops alone. A gap in it is one in the whole, and is found sooner."""
+        given = both(self.given, plainest(self.solver, self.match))
+        solver = Recorder(self.solver.theory, given)
+        return replace(self, solver=solver, given=given) if solver.is_possible() else None

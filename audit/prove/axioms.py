@@ -123,7 +123,10 @@ def undefined(evaluator: Evaluator, *_: Symbol) -> Symbol:
 def item(evaluator: Evaluator, items: List, position: Symbol) -> Symbol:
     if len(items) == 1 and isinstance(run := items[0], Many) and run.member.eq(_dense(run)):
         evaluator.cases.need(both(position >= 0, position < run.length))
-        return evaluator.item_at(run, position)
+        found = evaluator.item_at(run, position)
+        if run.name and isinstance(position, int) and position == 0:
+            evaluator.theory.records.setdefault("[]", []).append((found, run))
+        return found
     if not 0 <= (at := _number(position)) < len(_plain(items[: max(at, 0) + 1])):
         raise Inapplicable
     return items[at]

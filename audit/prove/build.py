@@ -153,6 +153,10 @@ class Builder(Evaluator):
             return Branch(condition, then, firsts, otherwise, seconds, self.binder(node.results, firsts))
         operands, results = self.items(node.operands.parts), list[Value | Many]()
         for part in node.results.parts:
+            lists = [run for item, run in self.theory.records.get("[]", []) if item is self.given.get(part.text)]
+            if lists:  # the first of a list of names stands for the list, which must then have no other
+                results.append(lists[0])
+                continue
             if part.text in self.given:
                 results += self.named(part)
             else:

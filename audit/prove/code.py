@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Range, Symbol, Unmodelled, Value, united
+from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Opaque, Range, Symbol, Unmodelled, Value, united
 from eqopt.rules.language.syntax import Kind
 
 Items = tuple[Value | Many, ...]
@@ -35,6 +35,27 @@ class Unknown(Statement):
     bounds_mention: Mentions  # the ranges of those loops and of theirs, apart from their induction variables
     is_last: bool = False  # it is the rest of its block, terminator included
     parts: tuple[Unknown, ...] = ()  # statements that do the same if `known` holds, and for which it then stands
+
+
+@dataclass(eq=False)
+class NoAccess(Unknown):
+    """One statement that is neither a load nor a store."""
+
+
+@dataclass(eq=False)
+class Part(Opaque):
+    """Some statement of unknown code. `kinds` has "load", "store", and "" for any other."""
+
+    code: Unknown | None = None
+    kinds: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Cut(Exception):
+    """A clause goes on with each such statement, so the match must show it. The number tells the clause."""
+
+    part: Part
+    clause: int
 
 
 @dataclass(eq=False)

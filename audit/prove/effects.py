@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.build import length
-from eqopt.audit.prove.code import Branch, Code, Effect, Items, Loop, Statement, Unknown, binders, nested
-from eqopt.audit.prove.execute import Execution, Moment
+from eqopt.audit.prove.code import Branch, Code, Effect, Items, Loop, Statement, Unknown, binders, mentions, nested
+from eqopt.audit.prove.execute import Moment
 from eqopt.audit.prove.items import alike, nth, position_in, refines
-from eqopt.audit.prove.memory import MEMORY, WORLD, State
+from eqopt.audit.prove.iterations import Iteration, Iterations
 from eqopt.audit.prove.sites import Gap
 from eqopt.audit.prove.solve import Solver
 from eqopt.audit.prove.symbols import TRUE, Expr, Unmodelled, Value, both, either, equal, implies, negate
@@ -39,14 +38,14 @@ def _spliced(match: Code, old: Code, new: Code) -> Code:
 
 
 def replacement(solver: Solver, match: Code, result: Code) -> None:
-    loops = [{each for each in nested(code) if isinstance(each, Loop)} for code in (match, result)]
-    if loops[0] != loops[1]:
-        raise Unmodelled("the rule changes a loop")
+    loops = [[each for each in nested(code) if isinstance(each, Loop)] for code in (match, result)]
+    if len(loops[0]) != len(loops[1]) or any(a.range is not b.range for a, b in zip(*loops, strict=True)):
+        raise Unmodelled("the rule changes which iterations there are")
     last = match.statements[-1]
     may_end = last.is_last if isinstance(last, Unknown) else isinstance(last, Effect) and _may_be_terminator(last.op)
     if may_end and (result.statements[-1:] != (last,) or list(nested(result)).count(last) > 1):
         raise Gap("what may hold a terminator still ends its block", solver.model(TRUE))
-    execution = Execution(solver)
+    execution = Iterations(solver, result)
     before = execution.code(match, execution.start)
     execution.checking = True
     after = execution.code(result, execution.start)
@@ -61,7 +60,7 @@ def _may_be_terminator(op: str) -> bool:
     return OPS[op].terminator if op in OPS else op not in ("load", "store")
 
 
-class Changes(Execution):
+class Changes(Iterations):
     """Runs the match, and looks at each name that is replaced where it is bound. A loop runs any one iteration."""
 
     def __init__(self, solver: Solver, changes: Sequence[tuple[Value, Value]]) -> None:
@@ -96,26 +95,12 @@ class Changes(Execution):
         return after
 
     def loop(self, loop: Loop, now: Moment) -> Moment:
-        theory, range_, after = self.theory, loop.range, super().loop(loop, now)
-        self.compute("the inits", loop.inits, now)
-        self.must("", now, arithmetic.is_defined(range_))
-        runs = arithmetic.irregular_trips(theory, range_) > 0
-        state = State(both(now.running, runs), theory.fresh("world", WORLD), theory.fresh("memory", MEMORY))
-        inside = Moment(state, now.scope.union(binders((loop.induction, *loop.carried))), state.running)
-        (lower, upper, step), i = (bound.term for bound in range_.bounds), loop.induction.term
-        counts = both(lower <= i, i < upper, either(i == lower, i >= lower + step))
-        self.must("", inside, implies(arithmetic.is_regular(theory, range_), counts))
-        end = self.code(loop.body, inside)
-        self.compute("the yields", loop.yields, end)
-        invariants = [self.induct(loop, *each, now, inside, end, after) for each in self.candidates(loop)]
-        self.facts += invariants
-        self.visit((loop.induction,), inside)
-        self.visit(loop.carried, inside)
-        # From here on, the iteration is the last.
-        self.facts.append(implies(both(after.running, runs), end.running))
-        self.bind(loop.results, loop.yields, both(after.running, runs), is_new=True)
-        self.bind(loop.results, loop.inits, both(after.running, negate(runs)), is_new=True)
-        return after
+        iteration = self.iterate(loop, now)
+        self.facts += [self.induct(iteration, *each) for each in self.candidates(loop)]
+        self.visit((loop.induction,), iteration.head)
+        self.visit(loop.carried, iteration.head)
+        self.facts.append(iteration.is_last)
+        return iteration.exit
 
     def candidates(self, loop: Loop) -> list[tuple[Expr, Value | Expr]]:
         """What the changes suggest as invariants: the carried value at a position is a value, or that at another."""
@@ -127,37 +112,24 @@ class Changes(Execution):
                     found.append((position, new if twin is None else twin))
         return found
 
-    def induct(
-        self,
-        loop: Loop,
-        position: Expr,
-        other: Value | Expr,
-        before: Moment,
-        inside: Moment,
-        end: Moment,
-        after: Moment,
-    ) -> Expr:
+    def induct(self, iteration: Iteration, position: Expr, other: Value | Expr) -> Expr:
         """What follows for the carried values and the results, if the candidate holds at first and is kept."""
+        loop, entry = iteration.loop, iteration.entry
 
         def pair(items: Items) -> tuple[Value, Value]:
-            return other if isinstance(other, Value) else nth(self.theory, items, other), nth(
-                self.theory, items, position
-            )
+            new = other if isinstance(other, Value) else nth(self.theory, items, other)
+            return new, nth(self.theory, items, position)
 
         # A value from outside may be less poison than the carried one: the loop with it in place refines this loop.
         # Another carried value may not, since it would itself be changed by that.
-        kept: Callable[[Value, Value], Expr] = alike
-        if isinstance(other, Value):
-            kept = refines
-            if (
-                self.failure(TRUE, negate(either(*(o for n, o in other.mentions.items() if n not in before.scope))))
-                is not None
-            ):
-                return TRUE
-        if self.failure(before.running, kept(*pair(loop.inits))) is not None:
+        kept: Callable[[Value, Value], Expr] = refines if isinstance(other, Value) else alike
+        varies = [occurs for name, occurs in mentions(other).items() if name not in entry.scope]
+        steps = [
+            (TRUE, negate(either(*varies))),
+            (entry.running, kept(*pair(loop.inits))),
+            (both(iteration.end.running, alike(*pair(loop.carried))), kept(*pair(loop.yields))),
+        ]
+        if any(self.failure(*step) is not None for step in steps):
             return TRUE
-        if self.failure(both(end.running, alike(*pair(loop.carried))), kept(*pair(loop.yields))) is not None:
-            return TRUE
-        return both(
-            implies(inside.running, kept(*pair(loop.carried))), implies(after.running, kept(*pair(loop.results)))
-        )
+        inside, after = kept(*pair(loop.carried)), kept(*pair(loop.results))
+        return both(implies(iteration.head.running, inside), implies(iteration.exit.running, after))

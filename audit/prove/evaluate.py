@@ -10,7 +10,7 @@ import z3
 
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.cases import Cases
-from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.code import Code, Cut, Part
 from eqopt.audit.prove.symbols import (
     I1,
     INDEX,
@@ -58,6 +58,7 @@ class Evaluator:
         self.symbolic = False  # whether comparisons are ops, as in the condition of `commute`
         self.active: frozenset[Expr] = frozenset()  # the indices of the lists and copies being gone through
         self.depth = 0
+        self.cut: int | None = None  # the clause for which the match was cut
 
     def fork(self, **names: Symbol) -> Self:
         """One that has these names too, and whose own names do not leak."""
@@ -90,6 +91,11 @@ class Evaluator:
         """Any one item. `first` picks one of those that `each` would."""
         if isinstance(items, Opaque):
             return Opaque(items.reason, items.indices, items.makes_names)
+        parts = [each.item for each in items if isinstance(each, Many) and isinstance(each.item, Part)]
+        if self.cut is None and len(parts) == len(items) == 1:
+            raise Cut(parts[0], len(self.names))
+        if self.cut == len(self.names):  # the match shows the one that is chosen
+            items = tuple(each for each in items if not isinstance(getattr(each, "item", None), Part))
         if not items:
             raise Inapplicable
         item = next((each for k, each in enumerate(items[:-1]) if self.cases.decide(self.choice(items, k))), items[-1])
@@ -221,6 +227,10 @@ class Evaluator:
             return MODELS["signed"](self, symbol)
         if kind == "truth" and isinstance(symbol, Value):
             return MODELS["signed"](self, symbol) != 0
+        if kind == "code" and isinstance(symbol, tuple):  # all the statements of some code are that code
+            symbol = tuple(
+                each.call[1] if getattr(each, "call", ())[:1] == ("statements",) else each for each in symbol
+            )
         if kind == "code" and isinstance(symbol, tuple) and all(isinstance(each, Code) for each in symbol):
             return Code(tuple(each for code in symbol for each in code.statements), True)
         classes = {"list": tuple, "range": Range, "code": Code, "value": Range}

@@ -50,6 +50,7 @@ from eqopt.audit.prove.symbols import (
     lifted,
     negate,
     pick,
+    united,
 )
 from eqopt.audit.prove.theory import BOOL, INT
 from eqopt.frontend.dialects import OPS
@@ -131,6 +132,12 @@ class Execution:
         dense = both(run.index >= 0, run.index < run.length)
         if not run.member.eq(dense) and self.solver.model(run.member != dense) is not None:
             raise Unmodelled("the prover cannot tell where the items of a filtered list stand")
+
+    def used(self, users: Symbol) -> Mapping[Name, Expr]:
+        """The names that operands or code mention. An empty list mentions none."""
+        if isinstance(users, Many):
+            return {name: both(occurs, users.length > 0) for name, occurs in users.mentions.items()}
+        return united(map(self.used, users)) if isinstance(users, tuple) else mentions(users)
 
     def check_scope(self, what: str, used: Mapping[Name, Expr], now: Moment) -> None:
         """Whether or not the place is reached."""
@@ -240,7 +247,7 @@ class Execution:
         what = f"the operands of `{effect.op}`"
         if effect.op in ACCESSES:
             self.compute(what, operands[:fixed], now)
-            self.check_scope(what, mentions(operands) if self.checking else {}, now)
+            self.check_scope(what, self.used(operands) if self.checking else {}, now)
             return self.access(effect, now)
         self.compute(what, operands, now)
         self.must(f"none of {what} is poison", now, negate(either(*(each.poison for each in operands))))
@@ -268,10 +275,10 @@ class Execution:
     def run_of(self, run: Many) -> tuple[Expr, Expr]:
         """A number that stands for the items, and whether one of them is poison or traps."""
         variables = [pick(occurs, name.variable, 0) for name, occurs in run.mentions.items()]
-        return self.theory.once(
-            ("run", run),
-            lambda: (self.theory.fresh("items", INT, variables), self.theory.fresh("bad", BOOL, variables)),
+        number, is_bad = self.theory.once(
+            ("run", run), lambda: [self.theory.fresh("items", sort, variables) for sort in (INT, BOOL)]
         )
+        return pick(run.length > 0, number, 0), both(run.length > 0, is_bad)
 
     def location(self, access: Effect) -> Location:
         operands: Sequence[Symbol] = access.operands[access.op == "store" :]
@@ -291,6 +298,8 @@ class Execution:
         cell, state, writing = self.location(access), now.state, access.op == "store"
         element = memrefs.ELEMENT(access.operands[writing].type)
         self.facts += [*self.frames.of_access(access), cell.is_inside(self.byte)]
+        is_scalar = memrefs.is_scalar(self.theory, access.operands[writing:])
+        self.facts.append(implies(is_scalar, cell.allows(state.world, writing=True)))
         self.must(
             f"each `{access.op}` is in bounds, and of memory that it may use", now, cell.allows(state.world, writing)
         )
@@ -304,7 +313,11 @@ class Execution:
             raise Unmodelled("a new load has no result")
         self.must("a load has one result", self.start, equal(length(access.results), 1))
         term, poison = cell.read(state.memory)
-        self.facts.append(cell.round_trip(state.memory, self.theory.fresh("lost", BYTES)))
+        self.facts.append(
+            cell.round_trip(state.memory, pick(is_scalar, memory.NOTHING, self.theory.fresh("lost", BYTES)))
+        )
+        if any((name,) in self.theory.records.get("new_name", []) for name in binders(access.results)):
+            self.check_types(access, self.each(lambda name: name.type == element, access.results))
         self.bind(access.results, (Value(term, element, poison),), now.running, self.is_new(access.results))
         return now.after(state, binders(access.results))
 

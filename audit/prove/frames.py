@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from eqopt.audit.prove import arithmetic, memory
 from eqopt.audit.prove.axioms import model
-from eqopt.audit.prove.code import Branch, Code, Effect, Statement, Unknown, defined
+from eqopt.audit.prove.code import Branch, Code, Effect, Loop, Statement, Unknown, defined, mentions, nested
 from eqopt.audit.prove.evaluate import Evaluator
 from eqopt.audit.prove.memory import BYTES, MEMORY, Location, State
-from eqopt.audit.prove.symbols import FALSE, TRUE, Expr, Unmodelled, both, either, implies, negate, pick
+from eqopt.audit.prove.symbols import FALSE, TRUE, Expr, Unmodelled, both, either, implies, lifted, negate, pick
 from eqopt.audit.prove.theory import BOOL, Theory
 
 ACCESSES = ("load", "store")
@@ -27,7 +27,7 @@ def _spares(name: str) -> None:
     def answer(evaluator: Evaluator, code: Code, access: Code) -> Expr:
         defined(code)
         found = evaluator.theory.static(name, BOOL, code, access)
-        if (only := access_in(access)) is None or evaluator.active:
+        if (only := access_in(access)) is None:
             raise Unmodelled(f"the prover cannot tell which access `{name}` is about")
         evaluator.theory.records.setdefault(name, []).append((found, code, only))
         return found
@@ -37,22 +37,10 @@ _spares("never_writes")
 _spares("never_reads")
 
 
-def has_known_effects(statement: Statement) -> Expr:
-    """As far as that can be told without its ranges."""
-    return statement.known if isinstance(statement, Unknown) else FALSE
-
-
-def _reaches(code: Code, statement: Statement) -> Expr:
-    """The condition on which a promise about the code is one about this statement of it."""
-    found = []
-    for each in code.statements:
-        if each is statement:
-            return TRUE
-        if isinstance(each, Branch):
-            taken = arithmetic.holds(each.condition)
-            found += [both(taken, _reaches(each.then, statement))]
-            found += [both(negate(taken), _reaches(each.otherwise, statement))]
-    return either(*found)
+def _is_fixed(access: Effect, code: Code) -> Expr:
+    """The location does not depend on what the code defines."""
+    names, used = defined(code), mentions(access.operands[access.op == "store" :])
+    return negate(either(*(occurs for name, occurs in used.items() if name in names)))
 
 
 @dataclass(frozen=True)
@@ -71,18 +59,46 @@ class Run:
 class Frames:
     theory: Theory
     location: Callable[[Effect], Location]
+    loops: list[Loop] = field(default_factory=list)  # those of the match that are run step by step
 
-    def spared(self, statement: Statement, writing: bool) -> Iterator[tuple[Expr, Location]]:
+    def has_known_effects(self, statement: Statement) -> Expr:
+        if isinstance(statement, Loop) and not any(isinstance(each, Loop) for each in nested(statement.body)):
+            inside = map(self.has_known_effects, statement.body.statements)
+            return both(arithmetic.is_regular(self.theory, statement.range), *inside)
+        return statement.known if isinstance(statement, Unknown) else lifted(getattr(statement, "op", "") in ACCESSES)
+
+    def reaches(self, code: Code, statement: Statement, place: Statement) -> Expr:
+        """The condition on which a promise about the code is one about this statement, where it stands in the match."""
+        found = []
+        for each in code.statements:
+            if each is statement:
+                return TRUE
+            if isinstance(each, Branch):
+                taken = arithmetic.holds(each.condition)
+                found += [both(taken, self.reaches(each.then, statement, place))]
+                found += [both(negate(taken), self.reaches(each.otherwise, statement, place))]
+            elif isinstance(each, Loop):
+                around = [loop for loop in self.loops if place in nested(loop.body)]
+                if any(loop.induction is each.induction and loop.range is each.range for loop in around):
+                    found.append(self.reaches(each.body, statement, place))
+        return either(*found)
+
+    def spared(
+        self, statement: Statement, writing: bool, place: Statement | None = None
+    ) -> Iterator[tuple[Expr, Location]]:
         """The locations that the statement does not write, or else does not read, each on a condition."""
         records = self.theory.records
         promises = list(records.get("never_writes" if writing else "never_reads", []))
-        is_seen = TRUE if getattr(statement, "op", "") in ACCESSES else has_known_effects(statement)
         for answer, *pieces, when in records.get("commute", []):
             for code, other in (pieces, pieces[::-1]) if when is None else ():
                 if (access := access_in(other)) and (writing or access.op == "store"):
-                    promises.append((both(answer, is_seen), code, access))
+                    seen = both(self.has_known_effects(statement), _is_fixed(access, code))
+                    promises.append((both(answer, seen), code, access))
         for answer, code, access in promises:
-            if not (reached := _reaches(code, statement)).eq(FALSE):
+            reached = self.reaches(code, statement, place or statement)
+            if isinstance(statement, Loop) and statement.body.statements == code.statements:
+                reached = _is_fixed(access, Code((statement,)))
+            if not reached.eq(FALSE):
                 yield both(answer, reached, self.location(access).exists), self.location(access)
 
     def of_access(self, access: Effect) -> Iterator[Expr]:
@@ -90,13 +106,15 @@ class Frames:
         for condition, theirs in self.spared(access, writing=access.op == "store"):
             yield implies(both(condition, ours.exists), memory.disjoint(ours.bytes, theirs.bytes))
 
-    def of_run(self, statement: Statement, run: Run) -> Iterator[Expr]:
-        """What is not written keeps its content, is not freed, and is not handed to another thread."""
-        yield implies(both(run.is_defined, has_known_effects(statement)), run.returns)
+    def between(self, statement: Statement, before: State, after: State, is_defined: Expr) -> Iterator[Expr]:
+        """Of a run, or the first iterations of one: what is not written stays as it is, and as usable."""
         for condition, cell in self.spared(statement, writing=True):
-            kept = memory.within(cell.bytes, run.memory) == memory.within(cell.bytes, run.before.memory)
-            rights = [cell.allows(run.world, each) == cell.allows(run.before.world, each) for each in (False, True)]
-            yield implies(both(condition, run.is_defined), kept, *rights)
+            kept = memory.within(cell.bytes, after.memory) == memory.within(cell.bytes, before.memory)
+            yield implies(both(condition, is_defined), kept, cell.keeps_rights(before.world, after.world))
+
+    def of_run(self, statement: Statement, run: Run) -> Iterator[Expr]:
+        yield implies(both(run.is_defined, self.has_known_effects(statement)), run.returns)
+        yield from self.between(statement, run.before, State(TRUE, run.world, run.memory), run.is_defined)
 
     def of_runs(self, statement: Statement, first: Run, second: Run, unread: Expr) -> Expr:
         """Two runs that differ only in what is not read do the same, and write the same there."""

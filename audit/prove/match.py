@@ -7,7 +7,19 @@ from dataclasses import replace
 
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.axioms import is_constant
-from eqopt.audit.prove.code import Block, Branch, Code, Effect, Items, Loop, Statement, Unknown, binders, exported
+from eqopt.audit.prove.code import (
+    Block,
+    Branch,
+    Code,
+    Effect,
+    Items,
+    Loop,
+    NoAccess,
+    Statement,
+    Unknown,
+    binders,
+    exported,
+)
 from eqopt.audit.prove.code import mentions as mentions_of
 from eqopt.audit.prove.evaluate import Evaluator
 from eqopt.audit.prove.symbols import (
@@ -48,7 +60,9 @@ def unknown_code(theory: Theory, label: str, scope: Scope) -> Unknown:
 class Match:
     """`conditions` hold of every program that matches. The rule's names go to the evaluator."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, cut: tuple[str, str] | None = None) -> None:
+        """`cut` names unknown code, and the kind of a statement that it holds."""
+        self.cut = cut
         self.evaluator, self.theory, self.names = evaluator, evaluator.theory, evaluator.names
         self.conditions: list[Expr] = []
 
@@ -66,11 +80,31 @@ class Match:
         return symbol
 
     def block(self, node: Node, scope: Scope) -> tuple[Code, Scope]:
-        found = []
+        found: list[Statement] = []
         for part in node.parts:
-            found.append(self.statement(part, scope))
-            scope += tuple(exported(Code((found[-1],))))
+            is_cut = self.cut and part.kind is Kind.SPREAD and part.inner.text == self.cut[0]
+            more = self.pieces(part.inner, scope) if is_cut else (self.statement(part, scope),)
+            found += more
+            scope += tuple(exported(Code(more)))
         return Code(tuple(found)), scope
+
+    def pieces(self, node: Node, scope: Scope) -> tuple[Statement, ...]:
+        """Any statements, one of the kind that is asked for, and any others."""
+        assert self.cut is not None
+        theory, (label, kind) = self.theory, self.cut
+        if "cut" in theory.records:
+            raise Unmodelled(f"the prover cannot tell which `{label}` is meant")
+        before = unknown_code(theory, f"the start of {label}", scope)
+        scope += (before.defines,)
+        chosen: Statement = NoAccess(**vars(unknown_code(theory, f"a statement of {label}", scope)))
+        if kind:
+            values = [theory.unknown(word, None, scope, frozenset()) for word in ("stored", "memref")[kind == "load" :]]
+            results = (self.name(replace(node, text="_"), None),) if kind == "load" else ()
+            chosen = Effect(kind, (*values, theory.unknown_list("subscripts", scope)), results)
+        found = before, chosen, unknown_code(theory, f"the rest of {label}", (*scope, *exported(Code((chosen,)))))
+        theory.records["cut"] = [(found,)]
+        self.bind(node, Code(found))
+        return found
 
     def statement(self, node: Node, scope: Scope) -> Statement:
         if node.kind in (Kind.NAMED, Kind.SPREAD):

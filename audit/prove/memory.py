@@ -93,6 +93,9 @@ class Location:
         """The buffer is alive, and the access neither races nor writes what is read-only."""
         return both(self.exists, _MAY_READ(world, self.place), *[_MAY_WRITE(world, self.place)] * writing)
 
+    def keeps_rights(self, before: Expr, after: Expr) -> Expr:
+        return both(*(self.allows(before, writing) == self.allows(after, writing) for writing in (False, True)))
+
     def read(self, memory: Expr) -> tuple[Expr, Expr]:
         """The term, and whether it is poison."""
         content = within(self.bytes, memory)

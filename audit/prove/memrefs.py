@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 
 import z3
 
 from eqopt.audit.prove import memory, trusted  # noqa: F401 (its models come first)
 from eqopt.audit.prove.axioms import List, extends
+from eqopt.audit.prove.build import length
+from eqopt.audit.prove.code import Items
 from eqopt.audit.prove.evaluate import Evaluator
 from eqopt.audit.prove.match import PATTERNS
 from eqopt.audit.prove.symbols import (
+    FALSE,
     Expr,
     Many,
+    Name,
+    NameOf,
     Symbol,
     TypeOf,
     Value,
     both,
     either,
+    equal,
     implies,
     is_count,
     lifted,
@@ -137,12 +145,15 @@ class Buffer:
     is_allocated: Expr
     is_read: Expr
     escapes: Expr
+    is_shared: Expr
 
 
 @extends(".allocation")
 def _allocation(evaluator: Evaluator, memref: Symbol) -> Symbol:
     def make() -> Buffer:
-        found = Buffer(memref, *(theory.fresh(word, BOOL) for word in ("is allocated here", "is read", "escapes")))
+        found = Buffer(
+            memref, *(theory.fresh(word, BOOL) for word in ("is allocated here", "is read", "escapes", "is shared"))
+        )
         theory.records.setdefault(".allocation", []).append((found,))
         theory.axioms.add(".allocation")
         return found
@@ -154,7 +165,7 @@ def _allocation(evaluator: Evaluator, memref: Symbol) -> Symbol:
     return (buffer,) if evaluator.cases.decide(buffer.is_allocated) else ()
 
 
-for _name in ("is_read", "escapes"):
+for _name in ("is_read", "escapes", "is_shared"):
     extends(f".{_name}")(
         lambda _, owner, name=_name: getattr(owner, name) if isinstance(owner, Buffer) else NotImplemented
     )
@@ -167,3 +178,31 @@ def dead_bytes(theory: Theory) -> Expr:
         is_dead = both(buffer.is_allocated, negate(either(buffer.is_read, buffer.escapes, buffer.memref.bad)))
         found = memory.union(found, pick(is_dead, memory.CELLS(buffer.memref.term), memory.NOTHING))
     return found
+
+
+@extends("==")
+def _is_alloca(evaluator: Evaluator, left: Symbol, right: Symbol) -> Symbol:
+    memref = left.subject if isinstance(left, NameOf) else None
+    if not isinstance(memref, Value) or memref.indices or not isinstance(right, str) or right != "memref.alloca":
+        return NotImplemented
+    evaluator.theory.axioms.add("memref.alloca")
+    found = evaluator.theory.static("is alloca", BOOL, memref)
+    evaluator.theory.records.setdefault("memref.alloca", []).append((found, memref))
+    return found
+
+
+def is_scalar(theory: Theory, location: Items) -> Expr:
+    """It is all of a buffer on this thread's stack. That can always be used, and only as one whole element."""
+    memref, *subscripts = location
+    on_stack = [found for found, each in theory.records.get("memref.alloca", []) if each is memref]
+    buffers = [each for (each,) in theory.records.get(".allocation", []) if each.memref is memref]
+    is_own = [both(each.is_allocated, negate(each.is_shared)) for each in buffers]
+    return both(either(*on_stack), either(*is_own), equal(length(subscripts), 0))
+
+
+def is_no_alloca(theory: Theory, names: Iterable[Name]) -> Expr:
+    """True of the names that a loop binds: what `memref.alloca` gives is a name, and none of these."""
+    pairs = product(theory.records.get("memref.alloca", []), names)
+    return both(
+        *(implies(found, negate(either(each.mentions.get(name, FALSE), each.bad))) for (found, each), name in pairs)
+    )

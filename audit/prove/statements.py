@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
 from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.code import Code, Cut
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.sites import Gap
@@ -22,10 +22,22 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
     """Raises Unmodelled. There is none if the rule can never apply."""
     if not rule.on_statements or len(rule.patterns) > 1:
         raise Unmodelled("the prover has no model of its pattern")
-    theory = Theory()
-    builder = Builder(theory, vocabulary, skipped)
-    match = Match(builder)
+    try:
+        yield from _claims(rule, Match(Builder(Theory(), vocabulary, skipped)))
+    except Cut as cut:
+        assert cut.part.code is not None
+        for kind in cut.part.kinds:
+            builder = Builder(Theory(), vocabulary, skipped)
+            builder.cut = cut.clause
+            yield from _claims(rule, Match(builder, (cut.part.code.label, kind)))
+
+
+def _claims(rule: Rule, match: Match) -> Iterator[Claim]:
+    theory, builder = match.theory, match.evaluator
+    assert isinstance(builder, Builder)
     code = match.program(rule.patterns[0])
+    if match.cut and "cut" not in theory.records:
+        raise Unmodelled(f"the prover does not look into `{match.cut[0]}`")
     statements = [part.bare for part in rule.patterns[0].parts if part.bare.kind in (Kind.FOR, Kind.IF, Kind.DO)]
     builder.exported = frozenset(node.text for each in statements for node in each.results.walk()) - {"", "_"}
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.axioms import List, extends, is_constant, item, model
 from eqopt.audit.prove.code import Code
 from eqopt.audit.prove.evaluate import MODELS, Evaluator
 from eqopt.audit.prove.frames import access_in
 from eqopt.audit.prove.items import alike, refines
-from eqopt.audit.prove.symbols import Many, Symbol, Value, both, either, implies, negate
-from eqopt.audit.prove.theory import INT
+from eqopt.audit.prove.symbols import Expr, Many, Opaque, Symbol, Value, both, either, implies, negate
+from eqopt.audit.prove.theory import BOOL, INT, Theory
 
 
 @model(axiom=True)
@@ -69,3 +72,35 @@ def _of_access(name: str) -> None:
 
 for _name in ("location", "memref", "subscripts", "value"):
     _of_access(_name)
+
+
+@dataclass(eq=False)
+class _Fact(Opaque):
+    """One of the loops and branches around a value."""
+
+    owner: Value | None = None
+
+
+@extends(".facts")
+def _facts(evaluator: Evaluator, owner: Symbol) -> Symbol:
+    def make() -> List:
+        index, size = evaluator.theory.index("fact"), evaluator.theory.length("the facts")
+        fact = _Fact("the prover does not look into facts", frozenset([index]), owner=owner)
+        return (Many(index, both(index >= 0, index < size), fact, size),)
+
+    return evaluator.theory.once(("facts", owner), make) if isinstance(owner, Value) else NotImplemented
+
+
+@extends("implied", axiom=True)
+def _implied(evaluator: Evaluator, facts: List, condition: Value) -> Symbol:
+    if len(facts) != 1 or not isinstance(fact := getattr(facts[0], "item", None), _Fact):
+        return NotImplemented
+    found = evaluator.theory.static("implied", BOOL, facts, condition)
+    evaluator.theory.records.setdefault("implied", []).append((found, fact.owner, condition))
+    return found
+
+
+def around(theory: Theory, value: Value) -> Expr:
+    """True wherever the match computes the value: what follows from its facts."""
+    found = [(answer, condition) for answer, owner, condition in theory.records.get("implied", []) if owner is value]
+    return both(*(implies(answer, either(condition.bad, arithmetic.holds(condition))) for answer, condition in found))

@@ -1,10 +1,14 @@
 """Proofs by symbolic execution: of rules on memory, on branches, and on carried values."""
 
+import re
+from importlib.resources import files
+
 import pytest
 
 from eqopt.audit.prove import effects
 from eqopt.audit.prove.sites import Gap
 from eqopt.audit.prove.statements import claims
+from eqopt.audit.prove.symbols import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 
@@ -34,6 +38,10 @@ BUILT_IN = {
     "free-through-cast": [],
     "copy-from-cast": ["one-shape"],
     "copy-to-cast": ["one-shape"],
+    "hoist-load": ["same-cell", "loop-runs", "not-written"],
+    "carry-cell": ["same-cell", "loop-runs", "no-other-access"],
+    "carry-scalar": ["no-other-access", "declared-outside"],
+    "carry-in-cell": ["one-value", "same-type", "same-cell", "known-effects", "cell-unused"],
 }
 STORES = "match { w @ store(a, m, at...); between...; v @ store(b, m, at...) }"
 REPEATED = "match { w @ store(a, m, at...); between...; v @ store(a, m, at...) }"
@@ -115,6 +123,32 @@ WRONG = {
     " refine x -> a",
 }
 
+# A built-in rule, a piece of its text, and what makes it wrong in that place.
+MUTANTS = [
+    ("hoist-load", "never_writes(loop, read)", "never_reads(loop, read)"),
+    ("hoist-load", "never_writes(loop, read)", "never_writes(ahead_of(body, read), read)"),
+    ("hoist-load", "reaches(loop, read)", "trips(range) > 0"),
+    ("hoist-load", "reaches(loop, read)", "known_effects(loop)"),
+    ("hoist-load", "invariant(read.location, loop)", "invariant(read.location, body)"),
+    ("hoist-load", "without(body, read)...; yield next", "without(body, read)...; yield args"),
+    ("hoist-load", "without(body, read)...", "ahead_of(body, read)..."),
+    ("carry-cell", "never_touches(", "never_writes("),
+    ("carry-cell", "never_touches(", "never_reads("),
+    ("carry-cell", "[next..., closing.value]", "[next..., current]"),
+    ("carry-cell", "last(stores(accesses))", "write"),
+    ("carry-cell", "store(final,", "store(start,"),
+    ("carry-cell", "store(final, write.location...)", ""),
+    ("carry-cell", "accesses, current)", "accesses, start)"),
+    ("carry-scalar", "scalar_stores(body)", "stores(body)"),
+    ("carry-scalar", "scalar_stores(body)", "[each for each in stores(body) if each.subscripts == []]"),
+    ("carry-in-cell", "store(inits[0], place...);", ""),
+    ("carry-in-cell", "store(next[0], place...)", "store(current, place...)"),
+    ("carry-in-cell", "body...; store(next[0], place...)", "body..."),
+    ("carry-in-cell", " and commute(between, write)", ""),
+    ("carry-in-cell", "commute(loop, write) and ", ""),
+    ("carry-in-cell", "known_effects(loop, between)", "known_effects(loop)"),
+]
+
 
 def prove(catalogue, rule, skipped=None):
     found = list(claims(rule, catalogue.vocabulary, skipped))
@@ -147,3 +181,12 @@ def test_a_right_rule_is_proved(name):
 def test_a_wrong_rule_leaves_a_gap(name):
     with pytest.raises(Gap):
         prove_text(WRONG[name])
+
+
+@pytest.mark.parametrize(("name", "right", "wrong"), MUTANTS)
+def test_a_wrong_variant_of_a_rule_on_a_loop_is_not_proved(name, right, wrong):
+    library = "".join(path.read_text() for path in (files("eqopt.rules") / "library" / "memory").iterdir())
+    text = re.search(rf"^rule {name} [^{{]*{{(.*?)^}}", library, re.DOTALL | re.MULTILINE)[1]
+    assert right in text
+    with pytest.raises((Gap, Unmodelled)):
+        prove_text(text.replace(right, wrong))

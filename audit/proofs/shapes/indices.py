@@ -63,6 +63,7 @@ class Indexing:
     is_disjoint: Expr
 
 
+@lru_cache(1024)
 def fits(number: Expr) -> Expr:
     return z3.And(number >= -_HALF, number < _HALF)
 
@@ -74,7 +75,7 @@ def _unknown(name: str) -> tuple[Expr, Expr, Expr]:
 
 def unknown(path: Path, name: str, is_constant: bool = False) -> Index:
     number, poison, in_range = _unknown(name)
-    path.need(in_range)
+    path.assume(in_range)
     if is_constant:
         return Index(name, number, makers=[CONSTANT])
     return Index(name, number, poison, makers=[CONSTANT, JOIN, SPLIT, OTHER])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -58,7 +58,13 @@ class Memref:
 
     @cached_property
     def type(self) -> MemrefType:
-        return views.unknown_type(self.name, self.form)
+        type_ = views.unknown_type(self.name, self.form)
+        self._assume_indices(type_.shape)
+        return type_
+
+    def _assume_indices(self, sizes: Iterable[Size]) -> None:
+        for size in sizes:
+            self.path.assume(indices.fits(size.number))
 
     @cached_property
     def source(self) -> Memref:
@@ -68,9 +74,11 @@ class Memref:
     def op(self) -> ViewOp:
         if self.kind == views.REINTERPRET:  # it is the same on a source of any rank
             self.path.need(self.form.is_ranked)
-            return views.unknown_op(self.name, self.kind, None, FORMS[0], self.type)
-        op = views.unknown_op(self.name, self.kind, self.variant[1], self.variant[0], self.type)
-        self.path.need(views.is_valid(op, self.source.type)[0])
+            op = views.unknown_op(self.name, self.kind, None, FORMS[0], self.type)
+        else:
+            op = views.unknown_op(self.name, self.kind, self.variant[1], self.variant[0], self.type)
+            self.path.need(views.is_valid(op, self.source.type)[0])
+        self._assume_indices(entry for entries in op.numbers.values() for entry in entries)
         return op
 
     @cached_property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 import z3
@@ -21,7 +22,7 @@ class Path:
     """`trail` has, for each branch on the way, the arms that are still to be taken. This path takes the first."""
 
     def __init__(self, trail: list[list[int]]) -> None:
-        self.trail, self.depth, self.made = trail, 0, 0
+        self.trail, self.depth, self.made, self._asserted = trail, 0, 0, 0
         self.conditions: list[Expr] = []  # of the arms taken
         self.facts: list[Expr] = []
         self.axioms: set[str] = set()
@@ -43,6 +44,11 @@ class Path:
         if truth(condition) is FALSE:
             raise Inapplicable
         self.conditions.append(truth(condition))
+
+    def assume(self, condition: Expr) -> None:
+        """As `need`, of something that `decide` will be asked."""
+        self.need(condition)
+        self.memo["decided", condition.get_id()] = True
 
     def branch(self, conditions: Sequence[Expr]) -> int:
         """The position of a condition that holds. Where none does, the rule does not apply."""
@@ -70,10 +76,15 @@ class Path:
     def _may_hold(self, condition: Expr) -> bool:
         if condition is TRUE or condition is FALSE:
             return condition is TRUE
+        assert_all(self._solver, self.conditions[self._asserted :])
+        self._asserted = len(self.conditions)
+        return bool(self._solver.check(condition) != z3.unsat)
+
+    @cached_property
+    def _solver(self) -> Expr:
         solver = z3.SimpleSolver()
         solver.set(rlimit=_PRUNING_STEPS, ctrl_c=False)
-        assert_all(solver, [*self.conditions, condition])
-        return bool(solver.check() != z3.unsat)
+        return solver
 
 
 def assert_all(solver: Expr, conditions: Sequence[Expr]) -> None:

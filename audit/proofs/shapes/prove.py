@@ -14,7 +14,7 @@ from eqopt.audit.proofs.shapes.indices import JOIN, SPLIT, Index, Value
 from eqopt.audit.proofs.shapes.memrefs import Memref, Rebuilt, matched_views
 from eqopt.audit.proofs.shapes.paths import paths
 from eqopt.audit.proofs.shapes.primitives import as_index
-from eqopt.audit.proofs.shapes.solve import satisfy
+from eqopt.audit.proofs.shapes.solve import Solver
 from eqopt.audit.proofs.values import Inapplicable, Result, Unmodelled
 from eqopt.audit.semantics.smt.terms import TRUE, Expr, both, either, negate
 from eqopt.frontend.ir.types import INDEX
@@ -35,7 +35,7 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
     """Raises Unmodelled."""
     if rule.on_statements or rule.in_place or len(rule.patterns) > 1:
         raise Unmodelled("")
-    proof, axioms, applies, seconds = Proof(), set[str](), False, options.solver_seconds
+    proof, axioms, applies, solver = Proof(), set[str](), False, Solver(options.solver_seconds)
     for path in paths():
         matcher = _Matcher(Evaluator(path, skipped))
         try:
@@ -43,7 +43,7 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
         except Inapplicable:
             continue
         known = [*path.facts, *path.conditions]
-        answer = satisfy([*known, wrong], seconds, path.divisions)
+        answer = solver.satisfy([*known, wrong], path.divisions)
         if answer.timed_out:
             proof.timed_out.append((label,))
             return proof
@@ -52,7 +52,7 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
             found = {name: value for name, value in matcher.names.items() if isinstance(value, Index)}
             proof.constants = {name: _bits(answer.model, value) for name, value in found.items() if value.is_constant}
             return proof
-        applies = applies or satisfy(known, seconds, ()).model is not None
+        applies = applies or solver.satisfy(known).model is not None
         axioms |= path.axioms
         proof.gaps.others |= path.left_out
     if not applies:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 
 import z3
 
@@ -12,24 +13,29 @@ from eqopt.audit.proofs.solve import Answer, limited
 from eqopt.audit.semantics.smt.terms import Expr
 
 # Whether Z3 finds such a proof turns on luck, so several short attempts do better than a long one.
-_SHARES = (0.02, 0.03, 0.05, 0.1, 0.1, 0.2, 0.2, 0.3)
+_SHARES = (0.02, 0.05, 0.1, 0.1)
 _MULTIPLIED_OUT = z3.Then(
     z3.Repeat(z3.Then("simplify", "propagate-values", "solve-eqs"), 6), z3.With("simplify", som=True), "smt"
 )
 
 
-def satisfy(formulas: Sequence[Expr], seconds: float, divisions: Sequence[Division]) -> Answer:
-    hints = list(theorems(divisions))
-    if hints:  # with these, most claims follow though products are taken for unknowns
-        solver = z3.SimpleSolver()
-        solver.set("arith.nl", False)
-        assert_all(solver, [*formulas, *hints])
-        if (answer := limited(solver, seconds * _SHARES[0])) == Answer():
-            return answer
-    for seed, share in enumerate(_SHARES):
-        solver = (_MULTIPLIED_OUT.solver if seed % 2 == 0 else z3.SimpleSolver)()
-        solver.set(random_seed=seed)
-        assert_all(solver, [*formulas, *hints] if seed % 4 > 1 else formulas)
-        if not (answer := limited(solver, seconds * share)).timed_out:
-            break
-    return answer
+class Solver:
+    """Tries first the tactic that last gave an answer, since the paths of one rule are alike."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.tactics = ["multiplied out", "linear", "plain", "hinted"]
+
+    def satisfy(self, formulas: Sequence[Expr], divisions: Sequence[Division] = ()) -> Answer:
+        for (seed, share), tactic in product(enumerate(_SHARES), list(self.tactics)):
+            solver = _MULTIPLIED_OUT.solver() if tactic in ("multiplied out", "hinted") else z3.SimpleSolver()
+            solver.set(random_seed=seed)
+            if tactic == "linear":  # products are taken for unknowns, so a model shows nothing
+                solver.set("arith.nl", False)
+            assert_all(solver, [*formulas, *theorems(divisions if tactic in ("linear", "hinted") else ())])
+            answer = limited(solver, self.seconds * share)
+            if answer == Answer() or (answer.model is not None and tactic != "linear"):
+                self.tactics.remove(tactic)
+                self.tactics.insert(0, tactic)
+                return answer
+        return Answer(timed_out=True)

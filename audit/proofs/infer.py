@@ -213,10 +213,10 @@ class _Learner:
         for _ in range(MOST_PROOFS):
             if not (formula := self.learn()):
                 break
-            proofs = self.proofs(formula)
-            if is_proved(proofs[-1]):
-                self.formula = self.best_proved(formula, proofs)
-                return self.written(self.formula)
+            formula = self.best_proved(formula)
+            if is_proved((proofs := self.proofs(formula))[-1]):
+                self.formula = formula
+                return self.written(formula)
             case, label = len(proofs) - 1, proofs[-1].refuted_at
             wrong_at = [each for each in self.coverages[case].choices if tuple(map(str, free_types(each))) == label]
             is_new = wrong_at and (case, label) not in refuted
@@ -228,25 +228,24 @@ class _Learner:
             refuted.add((case, label))
         return []
 
-    def proofs(self, formula: Formula) -> list[Proof]:
+    def proofs(self, formula: Formula, share: float = 1) -> list[Proof]:
         """Of each case under these guards, up to the first that fails."""
         found: list[Proof] = []
+        options = replace(self.options, solver_seconds=self.options.solver_seconds * share)
         for rule in with_clauses(self.cases, self.written(formula), self.vocabulary):
-            found.append(prove(rule, self.vocabulary, self.options))
+            found.append(prove(rule, self.vocabulary, options))
             if not is_proved(found[-1]):
                 break
         return found
 
-    def best_proved(self, formula: Formula, proofs: list[Proof]) -> Formula:
+    def best_proved(self, formula: Formula) -> Formula:
         """Further alternatives are not worth types at which the proof then times out."""
         main = max(formula, key=lambda each: self.covered([each]).bit_count())
         on_constants = self.covered([tuple(k for k in main if not self.conditions[k].asks_analysis)])
         fewer = [each for each in formula if not self.covered([each]) & ~on_constants]
-        if len(fewer) < len(formula) and (missed := sum(len(proof.timed_out) for proof in proofs)):
-            others = self.proofs(fewer)
-            if is_proved(others[-1]) and sum(len(proof.timed_out) for proof in others) < missed:
-                return fewer
-        return formula
+        if len(fewer) == len(formula):
+            return formula
+        return min(formula, fewer, key=lambda each: sum(len(proof.timed_out) for proof in self.proofs(each, 0.1)))
 
     def written(self, formula: Formula) -> list[str]:
         """What holds in all alternatives gets a guard of its own."""

@@ -18,7 +18,7 @@ from eqopt.audit.prove.spelling import Spelling, literal
 from eqopt.audit.prove.symbols import INDEX, Expr, Unmodelled, Value, equal, pick
 from eqopt.rules.language.syntax import Kind
 
-MOST_SLOPE = 8  # of a wavefront
+MOST_SLOPE = 8  # of a wavefront; also the greatest number by which remainders are taken
 
 
 class _Term(NamedTuple):
@@ -91,6 +91,9 @@ class Distances:
         for counter in (each for side in sides for each in side):
             with suppress(Unmodelled):
                 self.add(counter.number(), zero)
+                for size in (n for text, n in counts.items() if text.isdigit() and 1 < n <= MOST_SLOPE):
+                    number = counter.number()
+                    self.add(_Term(f"{number.atom} % {size}", number.value % size), zero)
                 if counter.in_ones:
                     self.add(counter.bound(counter.range.upper), counter.indexed(counter.own))
         slopes = sorted({1, *(n for text, n in counts.items() if text.isdigit() and n <= MOST_SLOPE)}, reverse=True)

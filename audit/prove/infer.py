@@ -14,7 +14,7 @@ from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.code import Code, Unknown, nested
 from eqopt.audit.prove.distances import Distances
 from eqopt.audit.prove.linearize import Unknown as Undecided
-from eqopt.audit.prove.loops import Proof, proofs
+from eqopt.audit.prove.loops import REORDERED, Proof, proofs
 from eqopt.audit.prove.relations import Pairs, Relation, Search, holds, sample, spelled
 from eqopt.audit.prove.sites import Gap, Instance, Site, instance
 from eqopt.audit.prove.solve import at
@@ -37,7 +37,15 @@ def commute_guard(cases: Sequence[Rule], vocabulary: Vocabulary) -> list[str]:
     """`where` clauses with which, after its own, each case is proved. [] if none were found."""
     with suppress(*_FAILURES):
         known = _known_effects(cases, vocabulary)
-        moves = _moves(with_clauses(cases, new_guards(cases, known), vocabulary), vocabulary)
+        drafts = with_clauses(cases, new_guards(cases, known), vocabulary)
+        for rule in drafts:
+            try:
+                statements.prove(rule, vocabulary)
+            except Gap as gap:  # the order is checked last, and no guard here mends another fault
+                if gap.obligation != REORDERED:
+                    raise
+                break
+        moves = _moves(drafts, vocabulary)
         return _proved_guards(cases, vocabulary, known, [each for each in moves if not each.is_allowed()])
     return []
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 
 import z3
 
@@ -30,6 +31,7 @@ from eqopt.audit.prove.symbols import (
 from eqopt.audit.prove.theory import BOOL, INT, Theory
 
 STEEP = z3.Function("steep", INT, INT)  # a coefficient of which nothing is known, nor of products with it
+MOST_INDEX = 1 << 62
 ORDERS = {"eq": equal, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
 
 
@@ -59,11 +61,22 @@ def wrapped(theory: Theory, term: Expr, type_: Expr, exact: Expr = FALSE) -> Exp
 
 
 def constant(theory: Theory, count: Expr, type_: Expr) -> Value:
+    if isinstance(count, int) and abs(count) >= MOST_INDEX:
+        raise Unmodelled("a constant is so large that an index would overflow")
+
     def make() -> Value:
         term = wrapped(theory, lifted(count), type_, equal(type_, INDEX))
         return Value(term, type_, indices=theory.indices_in((count, type_)))
 
     return theory.once(("constant", count, type_), make)
+
+
+def retyped(theory: Theory, value: Value, type_: Expr) -> Value:
+    """The value if it has this type, and else as a count would be at that type."""
+    exact = either(equal(type_, INDEX), equal(type_, value.type))
+    return theory.once(
+        ("retyped", value, type_), lambda: replace(value, term=wrapped(theory, value.term, type_, exact), type=type_)
+    )
 
 
 def bit(theory: Theory, truth: Expr) -> Value:

@@ -166,6 +166,8 @@ class Flow:
             chain = chains.of_call(*given[:2])
             if function == "unflagged":
                 return [self.step(given[1][0], place, is_flagged=not chains.regrouping)]
+            if function == "identities" and len(given[2]) != 1:
+                raise Unmodelled("`identities` is given several lists of inits")
             if not chains.regrouping:  # these leave the other values alone, or take the last of them
                 return [self.only(self.resolve(given[2][-1:], place), chain)]
             if not self.is_regrouped(chain, given[1][0]):

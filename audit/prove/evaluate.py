@@ -33,7 +33,7 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.theory import BOOL, INT, Theory
-from eqopt.rules.eval.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
+from eqopt.rules.eval.evaluate import MOST_SHIFT, ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
 from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC
 from eqopt.rules.language.syntax import Clause, Definition, Kind, Node, reached
 from eqopt.rules.language.vocabulary import Vocabulary
@@ -246,7 +246,8 @@ class Evaluator:
             return symbol
         if isinstance(symbol, Opaque) and not symbol.makes_names:
             theory.ignored[symbol.reason] = None
-            return theory.once(symbol, lambda: theory.unknown("some value", None, theory.names, symbol.indices))
+            some = theory.once(symbol, lambda: theory.unknown("some value", None, theory.names, symbol.indices))
+            return some if type_ is None else arithmetic.retyped(theory, some, type_)  # it may be a count
         if is_truth(symbol):
             return arithmetic.bit(theory, symbol)
         if is_count(symbol) and type_ is not None:
@@ -255,7 +256,8 @@ class Evaluator:
 
     def alike(self, operands: Sequence[Symbol], usual: Expr | None = None) -> list[Value]:
         """Values of one type, or the rule does not apply."""
-        given = [self.as_value(each, None) if isinstance(each, Opaque) else each for each in operands]
+        typed = next((each.type for each in operands if isinstance(each, Value)), None)
+        given = [self.as_value(each, typed) if isinstance(each, Opaque) else each for each in operands]
         type_ = next((each.type for each in given if isinstance(each, Value)), usual)
         values = [self.as_value(each, type_) for each in given]
         for each in values:
@@ -317,7 +319,7 @@ class Evaluator:
     def count(self, name: str, *operands: Expr) -> Expr:
         left, right = operands[0], operands[-1]
         if name in ("/", "%", "<<", ">>"):
-            self.cases.need(right != 0 if name in "/%" else both(right >= 0, right < 1 << 14))
+            self.cases.need(right != 0 if name in "/%" else both(right >= 0, right <= MOST_SHIFT))
         if all(isinstance(each, int) for each in operands) or name in ("+", "-", "negate"):
             return ON_NUMBERS[name](*operands)
         if name in ("*", "<<"):
@@ -338,6 +340,8 @@ class Evaluator:
     def call(self, node: Node) -> Symbol:
         function, arguments = node.function, []
         assert function is not None
+        if node.text in ("any", "all") and node.definition is None and node.parts[0].kind is Kind.COMPREHENSION:
+            return self.until_decided(node)
         for position, part in enumerate(node.parts):
             inner, kind = self, function.kind(position)
             if kind == "condition":
@@ -360,6 +364,13 @@ class Evaluator:
         if isinstance(found, Unmodelled):
             raise Unmodelled(f"the prover cannot follow `{node.text}`" if definition.is_public else str(found))
         return self.cases.joined(found)
+
+    def until_decided(self, node: Node) -> Expr:
+        """`any` and `all` stop at the item that decides, so a later one that has no value need not end the attempt."""
+        cases = self.cases.of(lambda: self.modelled(node.text, [self.listed(node.parts[0])]))
+        if node.text == "all":
+            return either(*(both(case.path, case.needs, case.result) for case in cases))
+        return negate(either(*(both(case.path, case.needs, negate(case.result)) for case in cases)))
 
     def applied(self, definition: Definition, arguments: list[Symbol]) -> Symbol:
         inner, last = self.inside(definition), len(definition.names) - 1

@@ -146,6 +146,9 @@ class Proof:
                 level.loop.range is range_ for site in self.unknown for level in site.place.levels
             ):
                 raise Gap(WRAPS)
+            ours, theirs = (_surroundings(side, range_) for side in (self.source, self.target))
+            if not ours & theirs:
+                raise Gap(WRAPS)
         for loop in (each for each in nested(self.result) if isinstance(each, Loop) and each.kind is Kind.LOCKSTEP):
             inside = list(nested(loop.body))
             bodies = [each for each in inside if not isinstance(each, Substitute | Define)]
@@ -366,8 +369,11 @@ class Proof:
                 for step, point, around in zip(steps, points, loops, strict=True):
                     conditions += [self.is_within(loop, step, point) for loop in around]
                 local = [set(defined(code)) for code in pieces]
-                ours, theirs = (mentions(step.site.subject) for step in steps)
-                # The analysis takes a name that neither piece defines to have one value in both.
+                ours, theirs = (
+                    mentions((step.site.subject, *(loop.range for loop in around), *also))
+                    for step, around, also in zip(steps, loops, ([when], []), strict=True)
+                )
+                # The analysis takes a name that neither piece defines to have one value in both, and in the condition.
                 shared = [name for name in ours.keys() & theirs.keys() if not any(name in names for names in local)]
                 for name in shared:
                     used = both(ours[name], theirs[name])
@@ -405,13 +411,7 @@ class Proof:
             if name.domain is not None
         ]
         known = {primed_name(self.theory, name) for name in local[1]} | local[0]
-        # A name that the first piece does not define has one value, which is the second's if that uses it.
         others = [name for name in when.mentions if name not in known]
-        fixed = [
-            implies(when.mentions[n], equal(*(at(p, n.variable) for p in points)))
-            for n in others
-            if n in self.source.scopes[second.site.subject] and n not in local[1]
-        ]
         stray = [negate(when.mentions[name]) for name in others if name.label.endswith("'")]
         # `earlier_in_body` counts the steps of a loop's body.
         is_plain = first.site.subject is second.site.subject and all(
@@ -422,7 +422,23 @@ class Proof:
         )
         earlier = second.phase < first.phase if is_plain else self.theory.fresh("earlier", z3.BoolSort())
         holds = at((*points[0], *primed, (EARLIER_IN_BODY, earlier)), arithmetic.holds(when))
-        return both(holds, *fixed, *stray)
+        return both(holds, *stray)
+
+
+def _surroundings(side: Schedule, range_: Range) -> set[object]:
+    """A loop that may not end must be entered just when it was, even if nothing runs in it.
+
+    So it is, if both sides run the same code in each of its iterations, or have nothing but the same loops around it.
+    """
+    (entry,) = (site.place for site in side.sites if site.subject is range_)
+    found: set[object] = {
+        site.subject
+        for site in side.sites
+        if site.event is Event.RUN and site.place.depth == entry.depth + 1
+        if site.place.levels and site.place.levels[-1].loop.range is range_
+    }
+    around = tuple(level.loop.range for level in entry.levels)
+    return found | {around} if entry.depth == len(around) and all(isinstance(r, Range) for r in around) else found
 
 
 def _loops_around(code: Code, subject: object) -> Iterator[tuple[Loop, ...]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.carried import Chains, Flow, Token
-from eqopt.audit.prove.code import Branch, Code, Define, Items, Loop, Statement, Substitute, Unknown, mentions
+from eqopt.audit.prove.code import Branch, Code, Define, Items, Loop, Statement, Substitute, Unknown, binders, mentions
 from eqopt.audit.prove.sites import Binding, Event, Level, Place, Site
 from eqopt.audit.prove.solve import at
 from eqopt.audit.prove.symbols import Expr, Many, Name, Range, Unmodelled, Value, both, lifted, negate
@@ -72,6 +72,7 @@ class Schedule:
     def statement(self, statement: Statement, place: Place) -> Place:
         if isinstance(statement, Unknown):
             return self.run(statement, place)
+        _check_unbound(statement, place)
         if isinstance(statement, Loop):
             return self.flow.define(statement.results, self.loop(statement, place), place)
         if isinstance(statement, Define):
@@ -114,3 +115,12 @@ class Schedule:
         inside = replace(inside, levels=levels, domain=domain, depth=place.depth + 1)
         inside, entered = self.flow.enter(loop, place, inside)
         return self.flow.leave(loop, entered, self.block(loop.body, inside, loop.yields)[1], inside)
+
+
+def _check_unbound(statement: Statement, place: Place) -> None:
+    """The optimizer shares and renames values by their names, so it cannot hide one name behind its like."""
+    bound = getattr(statement, "results", ())
+    if isinstance(statement, Loop) and statement.kind is Kind.FOR:
+        bound = (statement.induction, *statement.carried, *bound)
+    for name in (name for name in binders(bound) if name in place.bindings):
+        raise Unmodelled(f"`{name.label}` is bound again where it is in scope")

@@ -166,7 +166,8 @@ class Instance:
         if head in ("arith.divsi", "arith.remsi"):
             rounding = ("or", ("and", at_most(ZERO, dividend), down), ("and", at_most(dividend, ZERO, 1), up))
         # A divisor that is not positive is undefined only where the division runs, so it may not count as a fact.
-        self.system.constraints.append(("or", at_most(divisor, ZERO), rounding) if divisor.coefficients else rounding)
+        is_positive = not divisor.coefficients and divisor.constant > 0
+        self.system.constraints.append(rounding if is_positive else ("or", at_most(divisor, ZERO), rounding))
         return remainder if head in ("affine.mod", "arith.remsi") else quotient
 
     def truth(self, term: Term, depth: int = MOST_DEPTH) -> Formula:

@@ -18,6 +18,7 @@ from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.compile.plan import Compiled, Plan
 from eqopt.rules.compile.sexpr import Variable
 from eqopt.rules.eval.block_views import add_block_rows
+from eqopt.rules.eval.confusion import confusion
 from eqopt.rules.eval.evaluate import Mismatch
 from eqopt.rules.eval.replacements import Replacements
 from eqopt.rules.eval.templates import Builder
@@ -81,6 +82,7 @@ class Answers:
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
         if "user" in plan.rule.groups:  # the built-in rules bound their own work
             builder.allowance = Allowance(context.terms)
+        builder.found = dict(builder.names)
         replies = self._replies(plan, builder, root)
         if plan.replaced is None:
             return replies
@@ -134,6 +136,8 @@ class Answers:
                         return
                     held = [*held, clause.name]
             guard = None
+            if flaw := plan.rule.on_statements and confusion(plan.rule, builder.found, builder.context.graph):
+                raise NoAnswer(flaw)
             builder.given = builder.matched = dict(builder.names)
             for target, new in rule.changes:
                 old = None if target is None else builder.value(target)

@@ -186,6 +186,8 @@ class Evaluator:
         if head.startswith("affine.") or (head == "range" and usual is None):
             usual = INDEX
         operands = [self.as_term(node, each, usual) for each in given]
+        if head == "range" and any(operand.type != usual for operand in operands):
+            raise Mismatch
         if head in PSEUDO_OPS:
             return terms.op(head, UNIT, *operands)
         if head in linear.EXTREMES and not operands:

@@ -45,6 +45,7 @@ Built = tuple[list[Term], tuple[Term, ...]]  # statements, and the values that t
 class Builder(Evaluator):
     """A binder that the match or a clause bound keeps its name; any other gets a fresh one."""
 
+    found: dict[str, Result]  # what the match bound
     matched: dict[str, Result]  # what the match and the clauses bound, even inside a definition
     exported: frozenset[str]  # the rule's names for results that later code may use
     kept: frozenset[Term]  # those results
@@ -118,7 +119,9 @@ class Builder(Evaluator):
             raise Mismatch
         if binder.text in self.exported:
             return [self.terms.new(Let, results=pairs, values=pairs.values())] if pairs else []
-        pending.update({name: value for name, value in pairs.items() if name is not value})
+        pending.update(pairs)
+        for name in (name for name, value in pairs.items() if name is value):
+            del pending[name]
         return []
 
     def substituted(self, built: Built, values: dict[Term, Term], copy: bool = False) -> Built:
@@ -224,6 +227,9 @@ class Builder(Evaluator):
         self.names = dict(outer)
         if node.induction.text in self.given:
             (induction,) = self.binder(node.induction, None)
+            if "user" in self.marks and (known := induction.origin.interval):  # it may get values that it did not have
+                now = loops.induction_interval(range_)
+                induction.origin.interval = now and (min(known[0], now[0]), max(known[1], now[1]))
         else:
             old = [each for each in self.matched.values() if isinstance(each, Term) and each in terms.open_inductions]
             origin = old[0].origin if old else Origin()

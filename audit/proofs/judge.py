@@ -73,7 +73,7 @@ def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
             unproved += [rule] * (not _settled(rule, bench, verdict, gaps))
         elif refuter := _unsettled(rule, bench, verdict):
             unproved.append(rule)
-            if refuter.seen and verdict.doubts:
+            if (refuter.has_fired or refuter.too_long) and verdict.doubts:
                 seconds = min(bench.options.search_seconds, SHORT_TURN)
                 searcher = replace(bench, options=replace(bench.options, search_seconds=seconds, matches=SHORT_MATCHES))
     verdict.proved_for = [] if unproved else list(dict.fromkeys(verdict.proved_for))
@@ -246,6 +246,8 @@ _as_written = lru_cache(1)(attempt)  # a proof leaves out every limit, so one se
 
 def _without(rule: Rule, guard: Clause, bench: Bench) -> tuple[bool, Witness | None]:
     """Whether a rule on statements is proved without the guard, and else a witness from the failed proof."""
+    if bench.options.stored and any(each.witness_of == guard.name for each in stored(rule)):
+        return False, None  # the search starts from that
     refuter = Refuter(rule, bench, guard.name)
     if guard.keyword == "limit":
         proof = _as_written(rule, bench.vocabulary)

@@ -96,6 +96,7 @@ class Refuter:
         self.rule, self.bench, self.skipped = rule, bench, skipped
         self.deadline = self.most_programs = math.inf
         self.seen: set[str] = set()  # programs
+        self.has_fired = False
         self.too_long = 0  # the instances of the smallest program that was not run
         self.needed: list[str] = []  # limits without which a program went wrong
         self.crash: Trial | None = None
@@ -151,7 +152,8 @@ class Refuter:
         def without(*guards: str) -> Trial:
             request = replace(guarded, without_guards=tuple(f"{self.rule.name}.{guard}" for guard in guards))
             trial = self.bench.rewrite(module, request)
-            is_changed = trial.chosen[self.rule.name]
+            is_changed = bool(trial.chosen[self.rule.name])
+            self.has_fired |= is_changed
             return (
                 self.bench.judge(trial, TESTS, STEPS + STEPS_PER_INSTANCE * program.instances) if is_changed else trial
             )

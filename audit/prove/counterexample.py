@@ -15,7 +15,7 @@ from typing import NamedTuple
 import z3
 
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Code, Items, Loop, Unknown, exported, nested
+from eqopt.audit.prove.code import Code, Effect, Items, Loop, Unknown, exported, nested
 from eqopt.audit.prove.sites import Gap
 from eqopt.audit.prove.small_models import base, loops_of, slopes
 from eqopt.audit.prove.solve import at
@@ -30,6 +30,8 @@ class Body(Enum):
     DISTANCE = auto()  # those conflict that lie as far apart as the gap's do. It needs no affine loop
     TRACE = auto()  # all conflict
     CALL = auto()  # its effects are unknown
+    WRITE = auto()  # the cell that the loads and stores of the match use
+    READ = auto()  # that cell
     EMPTY = auto()
 
 
@@ -58,7 +60,11 @@ def can_write(match: Code) -> bool:
     loops = loops_of(match)
     lists = [items for loop in loops for items in (loop.carried, loop.inits, loop.yields, loop.results)]
     is_plain = all(len(items) <= 1 and all(isinstance(each, Many) for each in items) for items in lists)
-    return bool(loops) and is_plain and all(isinstance(each, Loop | Unknown) for each in nested(match))
+    return is_plain and all(isinstance(each, Loop | Unknown) or _is_access(each) for each in nested(match))
+
+
+def _is_access(statement: object) -> bool:
+    return isinstance(statement, Effect) and statement.op in ("load", "store")
 
 
 def programs(claim: Claim, gap: Gap, model: Expr) -> Iterator[Program]:
@@ -67,6 +73,8 @@ def programs(claim: Claim, gap: Gap, model: Expr) -> Iterator[Program]:
     is_known = all(facts.truth(each.known, True) for each in nested(claim.match) if isinstance(each, Unknown))
     bodies = [*[Body.CALL] * (not is_known), *[Body.MARK] * bool(facts.marked), Body.COUNT]
     bodies += [*[Body.DISTANCE] * (len(facts.marked) == 2), Body.TRACE, *[Body.CALL] * is_known, Body.EMPTY]
+    if any(map(_is_access, nested(claim.match))):
+        bodies = [Body.WRITE, Body.READ, Body.EMPTY, Body.CALL]
     carries = list(Carry) if any(loop.carried for loop in loops_of(claim.match)) else [Carry.NONE]
     if facts.marked and len(carries) > 1:
         carries[:2] = Carry.NONE, Carry.HASH
@@ -169,6 +177,7 @@ class _Writer:
         self.parameters: dict[str, str] = {}
         self.values: dict[Name, tuple[str, str]] = {}  # with their types
         self.constants: dict[tuple[object, ...], str] = {}
+        self.stored: dict[Value, int] = {}  # a number for each value that the match stores
         self.calls = False
         cells = math.prod(facts.shape) if style.body in (Body.COUNT, Body.DISTANCE) else 1
         self.is_possible = cells <= MOST_CELLS and (style.body is not Body.MARK or self.dialect == "affine")
@@ -219,6 +228,22 @@ class _Writer:
                 self.loop(each)
             elif isinstance(each, Unknown):
                 self.unknown(each)
+            elif isinstance(each, Effect):
+                self.access(each)
+
+    def access(self, access: Effect) -> None:
+        """All go to the first cell of one buffer."""
+        if access.op == "load":
+            self.values[_name(access.results)] = self.op(f"memref.load {self.cell(0)}"), "i64"
+        elif (value := access.operands[0]).name in self.values:
+            self.lines.append(f"memref.store {self.cast(value.name, 'i64')}, {self.cell(0)}")
+        else:
+            number = self.stored.setdefault(value, 10 + len(self.stored))
+            self.lines.append(f"memref.store {self.digest(value.mentions, number)}, {self.cell(0)}")
+
+    def cell(self, number: int) -> str:
+        self.parameters["%cells"] = "memref<2xi64>"
+        return f"%cells[{self.constant(number, 'index')}] : memref<2xi64>"
 
     def loop(self, loop: Loop) -> None:
         type_, induction = self.facts.type(loop), self.fresh(loop.induction.name.label)
@@ -294,7 +319,9 @@ class _Writer:
         if carried is None and not self.style.uses_names:
             return self.constant(identity, type_)
         term = self.digest(only.mentions, 5, carried)
-        if type_ == "f32":  # large and small by turns, so that the order of a sum shows
+        if type_ == "f32" and self.style.uses_names:  # 2^24 + 1 + 1 is not 2^24 + 2
+            term = self.constant("1.0" if carried else "16777216.0", type_)
+        elif type_ == "f32":  # numbers with many digits, so that a sum is rounded
             wide = self.op(f"arith.muli {term}, {self.constant(0x9E3779B97F4A7C15 >> 1)} : i64")
             term = self.op(f"arith.sitofp {wide} : i64 to f32")
         if carried is None or not self.facts.may(only.mentions[carried]):
@@ -309,6 +336,9 @@ class _Writer:
     def unknown(self, code: Unknown) -> None:
         facts, body, around = self.facts, self.style.body, self.facts.scopes[code]
         number = list(facts.scopes).index(code) + 1
+        if self.style.uses_names and any(map(facts.may, code.defines.flags)) and self.is_followed(code):
+            self.constant(7, is_hidden=True)
+            self.values[code.defines] = self.op(f"memref.load {self.constants[7, 'i64']}[] : memref<i64>"), "i64"
         has_phases = facts.number(code.loops) > 0 and body is not Body.EMPTY
         if body is not Body.EMPTY:
             phase = self.fresh("phase")
@@ -318,6 +348,10 @@ class _Writer:
             elif body is Body.CALL:
                 self.calls = True
                 self.lines.append(f"func.call @observe({self.digest(code.mentions, number)}) : (i64) -> ()")
+            elif body is Body.WRITE:
+                self.lines.append(f"memref.store {self.digest(code.mentions, number)}, {self.cell(0)}")
+            elif body is Body.READ:
+                self.lines.append(f"memref.store {self.op(f'memref.load {self.cell(0)}')}, {self.cell(1)}")
             elif body is Body.TRACE:
                 self.update([], [], self.digest(code.mentions, number))
             elif body is Body.COUNT:
@@ -326,9 +360,6 @@ class _Writer:
             else:
                 self.at_distance(code, around)
             self.lines += ["}"] * has_phases
-        if self.style.uses_names and any(map(facts.may, code.defines.flags)) and self.is_followed(code):
-            self.constant(7, is_hidden=True)
-            self.values[code.defines] = self.op(f"memref.load {self.constants[7, 'i64']}[] : memref<i64>"), "i64"
 
     def is_followed(self, code: Unknown) -> bool:
         """Whether other unknown code could use what it defines."""

@@ -113,11 +113,12 @@ class Proof:
         for one, other in combinations_with_replacement(self.steps, 2):
             if one.subject is other.subject:
                 self.check_once(one, other)
+        for first, second in product(self.steps, repeat=2):
+            self.check_order(first, second)
+        # This comes last, as it may give up and so hide a gap.
         for site in self.origins.values():
             if site.event is Event.RUN or site.subject in self.chains.carried_by:
                 self.check_covered(site)
-        for first, second in product(self.steps, repeat=2):
-            self.check_order(first, second)
 
     def require(
         self, obligation: str, premise: Expr, claim: Expr, *instances: Instance, points: Sequence[Point] = ()

@@ -56,7 +56,7 @@ def loops_of(match: Code) -> list[Loop]:
     return [each for each in nested(match) if isinstance(each, Loop)]
 
 
-def wishes(match: Code) -> list[Wish]:
+def wishes(match: Code, of_bodies: bool = True) -> list[Wish]:
     """What makes a program easy to write and to read. The first of each speaks of no iteration."""
     found: list[Wish] = []
     for range_ in (loop.range for loop in loops_of(match)):
@@ -66,7 +66,7 @@ def wishes(match: Code) -> list[Wish]:
         found.append([type_ == each for each in (INDEX, 8, 16, 32, 64)] + [type_ <= 128])
         # With an odd step, a loop that wraps still ends.
         found += [[step == 1, step == 3, step == 2, both(step >= 0, step <= 64)], [negate(range_.unsigned)]]
-    for code in (each for each in nested(match) if isinstance(each, UnknownCode)):
+    for code in (each for each in nested(match) if of_bodies and isinstance(each, UnknownCode)):
         found += [[code.known], [code.loops == 0, code.loops == 1]]
     for range_ in (loop.range for loop in loops_of(match)):
         lower, upper, step = map(base, range_.bounds)
@@ -78,8 +78,8 @@ def wishes(match: Code) -> list[Wish]:
 
 
 def plainest(solver: Solver, match: Code) -> Expr:
-    """Each wish that the rule leaves open. Under these a proof is linear, and so quick."""
-    return both(*(first for first, *_ in wishes(match) if not solver.entails(negate(first))))
+    """Each wish for a loop that the rule leaves open. Under these a proof is linear, and so quick."""
+    return both(*(first for first, *_ in wishes(match, of_bodies=False) if not solver.entails(negate(first))))
 
 
 def _size(match: Code) -> Expr:

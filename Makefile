@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # A strict editable install links each file, so it is made anew when a folder gains or loses one.
 FOLDERS := $(addsuffix /.,$(shell find audit driver egraph extract frontend rules -type d -not -name __pycache__))
 
-.PHONY: example install test lint audit
+.PHONY: example install test lint audit mutants bench-proofs
 
 example: install
 	$(BIN)/eqopt opt --assume-noalias examples/matmul.mlir
@@ -29,3 +29,9 @@ lint: install
 audit: install
 	$(BIN)/eqopt audit --unproved check
 	$(BIN)/eqopt audit --guards
+
+mutants: install
+	$(BIN)/python tests/support/mutants.py
+
+bench-proofs: install
+	$(BIN)/python benchmarks/proofs/run.py

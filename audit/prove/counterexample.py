@@ -189,7 +189,7 @@ class _Writer:
         parameters = ", ".join(f"{name}: {type_}" for name, type_ in self.parameters.items())
         lines = ["func.func private @observe(i64)"] * self.calls + [f"func.func @test({parameters}) -> ({types}) {{"]
         lines += [*self.head, *self.lines, f"return {names} : {types}" if results else "return", "}"]
-        nests = [*self.facts.scopes.values(), *([loop] for loop in self.facts.loops)]
+        nests = [*self.facts.scopes.values()] or [tuple(self.facts.loops)]
         return Program("\n".join(lines), sum(math.prod(map(self.facts.trips, around)) for around in nests))
 
     def fresh(self, label: str) -> str:

@@ -120,12 +120,13 @@ def test_guards_that_never_hold(audit, no_search):
     assert status == 0 and "never applies" in out and "proved" not in out
 
 
-def test_guards_get_their_witnesses_from_failed_proofs(audit, no_search):
-    text = REVERSE.replace("is-index: as_index(i) == i", "is-index: as_index(i) == i limit small: size(body) < 99")
-    guards = json.loads(audit(text % f"where {INDEPENDENT}", "--guards", "--json")[1])
-    found = {each["guard"]: (each["need"], (each["witness"] or {}).get("origin")) for each in guards["guards"]}
-    assert found["small"] == ("exempt", None)
-    assert found["known-effects"] == found["independent"] == ("necessary", FAILED_PROOF)
+def test_guards_get_their_witnesses_from_failed_proofs(no_search):
+    sources = [Source("r", REVERSE % f"where {INDEPENDENT} limit small: size(body) < 99")]
+    catalogue = Catalogue(sources)
+    rules, bench = catalogue.user_rules, bench_for(sources, catalogue.vocabulary, AuditOptions())
+    known, independent, small = (judge.audit_guard(rules, guard, bench) for guard in rules[0].guards[1:])
+    assert known.witness.origin == independent.witness.origin == FAILED_PROOF and "func.call" in known.witness.before
+    assert (small.need, small.reason) == ("exempt", "Z3 proves the rule without it")
 
 
 def test_require_proof(audit):
@@ -145,10 +146,14 @@ def test_proved_only_proves_a_users_rules():
 
 
 def test_proved_only_reads_the_table(monkeypatch):
-    program = "func.func @f(%x: i32) { affine.for %i = 0 to 0 { vector.print %x : i32 } return }"
-    options = eqopt.Options(rules=("empty-loop",), proved_only=True)
-    assert eqopt.optimize(program, options).applied == {"empty-loop": 1}
-    monkeypatch.setattr(unproved, "table", lambda: {"empty-loop": "a reason"})
+    program = """func.func @f(%x: i32, %m: memref<i32>) -> i32 {
+      memref.store %x, %m[] : memref<i32>
+      %y = memref.load %m[] : memref<i32>
+      return %y : i32
+    }"""
+    options = eqopt.Options(rules=("forward-store",), proved_only=True)
+    assert eqopt.optimize(program, options).applied == {"forward-store": 1}
+    monkeypatch.setattr(unproved, "table", lambda: {"forward-store": "a reason"})
     assert not eqopt.optimize(program, options).applied
 
 

@@ -20,7 +20,7 @@ def test_each_guard_of_a_structural_rule_has_a_witness():
     stored = {f"{path.stem}.{guard}" for path in seeds.glob("*.mlir") for guard in header(path.read_text(), "without")}
     rules = Catalogue().named(["loops", "hoisting", "min-max"])
     guards = {f"{rule.name}.{clause.name}" for rule in rules for clause in rule.clauses if clause.keyword == "where"}
-    assert guards | set(WITNESSES) <= stored
+    assert guards <= stored | set(WITNESSES)
 
 
 @pytest.mark.parametrize("guard", WITNESSES)

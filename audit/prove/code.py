@@ -52,10 +52,13 @@ class Part(Opaque):
 
 @dataclass(eq=False)
 class Cut(Exception):
-    """A clause goes on with each such statement, so the match must show it. The number tells the clause."""
+    """A clause goes on with each such statement, so the match must show it. The number tells the clause.
+
+    Or a definition, told by its name, makes code of any number of them. The match then shows any one, or there is none.
+    """
 
     part: Part
-    clause: int
+    clause: int | str
 
 
 @dataclass(eq=False)

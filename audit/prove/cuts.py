@@ -6,18 +6,34 @@ stands before the chosen statement, the statement, and what follows it.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import accumulate
 
 import z3
 
 from eqopt.audit.prove import memrefs  # noqa: F401 (its models come first)
-from eqopt.audit.prove.axioms import List, extends
+from eqopt.audit.prove.axioms import List, extends, model
 from eqopt.audit.prove.build import length
-from eqopt.audit.prove.code import Code, Effect, NoAccess, Part, Unknown
-from eqopt.audit.prove.evaluate import Evaluator
+from eqopt.audit.prove.code import Code, Cut, Effect, Loop, NoAccess, Part, Statement, Unknown, defined
+from eqopt.audit.prove.evaluate import MODELS, Evaluator
 from eqopt.audit.prove.frames import ACCESSES, access_in
-from eqopt.audit.prove.symbols import Expr, Many, NameOf, Symbol, Unmodelled, Value, both, lifted
-from eqopt.audit.prove.theory import INT
+from eqopt.audit.prove.match import unknown_code
+from eqopt.audit.prove.symbols import (
+    TRUE,
+    Expr,
+    Inapplicable,
+    Many,
+    Name,
+    NameOf,
+    Opaque,
+    Symbol,
+    Unmodelled,
+    Value,
+    both,
+    lifted,
+)
+from eqopt.audit.prove.theory import INT, Theory
+from eqopt.rules.language.syntax import Definition
 
 
 def _run(evaluator: Evaluator, code: Unknown, names: tuple[str, ...]) -> Many:
@@ -112,3 +128,90 @@ def _without(evaluator: Evaluator, whole: Symbol, part: Symbol) -> Symbol:
     if access.op != "load" or not isinstance(access.results[0], Value):  # the name makes it the only one of its kind
         raise Unmodelled("the prover cannot tell whether that statement stands there twice")
     return Code(tuple(each for each in whole.statements if each is not access), whole.is_built)
+
+
+@extends("[]")
+def _some_statement(evaluator: Evaluator, items: List, position: Symbol) -> Symbol:
+    """It may be any."""
+    theory = evaluator.theory
+    if not _are_statements(items) or not isinstance(items[0], Many) or evaluator.active:
+        return NotImplemented
+    return theory.once(
+        ("item", items, position), lambda: Code((unknown_code(theory, "some statement", tuple(theory.names)),))
+    )
+
+
+@extends(".names")
+def _names(evaluator: Evaluator, code: Symbol) -> Symbol:
+    def run(name: Name) -> Many:
+        index, size = evaluator.theory.index("name"), evaluator.theory.length("the names")
+        item = Opaque("the prover does not follow the items of `.names`", frozenset([index]))
+        return Many(index, both(index >= 0, index < size), item, size, {name: TRUE}, name)
+
+    if not isinstance(code, Code) or not any(isinstance(each, Loop) for each in code.statements):
+        return NotImplemented
+    return evaluator.theory.once(("names", code), lambda: tuple(map(run, defined(code))))
+
+
+@dataclass(eq=False)
+class Loads(Unknown):
+    """Some of the loads of a body that is cut at any one of them. What is shown of that one holds of each.
+
+    With `loads`, it is the body without those.
+    """
+
+    pieces: tuple[Statement, ...] = ()
+    loads: Loads | None = None
+
+
+def _loads(theory: Theory, label: str, loads: Loads | None = None) -> Code:
+    ((pieces,),) = theory.records["cut"]
+    return Code((Loads(**vars(unknown_code(theory, label, tuple(theory.names))), pieces=pieces, loads=loads),))
+
+
+@model("as code")
+def _as_code(evaluator: Evaluator, items: List, definition: Definition, arguments: List) -> Symbol:
+    """What a definition yields, where its result is code."""
+    theory = evaluator.theory
+    parts = [each.item for each in items if isinstance(each, Many) and isinstance(each.item, Part)]
+    if not parts or any(part.kinds != ("load",) for part in parts):
+        return items
+    if evaluator.cut is None and len(items) == 1:
+        raise Cut(parts[0], definition.name)
+    call = theory.once(("call", definition, arguments), object)
+    if evaluator.cut != definition.name or theory.once("the call that was cut for", lambda: call) is not call:
+        return items
+    if "cut" not in theory.records:
+        return ()
+    ((pieces,),) = theory.records["cut"]
+    if not any(isinstance(each, Code) and each.statements == pieces[1:2] for each in items):
+        raise Inapplicable  # another case shows a load that is among them
+    if len(items) != 3 or [part.code for part in parts] != [pieces[0], pieces[2]] or not isinstance(items[1], Code):
+        return items
+    return theory.once(("loads", call), lambda: _loads(theory, "the loads"))
+
+
+def loads_in(code: Symbol) -> Loads | None:
+    only = code.statements[0] if isinstance(code, Code) and len(code.statements) == 1 else None
+    return only if isinstance(only, Loads) and only.loads is None else None
+
+
+@extends("without")
+def _without_loads(evaluator: Evaluator, whole: Symbol, part: Symbol) -> Symbol:
+    if isinstance(whole, Code) and isinstance(part, Code) and not part.statements:
+        return whole
+    if (loads := loads_in(part)) is None or getattr(whole, "statements", ()) != loads.pieces:
+        return NotImplemented
+    return evaluator.theory.once(("without", loads), lambda: _loads(evaluator.theory, "the other statements", loads))
+
+
+@extends("commute", axiom=True)
+def _commute(evaluator: Evaluator, first: Code, second: Code, *when: Value) -> Symbol:
+    """What commutes with the loads does with each."""
+    theory, shown = (
+        evaluator.theory,
+        [Code(loads.pieces[1:2]) if (loads := loads_in(each)) else each for each in (first, second)],
+    )
+    if shown == [first, second] or when:
+        return NotImplemented
+    return theory.answer("commute with all", (first, second), lambda: MODELS["commute"](evaluator, *shown))

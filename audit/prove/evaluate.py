@@ -58,7 +58,7 @@ class Evaluator:
         self.symbolic = False  # whether comparisons are ops, as in the condition of `commute`
         self.active: frozenset[Expr] = frozenset()  # the indices of the lists and copies being gone through
         self.depth = 0
-        self.cut: int | None = None  # the clause for which the match was cut
+        self.cut: int | str | None = None  # the clause or definition for which the match was cut
 
     def fork(self, **names: Symbol) -> Self:
         """One that has these names too, and whose own names do not leak."""
@@ -380,7 +380,10 @@ class Evaluator:
         inner.active = self.theory.indices_in(arguments) if definition.is_pure else self.active
         inner.clauses(definition.clauses)
         inner.symbolic = definition.result == "condition"
-        return inner.fitted(inner.value(definition.value), definition.result)
+        found = inner.value(definition.value)
+        if definition.result == "code" and isinstance(found, tuple):
+            found = MODELS["as code"](inner, found, definition, arguments)
+        return inner.fitted(found, definition.result)
 
     def inside(self, definition: Definition) -> Self:
         inner = copy.copy(self)

@@ -149,6 +149,7 @@ class Execution:
             self.check_scope(what, mentions(items), now)
             self.must(f"computing {what} cannot trap", now, self.each(lambda item: negate(item.traps), items))
         else:
+            self.theory.axioms.add("pin")
             self.facts.append(implies(now.pinned, self.each(lambda item: negate(item.traps), items)))
 
     def bind(self, names: Items, values: Items, running: Expr, is_new: bool) -> None:

@@ -16,6 +16,7 @@ import z3
 from eqopt.audit.prove import arithmetic, memory, memrefs
 from eqopt.audit.prove.build import length
 from eqopt.audit.prove.code import Code, Effect, Items, Loop, Statement, binders, defined, exported, mentions, nested
+from eqopt.audit.prove.cuts import Loads
 from eqopt.audit.prove.execute import Execution, Moment
 from eqopt.audit.prove.items import alike, nth
 from eqopt.audit.prove.memory import MEMORY, WORLD, Location, State
@@ -71,6 +72,8 @@ class Iterations(Execution):
     def statement(self, statement: Statement, now: Moment) -> Moment:
         if isinstance(statement, Picked):
             return self.in_register(statement, now)
+        if isinstance(statement, Loads):
+            return self.loads(statement, now)
         after = super().statement(statement, now)
         if not self.checking:
             self.moments[statement] = now, after
@@ -101,6 +104,17 @@ class Iterations(Execution):
         same = both(equal(length(names), length(values)), self.each(alike, names, values))
         super().prove(f"`{found[0].label}` has that value in every iteration", both(running, reached), same)
         self.facts.append(implies(running, same))
+
+    def loads(self, code: Loads, now: Moment) -> Moment:
+        """Loads change no state. Once each has given what it does in the match, the body needs them no more."""
+        before, load, rest = code.pieces
+        if code.loads is None:
+            # The others must not see its name, as it sees none of theirs.
+            self.statement(load, now)
+            return now.after(now.state, [code.defines])
+        self.check_scope(code.label, {code.loads.defines: TRUE}, now)
+        now = self.statement(before, now)
+        return self.statement(rest, now.after(now.state, exported(Code((load,)))))
 
     # Loops
 

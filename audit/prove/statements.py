@@ -26,10 +26,10 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
         yield from _claims(rule, Match(Builder(Theory(), vocabulary, skipped)))
     except Cut as cut:
         assert cut.part.code is not None
-        for kind in cut.part.kinds:
+        for kind in (*cut.part.kinds, *[None] * isinstance(cut.clause, str)):
             builder = Builder(Theory(), vocabulary, skipped)
             builder.cut = cut.clause
-            yield from _claims(rule, Match(builder, (cut.part.code.label, kind)))
+            yield from _claims(rule, Match(builder, None if kind is None else (cut.part.code.label, kind)))
 
 
 def _claims(rule: Rule, match: Match) -> Iterator[Claim]:

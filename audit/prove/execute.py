@@ -259,7 +259,8 @@ class Execution:
         self.check_types(effect, both(*(memrefs.IS_MEMREF(each.type) for each in operands)))
         if effect.op == "memref.dealloc":
             self.must("each buffer that is freed may be", now, _MAY_FREE(state.world, operands[0].term))
-            return now.after(state.then(world=_FREED(state.world, operands[0].term)))
+            view = operands[0].term
+            return now.after(state.then(_FREED(state.world, view), memory.apart_from(CELLS(view), state.memory)))
         return self.copy(effect, now)
 
     def other(self, effect: Effect, now: Moment) -> Moment:

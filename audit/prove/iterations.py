@@ -172,6 +172,7 @@ class Iterations(Execution):
         self.check_scope("a range", mentions(loop.range), entry)
         self.compute("the inits", loop.inits, entry)
         self.prove("the result enters a loop only where the match does", running, match.entry.running)
+        self.skip(match, negate(running))
         shared, holder = _paired(old, loop)
         cell = self.cell_for(holder, entry) if holder else None
 
@@ -221,6 +222,13 @@ class Iterations(Execution):
             self.bind(loop.results[shared:], loop.yields[shared:], both(exit_.running, match.runs, match.is_last), True)
             self.bind(loop.results[shared:], loop.inits[shared:], both(running, negate(match.runs)), True)
         return entry.after(exit_, binders(loop.results))
+
+    def skip(self, match: Iteration, condition: Expr) -> None:
+        """On a condition that is the same in all iterations: if none of them does anything, nor does the loop."""
+        is_idle = both(match.end.running, _same(match.head.state, match.end.state))
+        if self.failure(both(condition, match.head.running), is_idle) is None:
+            ends = both(condition, match.entry.running, arithmetic.is_regular(self.theory, match.loop.range))
+            self.facts.append(implies(ends, match.exit.running, _same(match.entry.state, match.exit.state)))
 
     def claim_names(self, loop: Loop, shared: int) -> None:
         for names in (loop.carried[shared:], loop.results[shared:]):

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
 from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Code, Cut
+from eqopt.audit.prove.code import Code, Cut, nested
+from eqopt.audit.prove.code import Unknown as UnknownCode
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.sites import Gap
@@ -60,6 +61,9 @@ def by_schedules(claim: Claim) -> None:
     (old, new), *others = claim.changes
     if others or old is not None or not isinstance(new, Code):
         raise Unmodelled("the rule changes only a part of its match")
+    matched = [part for each in nested(claim.match) for part in (each, *getattr(each, "parts", ()))]
+    if any(isinstance(each, UnknownCode) and each not in matched for each in nested(new)):
+        raise Unmodelled("the result has statements that are picked from unknown code")
     loops.prove(claim.solver, claim.match, new)
 
 

@@ -104,3 +104,20 @@ def around(theory: Theory, value: Value) -> Expr:
     """True wherever the match computes the value: what follows from its facts."""
     found = [(answer, condition) for answer, owner, condition in theory.records.get("implied", []) if owner is value]
     return both(*(implies(answer, either(condition.bad, arithmetic.holds(condition))) for answer, condition in found))
+
+
+def _item_by_item(name: str) -> None:
+    @extends(name)
+    def same(evaluator: Evaluator, left: Symbol, right: Symbol) -> Symbol:
+        """Of two lists, such as locations, that are as many values and then one run each."""
+        if not isinstance(left, tuple) or not isinstance(right, tuple) or not 1 < len(left) == len(right):
+            return NotImplemented
+        if not all(
+            isinstance(items[-1], Many) and all(isinstance(x, Value) for x in items[:-1]) for items in (left, right)
+        ):
+            return NotImplemented
+        return both(*(MODELS[name](evaluator, (one,), (other,)) for one, other in zip(left, right, strict=True)))
+
+
+_item_by_item("==")
+_item_by_item("identical")

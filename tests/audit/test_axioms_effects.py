@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from tests.support.optimizing import counterexamples, optimized
+from support.optimizing import counterexamples, optimized
 
 PROGRAMS = 8
 HEAD = """func.func private @unknown(memref<4xi8>)
@@ -105,15 +105,15 @@ def scalar_updated(rng):
 
 
 def guarded(rng):
-    return f"""%t = arith.cmpi {rng.choice(["slt", "slt", "sle"])}, %c0, %n : index
-        %last = arith.subi %n, %c1 : index
-        scf.if %t {{
-          scf.for %i = %c0 to %n step %c1 {{
-            %l = memref.load %a[%last] : memref<4xi8>
-            memref.store %l, %own[%i] : memref<4xi8>
-          }}
+    """The load is out of bounds just if the loop is empty."""
+    return f"""%last = affine.apply affine_map<()[n] -> (n - 1)>()[%n]
+        %twice = arith.addi %n, %n : index
+        scf.for %i = %n to %twice step %c1 {{
+          %l = memref.load %a[%last] : memref<4xi8>
+          %s = arith.{rng.choice(["addi", "muli", "xori"])} %l, {rng.choice(["%x", "%y"])} : i8
+          memref.store %s, %a[%i] : memref<4xi8>
         }}
-        %r = memref.load %own[%c0] : memref<4xi8>"""
+        %r = memref.load %a[%c1] : memref<4xi8>"""
 
 
 AXIOMS = {
@@ -129,7 +129,7 @@ AXIOMS = {
     "index_of": ("repeated-carried-value", carried),
     "same_location, in_register": ("carry-cell", updated),
     "memref.alloca": ("carry-scalar", scalar_updated),
-    "implied": ("hoist-load", guarded),
+    "implied": ("guard-loop,hoist-load", guarded),
 }
 
 

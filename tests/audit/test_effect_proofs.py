@@ -50,9 +50,16 @@ TWO_CELLS = "match { w @ store(a, m, i); v @ store(b, n, j) }"
 FORWARD = "match { w @ store(a, m, at...); between...; x = load(m, at...) }"
 PASSED = "match { w @ store(a, m, at...); between...; rest @ store(b, n, j) }"
 BRANCH = "match { rs = if c { one...; yield xs } else { two...; yield ys } }"
+UNSWITCH, UNSWITCHED = "match { for i in r { if c { b... } } }", "refine { if c { for i in r { b... } } }"
 LOOP = "match { loop @ rs = for i in r carry args = inits { body...; yield next } } each K in positions(args)"
 
 RIGHT = {
+    "a store before a free": "match { w @ store(a, m, at...); memref.dealloc(m) } refine w -> {}",
+    "one location": "match { w @ store(_, m, _...); between...; v @ store(_, n, _...) }"
+    " where g: identical(w.location, v.location) and never_reads(between, w) refine w -> {}",
+    "a test leaves its loop": f"{UNSWITCH} where g: invariant(c, i) and never_poison(c) and is_steady(r) {UNSWITCHED}",
+    "a dead store in a loop": "match { for i in r { store(a, m, at...); v @ store(b, m, at...) } }"
+    " refine { for i in r { v... } }",
     "repeated store": f"{REPEATED} where g: never_writes(between, w) refine v -> {{}}",
     "stores swap": f"{TWO_CELLS} where g: commute(w, v) refine {{ v...; w... }}",
     "store sinks": f"{PASSED} where g: known_effects(between) and commute(between, w)"
@@ -70,6 +77,11 @@ RIGHT = {
     " where g: never_writes(between, w) refine x -> a",
 }
 WRONG = {
+    "another buffer is freed": "match { w @ store(a, m, at...); memref.dealloc(n) } refine w -> {}",
+    "the test may be poison": f"{UNSWITCH} where g: invariant(c, i) and is_steady(r) {UNSWITCHED}",
+    "the loop may never end": f"{UNSWITCH} where g: invariant(c, i) and never_poison(c) {UNSWITCHED}",
+    "any statement goes": "match { for i in r { body... } } each s in loads(body)"
+    " refine { for i in r { without(body, s)... } }",
     "repeated store, other guard": f"{REPEATED} where g: never_reads(between, w) refine v -> {{}}",
     "repeated store, other victim": f"{REPEATED} where g: never_writes(between, w) refine w -> {{}}",
     "another value": f"{STORES} where g: never_touches(between, w) refine v -> {{}}",

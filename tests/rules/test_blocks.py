@@ -1,4 +1,4 @@
-"""merge-blocks on the blocks that its guards and its steps must tell apart."""
+"""merge-blocks on the blocks that its guards and its steps must tell apart, and the cases of a switch."""
 
 import pytest
 
@@ -55,3 +55,13 @@ def test_blocks_that_differ_in_their_inputs_merge(left, right):
 )
 def test_blocks_that_differ_in_more_stay(left, right):
     assert not merged(left, right)
+
+
+def test_a_discardable_attribute_gives_a_switch_no_case():
+    program = """func.func @f(%x: i8, %y: i8) -> i8 {
+      %c = arith.constant 5 : index
+      %r = scf.index_switch %c {case_values = array<i64: 5>} -> i8
+        case 2 { scf.yield %x : i8 } default { scf.yield %y : i8 }
+      return %r : i8
+    }"""
+    assert "return %y" in str(eqopt.optimize(program).module)

@@ -23,6 +23,7 @@ from eqopt.audit.prove.symbols import (
     both,
     either,
     equal,
+    pick,
 )
 from eqopt.audit.prove.theory import BOOL
 from eqopt.rules.language.syntax import Definition, Kind, Node
@@ -205,7 +206,9 @@ class Builder(Evaluator):
             raise Unmodelled("the copies differ in form")
         self.for_all(both(number >= 0, number < count), either(both(cases[0].path, cases[0].needs)))
         body, yields = cases[0].result
-        size = length(inits) if node.kind is Kind.REPEAT else length(yields) * count
+        # The last copy may yield more or fewer values than the first takes.
+        last = pick(equal(count, 0), length(inits), length(yields))
+        size = last if node.kind is Kind.REPEAT else length(yields) * count
         results = (theory.names_list(node.results.text, size),) if yields else ()
         return Loop(node.kind, number, count, carried, inits, body, yields, results)
 

@@ -40,6 +40,11 @@ class BlockData:
         return tuple([value for op in self.ops for value in _operands(op)])
 
     @cached_property
+    def inputs(self) -> Values:
+        own = set(self.values)
+        return tuple([value for value in self.uses if value not in own])
+
+    @cached_property
     def values(self) -> Values:
         return tuple([value for op in self.ops for value in _results(op)])
 

@@ -104,6 +104,13 @@ def _parameters(context: Context, owner: Term) -> Result:
     return _block(context, owner).parameters if isinstance(owner, Name) else alone(owner).parameters  # type: ignore[attr-defined]
 
 
+def _body(context: Context, owner: Term) -> Result:
+    if isinstance(owner, Name):
+        ops = _block(context, owner).ops
+        return context.terms.sequence([op for op in ops if op.sort == "Stmt"]) if ops else None
+    return alone(owner).body  # type: ignore[attr-defined]
+
+
 def _incoming(context: Context, parameter: Term) -> Result:
     return _sizes(context.program.flow.incoming.get(parameter, [None]))
 
@@ -123,7 +130,7 @@ FIELDS = {
     "carried": Field("list", "the names of a loop's carried values"),
     "inits": Field("list", "what they start from"),
     "yields": Field("list", "their next values"),
-    "body": Field("code", "of a loop or a block"),
+    "body": Field("code", "of a loop or a block; of a label, the statements among its `ops`", _body),
     "condition": Field("value", "of an `if`, or of the fact that holds in its arm"),
     "then": Field("code", "of an `if`"),
     "otherwise": Field("code", "of an `if`"),
@@ -137,6 +144,7 @@ FIELDS = {
     "ops": Field("list", "of a label: its block's statements, pure ops and `goto`s", lambda c, b: _block(c, b).ops),
     "uses": Field("list", "of a label: the operands of those ops, in one list", lambda c, b: _block(c, b).uses),
     "values": Field("list", "of a label: the results of those ops, in one list", lambda c, b: _block(c, b).values),
+    "inputs": Field("list", "of a label: those uses that are not among its values", lambda c, b: _block(c, b).inputs),
     "predecessors": Field("list", "of a label, one for each edge", lambda c, b: tuple(_block(c, b).predecessors)),
     "successors": Field("list", "of a label, one for each edge", lambda c, b: tuple(_block(c, b).successors)),
     "live_out": Field("list", "of a label: its values used elsewhere", lambda c, b: tuple(_block(c, b).live_out)),

@@ -29,6 +29,7 @@ from eqopt.audit.proofs.supply import stored
 from eqopt.audit.proofs.trials import Bench, Request
 from eqopt.audit.proofs.values import Unmodelled
 from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.statements import is_on_code
 from eqopt.audit.verify.wording import counted
 from eqopt.frontend.text.printer import print_module
 from eqopt.rules.language.syntax import Clause, Kind, Node, Rule
@@ -69,7 +70,7 @@ def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
     for rule in cases:
         if verdict.witness:
             break
-        if not rule.on_statements:
+        if not is_on_code(rule):
             unproved += [rule] * (not _settled(rule, bench, verdict, gaps))
         elif refuter := _unsettled(rule, bench, verdict):
             unproved.append(rule)
@@ -83,7 +84,7 @@ def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
     verdict.not_covered = [] if verdict.witness else gaps.words()
     if not verdict.witness:
         _run_examples(cases[0], bench, verdict)
-    if verdict.outcome is Outcome.VACUOUS and not unproved and cases[0].on_statements:
+    if verdict.outcome is Outcome.VACUOUS and not unproved and is_on_code(cases[0]):
         if any(example.fires for example in cases[0].examples):
             verdict.doubts.append("the prover finds that it never applies, though it fires on an example")
         else:
@@ -210,7 +211,7 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
     is_limit = guard.keyword == "limit"
     unproved, verdict.reason = [], "Z3 proves the rule without it"
     for rule in cases:
-        if rule.on_statements:
+        if is_on_code(rule):
             is_proved, verdict.witness = _without(rule, guard, bench)
             unproved += [rule] * (not is_proved)
             if verdict.witness:

@@ -45,12 +45,13 @@ def _prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions) -> bool:
     from eqopt.audit.proofs.prove import prove
     from eqopt.audit.proofs.refute import attempt
     from eqopt.audit.proofs.values import Unmodelled
+    from eqopt.audit.prove.statements import is_on_code
 
     # A pattern matches a `commutative` op either way round, so that is part of the rule.
     ops = {node.text for pattern in rule.patterns for node in pattern.walk()} if rule.text else set()
     if not all(_prove(each, vocabulary, options) for each in commutations(vocabulary) if each.result.text in ops):
         return False
-    if rule.on_statements:
+    if is_on_code(rule):
         return attempt(rule, vocabulary).failure is None
     try:
         proof = prove(rule, vocabulary, options)

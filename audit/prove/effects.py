@@ -24,13 +24,13 @@ def prove(claim: Claim) -> None:
     """Raises Gap, Unmodelled or Unknown unless the changes may be made."""
     (old, new), *others = claim.changes
     if not others and isinstance(new, Code):
-        replacement(claim.solver, claim.match, new if old is None else _spliced(claim.match, old, new))
+        replacement(claim.solver, claim.match, new if old is None else spliced(claim.match, old, new))
     else:
         Changes(claim.solver, claim.changes).check(claim.match)
     claim.solver.theory.axioms.add("memory")
 
 
-def _spliced(match: Code, old: Code, new: Code) -> Code:
+def spliced(match: Code, old: Code, new: Code) -> Code:
     if not isinstance(old, Code) or len(old.statements) != 1 or old.statements[0] not in match.statements:
         raise Unmodelled("the prover cannot tell which statement is replaced")
     at = match.statements.index(old.statements[0])

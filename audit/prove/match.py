@@ -40,7 +40,7 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.theory import BOOL, Theory
-from eqopt.rules.language.syntax import Kind, Node
+from eqopt.rules.language.syntax import Kind, Node, Rule
 
 Scope = tuple[Name, ...]
 _NO_RESULTS = ("store", "memref.copy", "memref.dealloc", "cf.assert")
@@ -65,6 +65,14 @@ class Match:
         self.cut = cut
         self.evaluator, self.theory, self.names = evaluator, evaluator.theory, evaluator.names
         self.conditions: list[Expr] = []
+
+    def whole(self, rule: Rule) -> Code:
+        if not rule.on_statements or len(rule.patterns) > 1:
+            raise Unmodelled("the prover has no model of its pattern")
+        return self.program(rule.patterns[0])
+
+    def derive(self, evaluator: Evaluator) -> None:
+        """Binds the names that depend on the case at hand."""
 
     def program(self, pattern: Node) -> Code:
         code = self.block(pattern, ())[0]

@@ -9,6 +9,9 @@ from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.code import Code, Cut, nested
 from eqopt.audit.prove.code import Unknown as UnknownCode
+from eqopt.audit.prove.control import steps, unfold, whiles
+from eqopt.audit.prove.control.evaluate import ControlBuilder
+from eqopt.audit.prove.control.match import ControlMatch, is_on_control
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.sites import Gap
@@ -19,24 +22,28 @@ from eqopt.rules.language.syntax import Kind, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 
 
+def is_on_code(rule: Rule) -> bool:
+    """Whether it is for this prover, and not for that of value rules."""
+    return rule.on_statements or is_on_control(rule)
+
+
 def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> Iterator[Claim]:
     """Raises Unmodelled. There is none if the rule can never apply."""
-    if not rule.on_statements or len(rule.patterns) > 1:
-        raise Unmodelled("the prover has no model of its pattern")
+    matcher, evaluator = (ControlMatch, ControlBuilder) if is_on_control(rule) else (Match, Builder)
     try:
-        yield from _claims(rule, Match(Builder(Theory(), vocabulary, skipped)))
+        yield from _claims(rule, matcher(evaluator(Theory(), vocabulary, skipped)))
     except Cut as cut:
         assert cut.part.code is not None
         for kind in (*cut.part.kinds, *[None] * isinstance(cut.clause, str)):
-            builder = Builder(Theory(), vocabulary, skipped)
+            builder = evaluator(Theory(), vocabulary, skipped)
             builder.cut = cut.clause
-            yield from _claims(rule, Match(builder, None if kind is None else (cut.part.code.label, kind)))
+            yield from _claims(rule, matcher(builder, None if kind is None else (cut.part.code.label, kind)))
 
 
 def _claims(rule: Rule, match: Match) -> Iterator[Claim]:
     theory, builder = match.theory, match.evaluator
     assert isinstance(builder, Builder)
-    code = match.program(rule.patterns[0])
+    code = match.whole(rule)
     if match.cut and "cut" not in theory.records:
         raise Unmodelled(f"the prover does not look into `{match.cut[0]}`")
     statements = [part.bare for part in rule.patterns[0].parts if part.bare.kind in (Kind.FOR, Kind.IF, Kind.DO)]
@@ -45,6 +52,7 @@ def _claims(rule: Rule, match: Match) -> Iterator[Claim]:
     def apply() -> tuple[dict[str, Symbol], list[tuple[Symbol, Symbol]]]:
         inner = builder.fork()
         inner.given = inner.names
+        match.derive(inner)
         inner.clauses(rule.clauses)
         targets = [old and inner.value(old) for old, _ in rule.changes]
         results = inner.whole(lambda: tuple(inner.value(new) for _, new in rule.changes))
@@ -70,6 +78,9 @@ def by_schedules(claim: Claim) -> None:
 # Each raises Gap, Unmodelled or Unknown unless it proves the claim.
 METHODS: list[Callable[[Claim], None]] = [
     by_schedules,
+    steps.prove,
+    unfold.prove,
+    whiles.prove,
     effects.prove,
 ]
 

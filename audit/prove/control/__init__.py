@@ -1,0 +1,1 @@
+"""Proofs of rules on blocks and on ops with regions."""

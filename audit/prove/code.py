@@ -48,6 +48,7 @@ class Part(Opaque):
 
     code: Unknown | None = None
     kinds: tuple[str, ...] = ()
+    stands_by = True  # no proof rests on which of these a filter keeps, so a guess at that is no doubt
 
 
 @dataclass(eq=False)

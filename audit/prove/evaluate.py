@@ -180,7 +180,9 @@ class Evaluator:
 
         if node.item.kind is Kind.SPREAD:
             raise Unmodelled("the prover has no model of lists inside a list of any length")
-        cases = self.cases.of(one)
+        ignored, cases = dict(self.theory.ignored), self.cases.of(one)
+        if getattr(items.item, "stands_by", False):
+            self.theory.ignored = ignored
         self.for_all(items.member, either(*(both(case.path, case.needs) for case in cases)))
         if not (kept := [case for case in cases if case.result is not None]):
             return []

@@ -128,9 +128,7 @@ class Iterations(Execution):
         self.frames.loops.append(loop)
         exit_, runs = super().loop(loop, entry), arithmetic.irregular_trips(theory, range_) > 0
         self.compute("the inits", loop.inits, entry)
-        self.facts += [
-            implies(entry.running, arithmetic.is_defined(range_)),
-        ]
+        self.facts.append(implies(entry.running, arithmetic.is_defined(range_)))
         self.facts += [implies(entry.running, around(theory, bound)) for bound in range_.bounds]
         self.facts.append(memrefs.is_no_alloca(theory, binders((loop.induction, *loop.carried))))
         state = State(both(entry.running, runs), theory.fresh("world", WORLD), theory.fresh("memory", MEMORY))

@@ -79,6 +79,7 @@ class _Fact(Opaque):
     """One of the loops and branches around a value."""
 
     owner: Value | None = None
+    stands_by = True  # as a `Part` does
 
 
 @extends(".facts")

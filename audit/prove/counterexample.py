@@ -340,6 +340,7 @@ class _Writer:
             self.constant(7, is_hidden=True)
             self.values[code.defines] = self.op(f"memref.load {self.constants[7, 'i64']}[] : memref<i64>"), "i64"
         has_phases = facts.number(code.loops) > 0 and body is not Body.EMPTY
+        has_phases |= body is Body.WRITE  # a store outside a loop would itself pair with the one before it
         if body is not Body.EMPTY:
             phase = self.fresh("phase")
             self.lines += [f"affine.for {phase} = 0 to 2 {{"] * has_phases

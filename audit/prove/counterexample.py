@@ -47,7 +47,7 @@ class Carry(Enum):
 class Style(NamedTuple):
     body: Body
     carry: Carry
-    hides_bounds: bool  # so that the optimizer knows no trip count
+    hides_bounds: bool  # so that the optimizer knows no trip count, nor the subscript that a body uses
     uses_names: bool  # each that the guards may allow; else only induction variables
 
 
@@ -241,9 +241,9 @@ class _Writer:
             number = self.stored.setdefault(value, 10 + len(self.stored))
             self.lines.append(f"memref.store {self.digest(value.mentions, number)}, {self.cell(0)}")
 
-    def cell(self, number: int) -> str:
+    def cell(self, number: int, is_hidden: bool = False) -> str:
         self.parameters["%cells"] = "memref<2xi64>"
-        return f"%cells[{self.constant(number, 'index')}] : memref<2xi64>"
+        return f"%cells[{self.constant(number, 'index', is_hidden)}] : memref<2xi64>"
 
     def loop(self, loop: Loop) -> None:
         type_, induction = self.facts.type(loop), self.fresh(loop.induction.name.label)
@@ -335,7 +335,7 @@ class _Writer:
 
     def unknown(self, code: Unknown) -> None:
         facts, body, around = self.facts, self.style.body, self.facts.scopes[code]
-        number = list(facts.scopes).index(code) + 1
+        number, hides = list(facts.scopes).index(code) + 1, self.style.hides_bounds
         if self.style.uses_names and any(map(facts.may, code.defines.flags)) and self.is_followed(code):
             self.constant(7, is_hidden=True)
             self.values[code.defines] = self.op(f"memref.load {self.constants[7, 'i64']}[] : memref<i64>"), "i64"
@@ -350,9 +350,9 @@ class _Writer:
                 self.calls = True
                 self.lines.append(f"func.call @observe({self.digest(code.mentions, number)}) : (i64) -> ()")
             elif body is Body.WRITE:
-                self.lines.append(f"memref.store {self.digest(code.mentions, number)}, {self.cell(0)}")
+                self.lines.append(f"memref.store {self.digest(code.mentions, number)}, {self.cell(0, hides)}")
             elif body is Body.READ:
-                self.lines.append(f"memref.store {self.op(f'memref.load {self.cell(0)}')}, {self.cell(1)}")
+                self.lines.append(f"memref.store {self.op(f'memref.load {self.cell(0, hides)}')}, {self.cell(1)}")
             elif body is Body.TRACE:
                 self.update([], [], self.digest(code.mentions, number))
             elif body is Body.COUNT:

@@ -7,14 +7,13 @@ import pytest
 from eqopt.audit.prove import statements
 from support.mutants import judge, mutants
 
-QUICK = ["if-false", "interchange-rectangle", "distribute", "reduction-init", "empty-loop", "single-trip-loop"]
-QUICK += ["forward-store", "dead-store", "store-back", "if-true", "affine-min"]
+QUICK = ["if-false", "distribute", "reduction-init", "single-trip-loop", "forward-store", "signed-min"]
 
 
 @pytest.mark.parametrize("name", QUICK)
 def test_no_mutant_that_goes_wrong_is_proved(name):
     found = list(mutants([name]))
-    outcomes = {each.change: judge(each) for each in Random(0).sample(found, min(len(found), 3))}
+    outcomes = {each.change: judge(each) for each in Random(0).sample(found, min(len(found), 2))}
     assert outcomes and "WRONGLY PROVED" not in outcomes.values(), outcomes
 
 

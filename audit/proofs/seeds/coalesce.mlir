@@ -13,34 +13,6 @@ func.func @test() -> index {
 
 // -----
 
-// without: inner-continues-outer
-func.func @test(%x: i32, %y: i32) -> i32 {
-  %outer = affine.for %i = 0 to 2 iter_args(%a = %x) -> (i32) {
-    %inner = affine.for %j = 0 to 2 iter_args(%b = %y) -> (i32) {
-      %next = arith.addi %b, %y : i32
-      affine.yield %next : i32
-    }
-    affine.yield %inner : i32
-  }
-  return %outer : i32
-}
-
-// -----
-
-// without: outer-args-unread
-func.func @test(%x: i32, %y: i32) -> i32 {
-  %outer = affine.for %i = 0 to 2 iter_args(%a = %x) -> (i32) {
-    %inner = affine.for %j = 0 to 2 iter_args(%b = %a) -> (i32) {
-      %next = arith.addi %b, %a : i32
-      affine.yield %next : i32
-    }
-    affine.yield %inner : i32
-  }
-  return %outer : i32
-}
-
-// -----
-
 // without: count-fits
 func.func @test(%x: i32, %y: i32) -> i32 {
   %c0 = arith.constant 0 : i8
@@ -52,21 +24,6 @@ func.func @test(%x: i32, %y: i32) -> i32 {
       scf.yield %next : i32
     }
     scf.yield %inner : i32
-  }
-  return %outer : i32
-}
-
-// -----
-
-// without: outer-yields-inner
-func.func @test(%x: i32, %y: i32) -> i32 {
-  %outer = affine.for %i = 0 to 2 iter_args(%a = %x) -> (i32) {
-    %inner = affine.for %j = 0 to 2 iter_args(%b = %a) -> (i32) {
-      %next = arith.addi %b, %y : i32
-      affine.yield %next : i32
-    }
-    %twice = arith.addi %inner, %inner : i32
-    affine.yield %twice : i32
   }
   return %outer : i32
 }

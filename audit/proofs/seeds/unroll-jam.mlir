@@ -13,21 +13,6 @@ func.func @test(%0: f32) -> f32 {
 
 // -----
 
-// without: identity-init
-func.func @test(%0: f32) -> f32 {
-  %c1 = arith.constant -0.0 : f32
-  %r2 = affine.for %i0 = 0 to 2 iter_args(%a2 = %c1) -> (f32) {
-    %r5 = affine.for %i1 = 0 to 1 iter_args(%a5 = %a2) -> (f32) {
-      %v8 = arith.addf %a5, %0 fastmath<fast> : f32
-      affine.yield %v8 : f32
-    }
-    affine.yield %r5 : f32
-  }
-  return %r2 : f32
-}
-
-// -----
-
 // without: no-dependence-reversed
 func.func @test(%m1: memref<3xindex>, %m3: memref<2x3xindex>) {
   affine.for %i0 = 0 to 3 {

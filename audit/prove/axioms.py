@@ -66,6 +66,26 @@ def model(*names: str, axiom: bool = False) -> Callable[[_Model], _Model]:
     return register
 
 
+def extends(name: str, axiom: bool = False) -> Callable[[_Model], _Model]:
+    """Registers a model for some arguments. For others it returns NotImplemented, and the one before is asked."""
+
+    def register(body: _Model) -> _Model:
+        earlier = MODELS.get(name)
+
+        def first(evaluator: Evaluator, *arguments: Symbol) -> Symbol:
+            if (found := body(evaluator, *arguments)) is not NotImplemented:
+                evaluator.theory.axioms.update([name] * axiom)
+                return found
+            if earlier is None:
+                raise Unmodelled(f"the prover has no model of `{name}` here")
+            return earlier(evaluator, *arguments)
+
+        MODELS[name] = first
+        return body
+
+    return register
+
+
 def flat(symbol: Symbol) -> list[Symbol]:
     return [inner for each in symbol for inner in flat(each)] if isinstance(symbol, tuple) else [symbol]
 
@@ -103,7 +123,10 @@ def undefined(evaluator: Evaluator, *_: Symbol) -> Symbol:
 def item(evaluator: Evaluator, items: List, position: Symbol) -> Symbol:
     if len(items) == 1 and isinstance(run := items[0], Many) and run.member.eq(_dense(run)):
         evaluator.cases.need(both(position >= 0, position < run.length))
-        return evaluator.item_at(run, position)
+        found = evaluator.item_at(run, position)
+        if run.name and isinstance(position, int) and position == 0:
+            evaluator.theory.records.setdefault("[]", []).append((found, run))
+        return found
     if not 0 <= (at := _number(position)) < len(_plain(items[: max(at, 0) + 1])):
         raise Inapplicable
     return items[at]
@@ -176,6 +199,10 @@ def _same(evaluator: Evaluator, label: str, left: Symbol, right: Symbol) -> Expr
         one, other = evaluator.as_value(left, type_), evaluator.as_value(right, type_)
         theory.axioms.add("==")
         promise = both(equal(one.type, other.type), equal(one.poison, other.poison), equal(one.term, other.term))
+        if label == "identical":  # one term
+            names = {**one.mentions, **other.mentions}
+            uses = [equal(one.mentions.get(name, FALSE), other.mentions.get(name, FALSE)) for name in names]
+            promise = both(promise, equal(one.traps, other.traps), *uses)
         return TRUE if one is other else theory.answer(label, (one, other), lambda: promise)
     if isinstance(left, Range) and isinstance(right, Range):
         parts = both(*(_same(evaluator, label, *pair) for pair in zip(left.bounds, right.bounds, strict=True)))

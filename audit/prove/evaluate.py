@@ -10,7 +10,7 @@ import z3
 
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.cases import Cases
-from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.code import Code, Cut, Part
 from eqopt.audit.prove.symbols import (
     I1,
     INDEX,
@@ -33,7 +33,7 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.theory import BOOL, INT, Theory
-from eqopt.rules.eval.evaluate import ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
+from eqopt.rules.eval.evaluate import MOST_SHIFT, ON_NUMBERS, OPERATOR_OPS, PREDICATE_OF
 from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC
 from eqopt.rules.language.syntax import Clause, Definition, Kind, Node, reached
 from eqopt.rules.language.vocabulary import Vocabulary
@@ -58,6 +58,7 @@ class Evaluator:
         self.symbolic = False  # whether comparisons are ops, as in the condition of `commute`
         self.active: frozenset[Expr] = frozenset()  # the indices of the lists and copies being gone through
         self.depth = 0
+        self.cut: int | str | None = None  # the clause or definition for which the match was cut
 
     def fork(self, **names: Symbol) -> Self:
         """One that has these names too, and whose own names do not leak."""
@@ -90,6 +91,11 @@ class Evaluator:
         """Any one item. `first` picks one of those that `each` would."""
         if isinstance(items, Opaque):
             return Opaque(items.reason, items.indices, items.makes_names)
+        parts = [each.item for each in items if isinstance(each, Many) and isinstance(each.item, Part)]
+        if self.cut is None and len(parts) == len(items) == 1:
+            raise Cut(parts[0], len(self.names))
+        if self.cut == len(self.names):  # the match shows the one that is chosen
+            items = tuple(each for each in items if not isinstance(getattr(each, "item", None), Part))
         if not items:
             raise Inapplicable
         item = next((each for k, each in enumerate(items[:-1]) if self.cases.decide(self.choice(items, k))), items[-1])
@@ -174,7 +180,9 @@ class Evaluator:
 
         if node.item.kind is Kind.SPREAD:
             raise Unmodelled("the prover has no model of lists inside a list of any length")
-        cases = self.cases.of(one)
+        ignored, cases = dict(self.theory.ignored), self.cases.of(one)
+        if getattr(items.item, "stands_by", False):
+            self.theory.ignored = ignored
         self.for_all(items.member, either(*(both(case.path, case.needs) for case in cases)))
         if not (kept := [case for case in cases if case.result is not None]):
             return []
@@ -221,6 +229,10 @@ class Evaluator:
             return MODELS["signed"](self, symbol)
         if kind == "truth" and isinstance(symbol, Value):
             return MODELS["signed"](self, symbol) != 0
+        if kind == "code" and isinstance(symbol, tuple):  # all the statements of some code are that code
+            symbol = tuple(
+                each.call[1] if getattr(each, "call", ())[:1] == ("statements",) else each for each in symbol
+            )
         if kind == "code" and isinstance(symbol, tuple) and all(isinstance(each, Code) for each in symbol):
             return Code(tuple(each for code in symbol for each in code.statements), True)
         classes = {"list": tuple, "range": Range, "code": Code, "value": Range}
@@ -236,7 +248,8 @@ class Evaluator:
             return symbol
         if isinstance(symbol, Opaque) and not symbol.makes_names:
             theory.ignored[symbol.reason] = None
-            return theory.once(symbol, lambda: theory.unknown("some value", None, theory.names, symbol.indices))
+            some = theory.once(symbol, lambda: theory.unknown("some value", None, theory.names, symbol.indices))
+            return some if type_ is None else arithmetic.retyped(theory, some, type_)  # it may be a count
         if is_truth(symbol):
             return arithmetic.bit(theory, symbol)
         if is_count(symbol) and type_ is not None:
@@ -245,7 +258,8 @@ class Evaluator:
 
     def alike(self, operands: Sequence[Symbol], usual: Expr | None = None) -> list[Value]:
         """Values of one type, or the rule does not apply."""
-        given = [self.as_value(each, None) if isinstance(each, Opaque) else each for each in operands]
+        typed = next((each.type for each in operands if isinstance(each, Value)), None)
+        given = [self.as_value(each, typed) if isinstance(each, Opaque) else each for each in operands]
         type_ = next((each.type for each in given if isinstance(each, Value)), usual)
         values = [self.as_value(each, type_) for each in given]
         for each in values:
@@ -307,7 +321,7 @@ class Evaluator:
     def count(self, name: str, *operands: Expr) -> Expr:
         left, right = operands[0], operands[-1]
         if name in ("/", "%", "<<", ">>"):
-            self.cases.need(right != 0 if name in "/%" else both(right >= 0, right < 1 << 14))
+            self.cases.need(right != 0 if name in "/%" else both(right >= 0, right <= MOST_SHIFT))
         if all(isinstance(each, int) for each in operands) or name in ("+", "-", "negate"):
             return ON_NUMBERS[name](*operands)
         if name in ("*", "<<"):
@@ -328,6 +342,8 @@ class Evaluator:
     def call(self, node: Node) -> Symbol:
         function, arguments = node.function, []
         assert function is not None
+        if node.text in ("any", "all") and node.definition is None and node.parts[0].kind is Kind.COMPREHENSION:
+            return self.until_decided(node)
         for position, part in enumerate(node.parts):
             inner, kind = self, function.kind(position)
             if kind == "condition":
@@ -351,6 +367,13 @@ class Evaluator:
             raise Unmodelled(f"the prover cannot follow `{node.text}`" if definition.is_public else str(found))
         return self.cases.joined(found)
 
+    def until_decided(self, node: Node) -> Expr:
+        """`any` and `all` stop at the item that decides, so a later one that has no value need not end the attempt."""
+        cases = self.cases.of(lambda: self.modelled(node.text, [self.listed(node.parts[0])]))
+        if node.text == "all":
+            return either(*(both(case.path, case.needs, case.result) for case in cases))
+        return negate(either(*(both(case.path, case.needs, negate(case.result)) for case in cases)))
+
     def applied(self, definition: Definition, arguments: list[Symbol]) -> Symbol:
         inner, last = self.inside(definition), len(definition.names) - 1
         if last >= 0 and definition.parameters[last].endswith("*"):
@@ -359,7 +382,10 @@ class Evaluator:
         inner.active = self.theory.indices_in(arguments) if definition.is_pure else self.active
         inner.clauses(definition.clauses)
         inner.symbolic = definition.result == "condition"
-        return inner.fitted(inner.value(definition.value), definition.result)
+        found = inner.value(definition.value)
+        if definition.result == "code" and isinstance(found, tuple):
+            found = MODELS["as code"](inner, found, definition, arguments)
+        return inner.fitted(found, definition.result)
 
     def inside(self, definition: Definition) -> Self:
         inner = copy.copy(self)

@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.axioms import is_constant
-from eqopt.audit.prove.code import Block, Branch, Code, Effect, Items, Loop, Statement, Unknown, binders, exported
+from eqopt.audit.prove.code import (
+    Block,
+    Branch,
+    Code,
+    Effect,
+    Items,
+    Loop,
+    NoAccess,
+    Statement,
+    Unknown,
+    binders,
+    exported,
+)
 from eqopt.audit.prove.code import mentions as mentions_of
 from eqopt.audit.prove.evaluate import Evaluator
 from eqopt.audit.prove.symbols import (
@@ -25,9 +40,12 @@ from eqopt.audit.prove.symbols import (
     negate,
 )
 from eqopt.audit.prove.theory import BOOL, Theory
-from eqopt.rules.language.syntax import Kind, Node
+from eqopt.rules.language.syntax import Kind, Node, Rule
 
 Scope = tuple[Name, ...]
+_NO_RESULTS = ("store", "memref.copy", "memref.dealloc", "cf.assert")
+# Ops with a model of their own: from the operands and the result's type, the value and what holds of the types.
+PATTERNS: dict[str, Callable[[Theory, list[Value], Expr], tuple[Value, Expr]]] = {}
 
 
 def unknown_code(theory: Theory, label: str, scope: Scope) -> Unknown:
@@ -42,9 +60,19 @@ def unknown_code(theory: Theory, label: str, scope: Scope) -> Unknown:
 class Match:
     """`conditions` hold of every program that matches. The rule's names go to the evaluator."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, cut: tuple[str, str] | None = None) -> None:
+        """`cut` names unknown code, and the kind of a statement that it holds."""
+        self.cut = cut
         self.evaluator, self.theory, self.names = evaluator, evaluator.theory, evaluator.names
         self.conditions: list[Expr] = []
+
+    def whole(self, rule: Rule) -> Code:
+        if not rule.on_statements or len(rule.patterns) > 1:
+            raise Unmodelled("the prover has no model of its pattern")
+        return self.program(rule.patterns[0])
+
+    def derive(self, evaluator: Evaluator) -> None:
+        """Binds the names that depend on the case at hand."""
 
     def program(self, pattern: Node) -> Code:
         code = self.block(pattern, ())[0]
@@ -60,11 +88,31 @@ class Match:
         return symbol
 
     def block(self, node: Node, scope: Scope) -> tuple[Code, Scope]:
-        found = []
+        found: list[Statement] = []
         for part in node.parts:
-            found.append(self.statement(part, scope))
-            scope += tuple(exported(Code((found[-1],))))
+            is_cut = self.cut and part.kind is Kind.SPREAD and part.inner.text == self.cut[0]
+            more = self.pieces(part.inner, scope) if is_cut else (self.statement(part, scope),)
+            found += more
+            scope += tuple(exported(Code(more)))
         return Code(tuple(found)), scope
+
+    def pieces(self, node: Node, scope: Scope) -> tuple[Statement, ...]:
+        """Any statements, one of the kind that is asked for, and any others."""
+        assert self.cut is not None
+        theory, (label, kind) = self.theory, self.cut
+        if "cut" in theory.records:
+            raise Unmodelled(f"the prover cannot tell which `{label}` is meant")
+        before = unknown_code(theory, f"the start of {label}", scope)
+        scope += (before.defines,)
+        chosen: Statement = NoAccess(**vars(unknown_code(theory, f"a statement of {label}", scope)))
+        if kind:
+            values = [theory.unknown(word, None, scope, frozenset()) for word in ("stored", "memref")[kind == "load" :]]
+            results = (self.name(replace(node, text="_"), None),) if kind == "load" else ()
+            chosen = Effect(kind, (*values, theory.unknown_list("subscripts", scope)), results)
+        found = before, chosen, unknown_code(theory, f"the rest of {label}", (*scope, *exported(Code((chosen,)))))
+        theory.records["cut"] = [(found,)]
+        self.bind(node, Code(found))
+        return found
 
     def statement(self, node: Node, scope: Scope) -> Statement:
         if node.kind in (Kind.NAMED, Kind.SPREAD):
@@ -84,7 +132,9 @@ class Match:
             label, parameters = self.value(node.label, ()), self.binder(node.parameters)
             return Block(label, parameters, self.block(node.body, (*scope, *binders(parameters)))[0])
         operands = self.items(node.operands, scope)
-        results = tuple(self.name(part, None) for part in node.results.parts) or (self.theory.names_list("results"),)
+        results = tuple(self.name(part, None) for part in node.results.parts)
+        if not results and node.text not in _NO_RESULTS:
+            results = (self.theory.names_list("results"),)
         return Effect(node.text, operands, results)
 
     def loop(self, node: Node, scope: Scope) -> Loop:
@@ -150,7 +200,7 @@ class Match:
         found: Items
         if node.kind is Kind.LIST:
             lists = [
-                self.items(p.inner, scope) if p.kind is Kind.SPREAD else (self.value(p, scope),) for p in node.parts
+                self.items(p.inner, scope) if p.kind is Kind.SPREAD else (self.item(p, scope),) for p in node.parts
             ]
             found = tuple(each for items in lists for each in items)
         elif node.kind is Kind.NAMED:
@@ -160,6 +210,13 @@ class Match:
         else:
             found = self.bind(node, (self.theory.unknown_list(node.text, scope),))
         return found
+
+    def item(self, node: Node, scope: Scope) -> Value:
+        """What matches a constant may be poison, which that constant refines."""
+        found = self.value(node, scope)
+        if node.kind is not Kind.LITERAL and not node.is_constant_name:
+            return found
+        return replace(found, poison=self.theory.fresh(f"what matches {node.text} is poison", BOOL))
 
     def value(self, node: Node, scope: Scope, type_: Expr | None = None) -> Value:
         """A pattern looks past flags and through refinements, so it tells the value only where that is not poison."""
@@ -193,4 +250,9 @@ class Match:
         if node.kind is not Kind.OP or any(part.kind is Kind.SPREAD for part in node.parts):
             raise Unmodelled(f"the prover has no model of the pattern `{node.text}`")
         head, flags = self.evaluator.vocabulary.head(node)
-        return arithmetic.op(self.theory, head, flags, [self.value(part, scope) for part in node.parts], result.type)
+        operands = [self.value(part, scope) for part in node.parts]
+        if head not in PATTERNS:
+            return arithmetic.op(self.theory, head, flags, operands, result.type)
+        found, condition = PATTERNS[head](self.theory, operands, result.type)
+        self.conditions.append(condition)
+        return found

@@ -3,66 +3,85 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
-from eqopt.audit.prove import loops, trusted  # noqa: F401
+from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
 from eqopt.audit.prove.build import Builder
-from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.claim import Claim
+from eqopt.audit.prove.code import Code, Cut, nested
+from eqopt.audit.prove.code import Unknown as UnknownCode
+from eqopt.audit.prove.control import steps, unfold, whiles
+from eqopt.audit.prove.control.evaluate import ControlBuilder
+from eqopt.audit.prove.control.match import ControlMatch, is_on_control
 from eqopt.audit.prove.linearize import Unknown
 from eqopt.audit.prove.match import Match
 from eqopt.audit.prove.sites import Gap
-from eqopt.audit.prove.solve import Solver
+from eqopt.audit.prove.small_models import Recorder
 from eqopt.audit.prove.symbols import Symbol, Unmodelled, both
 from eqopt.audit.prove.theory import Theory
 from eqopt.rules.language.syntax import Kind, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 
 
-@dataclass
-class Claim:
-    """One case of a rule: wherever the solver's `given` holds, the changes may be made to the match."""
-
-    solver: Solver
-    match: Code
-    names: dict[str, Symbol]
-    changes: list[tuple[Symbol, Symbol]]  # what is replaced, or None for the whole match; and what replaces it
+def is_on_code(rule: Rule) -> bool:
+    """Whether it is for this prover, and not for that of value rules."""
+    return rule.on_statements or is_on_control(rule)
 
 
 def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> Iterator[Claim]:
     """Raises Unmodelled. There is none if the rule can never apply."""
-    if not rule.on_statements or len(rule.patterns) > 1:
-        raise Unmodelled("the prover has no model of its pattern")
-    theory = Theory()
-    builder = Builder(theory, vocabulary, skipped)
-    match = Match(builder)
-    code = match.program(rule.patterns[0])
+    matcher, evaluator = (ControlMatch, ControlBuilder) if is_on_control(rule) else (Match, Builder)
+    try:
+        yield from _claims(rule, matcher(evaluator(Theory(), vocabulary, skipped)))
+    except Cut as cut:
+        assert cut.part.code is not None
+        for kind in (*cut.part.kinds, *[None] * isinstance(cut.clause, str)):
+            builder = evaluator(Theory(), vocabulary, skipped)
+            builder.cut = cut.clause
+            yield from _claims(rule, matcher(builder, None if kind is None else (cut.part.code.label, kind)))
+
+
+def _claims(rule: Rule, match: Match) -> Iterator[Claim]:
+    theory, builder = match.theory, match.evaluator
+    assert isinstance(builder, Builder)
+    code = match.whole(rule)
+    if match.cut and "cut" not in theory.records:
+        raise Unmodelled(f"the prover does not look into `{match.cut[0]}`")
     statements = [part.bare for part in rule.patterns[0].parts if part.bare.kind in (Kind.FOR, Kind.IF, Kind.DO)]
     builder.exported = frozenset(node.text for each in statements for node in each.results.walk()) - {"", "_"}
 
     def apply() -> tuple[dict[str, Symbol], list[tuple[Symbol, Symbol]]]:
         inner = builder.fork()
         inner.given = inner.names
+        match.derive(inner)
         inner.clauses(rule.clauses)
         targets = [old and inner.value(old) for old, _ in rule.changes]
         results = inner.whole(lambda: tuple(inner.value(new) for _, new in rule.changes))
         return inner.names, list(zip(targets, results, strict=True))
 
     for case in builder.cases.of(apply):
-        solver = Solver(theory, both(*match.conditions, case.path, case.needs))
+        solver = Recorder(theory, given := both(*match.conditions, case.path, case.needs))
         if solver.is_possible():
-            yield Claim(solver, code, *case.result)
+            names, changes = case.result
+            yield Claim(solver, code, names, changes, given)
 
 
 def by_schedules(claim: Claim) -> None:
     (old, new), *others = claim.changes
     if others or old is not None or not isinstance(new, Code):
         raise Unmodelled("the rule changes only a part of its match")
+    matched = [part for each in nested(claim.match) for part in (each, *getattr(each, "parts", ()))]
+    if any(isinstance(each, UnknownCode) and each not in matched for each in nested(new)):
+        raise Unmodelled("the result has statements that are picked from unknown code")
     loops.prove(claim.solver, claim.match, new)
 
 
 # Each raises Gap, Unmodelled or Unknown unless it proves the claim.
 METHODS: list[Callable[[Claim], None]] = [
     by_schedules,
+    steps.prove,
+    unfold.prove,
+    whiles.prove,
+    effects.prove,
 ]
 
 

@@ -63,6 +63,7 @@ class Indexing:
     is_disjoint: Expr
 
 
+@lru_cache(1024)
 def fits(number: Expr) -> Expr:
     return z3.And(number >= -_HALF, number < _HALF)
 
@@ -74,7 +75,7 @@ def _unknown(name: str) -> tuple[Expr, Expr, Expr]:
 
 def unknown(path: Path, name: str, is_constant: bool = False) -> Index:
     number, poison, in_range = _unknown(name)
-    path.need(in_range)
+    path.assume(in_range)
     if is_constant:
         return Index(name, number, makers=[CONSTANT])
     return Index(name, number, poison, makers=[CONSTANT, JOIN, SPLIT, OTHER])
@@ -188,7 +189,7 @@ def indexing(path: Path, value: Index) -> Indexing:
     if value.makers not in ([JOIN], [SPLIT]):
         raise Unmodelled("Z3 has no model of the op that makes an index")
     path.axioms |= {NO_OVERFLOW, "indexing"}
-    path.bounds.add(f"an op joins or splits 1 to {MOST_INDICES} indices")
+    path.left_out.add(f"more than {MOST_INDICES} indices")
     name, count = value.name, path.choose(range(1, MOST_INDICES + 1))
     sizes = [unknown(path, f"{name}.basis[{k}]") for k in range(count - path.choose((1, 0)))]
     basis = [Size(path.choose((TRUE, FALSE)), size.number) for size in sizes]

@@ -14,9 +14,10 @@ from eqopt.audit.proofs.shapes.indices import JOIN, SPLIT, Index, Value
 from eqopt.audit.proofs.shapes.memrefs import Memref, Rebuilt, matched_views
 from eqopt.audit.proofs.shapes.paths import paths
 from eqopt.audit.proofs.shapes.primitives import as_index
-from eqopt.audit.proofs.shapes.solve import satisfy
+from eqopt.audit.proofs.shapes.solve import Solver
 from eqopt.audit.proofs.values import Inapplicable, Result, Unmodelled
 from eqopt.audit.semantics.smt.terms import TRUE, Expr, both, either, negate
+from eqopt.frontend.ir.types import INDEX
 from eqopt.rules.language.syntax import Kind, Node, Rule
 
 _PATTERNS = ("view", "indexing", "closed")
@@ -34,7 +35,7 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
     """Raises Unmodelled."""
     if rule.on_statements or rule.in_place or len(rule.patterns) > 1:
         raise Unmodelled("")
-    proof, axioms, applies, seconds = Proof(), set[str](), False, options.solver_seconds
+    proof, axioms, applies, solver = Proof(), set[str](), False, Solver(options.solver_seconds)
     for path in paths():
         matcher = _Matcher(Evaluator(path, skipped))
         try:
@@ -42,23 +43,21 @@ def prove_shapes(rule: Rule, options: AuditOptions, skipped: str | None) -> Proo
         except Inapplicable:
             continue
         known = [*path.facts, *path.conditions]
-        answer = satisfy([*known, wrong], seconds, path.divisions)
+        answer = solver.satisfy([*known, wrong], path.divisions)
         if answer.timed_out:
             proof.timed_out.append((label,))
             return proof
         if answer.model is not None:
             proof.gap = f"Z3 cannot show that the result may replace the match{matcher.described(answer.model)}"
+            found = {name: value for name, value in matcher.names.items() if isinstance(value, Index)}
+            proof.constants = {name: _bits(answer.model, value) for name, value in found.items() if value.is_constant}
             return proof
-        applies = applies or satisfy(known, seconds, ()).model is not None
+        applies = applies or solver.satisfy(known).model is not None
         axioms |= path.axioms
-        proof.notes |= path.bounds
+        proof.gaps.others |= path.left_out
     if not applies:
         raise Unmodelled("Z3 finds no match at which it applies")
     proof.proved, proof.axioms = [(label,)], sorted(axioms)
-    if "view" in axioms:
-        proof.gaps.others |= {f"ranks above {views.MOST_RANK}", "layouts that are not strided"}
-    if "indexing" in axioms:
-        proof.gaps.others.add(f"more than {indices.MOST_INDICES} indices")
     return proof
 
 
@@ -152,7 +151,6 @@ class _Matcher:
     def operand(self, node: Node) -> Result:
         if node.kind is not Kind.SPREAD:
             return self.index(node)
-        self.path.bounds.add("a list may have any length")
         self.bind(node.inner.text, operands := indices.unknown_operands(self.name(node.inner)))
         return operands
 
@@ -195,6 +193,10 @@ def _has_affine(parts: Sequence[Node]) -> bool:
         part.bare.text.startswith("affine.") or part.bare.calls("indexing") or _has_affine(part.bare.parts)
         for part in parts
     )
+
+
+def _bits(model: Expr, value: Index) -> int:
+    return int(model.eval(value.number, True).as_long()) % (1 << INDEX.width)
 
 
 def _differs(old: Value, new: Value) -> Expr:

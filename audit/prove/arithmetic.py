@@ -50,13 +50,17 @@ def floor_division(left: Expr, right: Expr) -> Expr:
     return pick(z3.simplify(lifted(right) > 0), lifted(left) / right, -lifted(left) / -right)
 
 
+def _of_type(theory: Theory, unknown: Expr, type_: Expr) -> Expr:
+    """Any number that fits. A fact that said so would burden the questions that have no use for the number."""
+    return pick(either(type_ < 0, theory.fits(unknown, type_)), unknown, 0)
+
+
 def wrapped(theory: Theory, term: Expr, type_: Expr, exact: Expr = FALSE) -> Expr:
     """The number where it fits the type or is `exact`, and else any of that type."""
     kept = z3.simplify(either(exact, theory.fits(term, type_)))
     if z3.is_true(kept):
         return term
-    other = z3.Function("wrapped", INT, INT, INT)(term, type_)
-    theory.once(("wrapped", other), lambda: theory.know(theory.fits(other, type_)))
+    other = _of_type(theory, z3.Function("wrapped", INT, INT, INT)(term, type_), type_)
     return pick(z3.simplify(both(kept, type_ >= 0)), term, other)
 
 
@@ -121,8 +125,7 @@ def operator_(theory: Theory, name: str, left: Value, right: Value, affine: bool
         )
         exact = equal(type_, INDEX) if affine else FALSE
         if name in "/%":
-            other = theory.fresh(name, INT, [a, b, type_])
-            theory.know(theory.fits(other, type_))
+            other = _of_type(theory, theory.fresh(name, INT, [a, b, type_]), type_)
             term = pick(either(exact, both(type_ > 0, a >= 0, b > 0)), a / b if name == "/" else a % b, other)
             # Only a division by -1 traps among those of `arith` by a negative number.
             traps = either(right.poison, b <= 0 if z3.is_true(exact) else both(b <= 0, either(exact, b >= -1)))

@@ -87,7 +87,7 @@ class Context:
 
     def unified(self, term: Expr) -> Expr:
         """With one name for factors that are equal here, as linearization compares only multiples of one factor."""
-        for one, other in combinations(self.theory.factors, 2):
+        for one, other in combinations([z3.simplify(self.simplified(each)) for each in self.theory.factors], 2):
             if self.theory.variables_in(one + other) <= self.variables and self.uses(one == other):
                 term = z3.substitute(term, (other, one))
         return term
@@ -95,7 +95,7 @@ class Context:
     @property
     def known(self) -> Expr:
         """All that is assumed, in its simple form."""
-        simple = self.unified(self.simplified(self.assumed))
+        simple = self.unified(z3.simplify(self.simplified(self.assumed)))
         return both(simple, *self.lemmas)
 
     def binding(self, question: Expr) -> tuple[Expr, Expr]:

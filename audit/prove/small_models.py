@@ -27,9 +27,9 @@ class Recorder(Solver):
         self.answered: list[tuple[Expr, Expr, list[Point]]] = []
         super().__init__(*arguments)
 
-    def model(self, question: Expr, points: Iterable[Point] = ()) -> Expr:
+    def model(self, question: Expr, points: Iterable[Point] = (), requisites: Sequence[Expr] = ()) -> Expr:
         points = list(points)
-        if (found := super().model(question, points)) is not None:
+        if (found := super().model(question, points, requisites)) is not None:
             self.answered.append((found, question, points))
         return found
 

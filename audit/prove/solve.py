@@ -115,7 +115,7 @@ class Solver:
             for case in context.split([self.plain(each) for each in splits[0]]):
                 yield from self.open_cases(case, question, requisites, splits[1:])
         elif context is self.root or not any(map(context.rules_out, requisites)):
-            question = z3.simplify(context.unified(context.simplified(question)))
+            question = z3.simplify(context.unified(z3.simplify(context.simplified(question))))
             if self.theory.multiplies(question) and (flag := context.open_choice(question)) is not None:
                 yield from self.open_cases(context, question, requisites, [[flag, negate(flag)]])
             elif not context.refutes(question, MOST_ROUNDS // 2):

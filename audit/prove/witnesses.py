@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise, tee
 
 import z3
 
@@ -34,14 +34,12 @@ class Cover:
             model = self.solver.model(question, [self.wanted.point, *points, *(each.point for each in guesses)])
             if model is None:
                 return
-            found = [each for site in self.sites for each in self.guesses(site, [], model)]
-            if right := [each for each in found if z3.is_true(model.eval(self.runs_it(each), True))]:
-                guesses.append(right[0])
-            elif wrong := [each for each in found if self.breaks_facts(each, model)]:
-                guesses += wrong[:2]
-            else:
+            found, again = tee(each for site in self.sites for each in self.guesses(site, [], model))
+            right = (each for each in found if z3.is_true(model.eval(self.runs_it(each), True)))
+            if (guess := next(chain(right, (each for each in again if self.breaks_facts(each, model))), None)) is None:
                 self.refute(model)
                 break
+            guesses.append(guess)
         raise Unknown
 
     def runs_it(self, guess: Instance) -> Expr:
@@ -56,7 +54,7 @@ class Cover:
     def refute(self, model: Expr) -> None:
         """Raises Gap if, with the bounds of the model, no iteration at all runs the instance."""
         solver = z3.Solver()
-        solver.set(rlimit=3_000_000, ctrl_c=False)
+        solver.set(rlimit=3_000_000, timeout=10_000, ctrl_c=False)  # it counts too few steps on products
         solver.add(either(*(model.eval(self.runs_it(instance(self.solver.theory, site))) for site in self.sites)))
         if solver.check() == z3.unsat:
             raise Gap(f"no instance of {self.wanted.site} is left out", model, (self.wanted,))
@@ -90,12 +88,15 @@ class Cover:
             return (instance(self.solver.theory, site, chosen).key(name) - lower) / step
 
         counts = [wanted(level.number) for level in wanted.site.place.levels]
+        if len(levels) == len(counts):
+            yield counts[len(numbers)]
+        if len(levels) < len(counts):
+            for (_, outer), (level, inner) in pairwise(zip(wanted.site.place.levels, counts, strict=True)):
+                yield outer * z3.simplify(wanted(level.last) + 1) + inner
         for at_end in (False, True):
             for name, count in zip(self.values, counts, strict=True):
                 start = position(name, 0, at_end)
                 if slope := model.eval(position(name, 1, at_end) - start, True).as_long():
                     yield z3.simplify((count - start) / slope)
-        for (_, outer), (level, inner) in pairwise(zip(wanted.site.place.levels, counts, strict=True)):
-            yield outer * (wanted(level.last) + 1) + inner
         yield z3.IntVal(0)
         yield at(tuple(zip([each.number for each in levels], numbers, strict=False)), lifted(levels[len(numbers)].last))

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from eqopt.audit.proofs.judge import by_name
 from eqopt.audit.proofs.results import AuditOptions, RuleVerdict
-from eqopt.audit.proofs.search import Search
+from eqopt.audit.proofs.search import Search, factors
 from eqopt.audit.proofs.supply import MUTANTS, Program, stored
+from eqopt.audit.proofs.trials import Request
 from eqopt.audit.proofs.unproved import is_proved, table
 from eqopt.audit.workers import in_order
 from eqopt.frontend.errors import InputError, Source
@@ -85,8 +86,12 @@ def judge(mutant):
         cases = catalogue.user_rules
         if not all(is_proved(rule, catalogue.vocabulary, OPTIONS) for rule in cases):
             return "not proved"
-        search, verdict = Search(cases, bench_for(sources, catalogue.vocabulary, OPTIONS)), RuleVerdict(mutant.rule, "")
-        search.supply.given += _near_misses(mutant.rule)
+        bench, verdict = bench_for(sources, catalogue.vocabulary, OPTIONS), RuleVerdict(mutant.rule, "")
+        search, near = Search(cases, bench), _near_misses(mutant.rule)
+        once = [Request((mutant.rule,), force=(mutant.rule + factor,), max_rounds=1) for factor in factors(cases)]
+        if any(bench.run(program.module, request).fault for program in near for request in once):
+            return "WRONGLY PROVED"
+        search.supply.parents |= dict.fromkeys(near, 1.0)
         search.test(verdict)
     except InputError:
         return "invalid"

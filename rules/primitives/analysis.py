@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from eqopt.egraph.analysis.ranges import Analysis
-from eqopt.egraph.terms import Const, Name, Range, Term, loops
+from eqopt.egraph.terms import AffineSum, Const, Name, Range, Term, loops
 from eqopt.egraph.terms.constants import has_constants
 from eqopt.egraph.terms.describe import describe
 from eqopt.egraph.terms.trips import mean_trips
 from eqopt.egraph.terms.value_ranges import TRANSFERS, Known
+from eqopt.frontend.interfaces import meaning
 from eqopt.frontend.ir.types import bit_width
 from eqopt.rules.primitives.registry import Context, No, NoAnswer, Result, Truth, flat, primitive
 from eqopt.rules.signatures import INTEGER, family_of
+
+# Without flags, that is. A shift by the width or more is poison.
+_MAKES_NO_POISON = TRANSFERS.keys() - meaning("shift_left").keys() - meaning("shift_right").keys()
 
 
 def _known(context: Context, value: Term) -> Known:
@@ -100,9 +104,7 @@ def never_poison(context: Context, *values: Result) -> Truth:
         if isinstance(term, Name):
             is_safe = term in context.program.arguments or term in context.terms.open_inductions
         else:
-            is_safe = term.head == "affine.sum" or (
-                not term.flags and term.head in TRANSFERS and ".sh" not in term.head
-            )
+            is_safe = isinstance(term, AffineSum) or (not term.flags and term.head in _MAKES_NO_POISON)
         if not is_safe:
             return No(lambda: f"{describe(term)} may be poison")  # noqa: B023
         pending += term.kids

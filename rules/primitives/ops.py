@@ -11,6 +11,7 @@ from eqopt.egraph.terms.describe import describe
 from eqopt.egraph.terms.substitute import Substitution
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import Invalid
+from eqopt.frontend.interfaces import REDUCTION
 from eqopt.frontend.ir.affine import AffineMap, Dim
 from eqopt.frontend.ir.attributes import (
     DYNAMIC,
@@ -25,13 +26,6 @@ from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.types import BF16, F16, F32, F64, I64, FloatType, bit_width, element_of
 from eqopt.frontend.semantics.verifier import Context as Verifier
 from eqopt.rules.primitives.registry import Context, No, NoAnswer, Result, Truth, Values, primitive, shown
-
-IDENTITIES = {
-    "arith.addi": "0", "arith.muli": "1", "arith.andi": "-1", "arith.ori": "0", "arith.xori": "0",
-    "arith.minui": "-1", "arith.maxui": "0", "arith.minsi": "greatest", "arith.maxsi": "least",
-    "arith.addf": "-0.0", "arith.mulf": "1.0", "arith.minimumf": "inf", "arith.maximumf": "-inf",
-    "arith.minnumf": "nan", "arith.maxnumf": "nan",
-}  # fmt: skip
 
 
 def alone(term: Term) -> Term:
@@ -169,9 +163,9 @@ def is_valid(context: Context, op: Term) -> Truth:
 def identity(context: Context, op: Term) -> Values:
     """[the identity] if the op is associative and commutative, rounding aside, or else []."""
     op = op.plain
-    element, text = element_of(op.type), IDENTITIES.get(op.head)
-    if text is None or (isinstance(element, FloatType) and element not in (F16, BF16, F32, F64)):
+    element = element_of(op.type)
+    if op.head not in REDUCTION or (isinstance(element, FloatType) and element not in (F16, BF16, F32, F64)):
         return ()
-    half = 1 << ((bit_width(element) or 1) - 1)
+    text, half = REDUCTION[op.head].identity, 1 << ((bit_width(element) or 1) - 1)
     found = literal(context.terms, str({"greatest": half - 1, "least": half}.get(text, text)), op.type)
     return () if found is None else (found,)

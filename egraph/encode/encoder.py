@@ -47,7 +47,6 @@ from eqopt.frontend.ir.types import I1, INDEX, MemRefType, bit_width, element_of
 from eqopt.frontend.semantics.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.syntax.opinfo import Effect
 
-CONSTANTS, BRANCHES = tuple(interfaces.CONSTANT), tuple(interfaces.BRANCH)
 ACCESSES = dict.fromkeys(interfaces.LOAD, "load") | dict.fromkeys(interfaces.STORE, "store")
 # Ops whose map is encoded as subscripts, and how many operands come before the map's.
 SUBSCRIPTED = {name: info.fixed_operands for name, info in interfaces.ACCESS.items() if name in interfaces.AFFINE}
@@ -174,7 +173,8 @@ class Encoder:
         operands = self.terms_of(op.operands)
         opaque = self.is_beyond_rules(op)
         for number, result in enumerate(op.results):
-            term = None if op.attributes else self.constant(op) if op.name in CONSTANTS else self.affine(op, operands)
+            is_constant = op.name in interfaces.CONSTANT
+            term = None if op.attributes else self.constant(op) if is_constant else self.affine(op, operands)
             if term is None:
                 head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS, opaque)
                 term = self.terms.op(head, result.type, *operands, flags=flags)

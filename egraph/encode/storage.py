@@ -15,8 +15,6 @@ from eqopt.frontend.ir.types import INDEX, MemRefType
 from eqopt.frontend.semantics.layout import index_width
 from eqopt.frontend.syntax.opinfo import Effect
 
-PARALLEL_LOOPS = tuple(interfaces.PARALLEL)
-
 
 @dataclass
 class Buffer:

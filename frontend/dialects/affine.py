@@ -129,7 +129,7 @@ RECORDS = [
         "affine.for",
         "lower*:index upper*:index inits*",
         "results*",
-        "counter() = bound($lowerBoundMap,$lower,max) to bound($upperBoundMap,$upper,min) affine-step($step) "
+        "induction() = bound($lowerBoundMap,$lower,max) to bound($upperBoundMap,$upper,min) affine-step($step) "
         "carried($inits,iter_args) $body attr-dict",
         {"lowerBoundMap": MAP, "upperBoundMap": MAP, "step": integer(INDEX, "a positive integer", lambda n: n > 0)},
         regions="body",
@@ -154,7 +154,7 @@ RECORDS = [
         "affine.parallel",
         "operands*:index",
         "results*",
-        "counters() = parallel-head($lowerBoundsMap,$lowerBoundsGroups,$upperBoundsMap,$upperBoundsGroups,"
+        "inductions() = parallel-head($lowerBoundsMap,$lowerBoundsGroups,$upperBoundsMap,$upperBoundsGroups,"
         "$steps,$reductions) arrow($results) $body attr-dict",
         {
             "lowerBoundsMap": MAP,

@@ -128,7 +128,7 @@ class _Subscripts(Element, word="subscripts"):
 
 
 def parallel_bounds(op: Op) -> list[tuple[AffineMap, tuple[int, ...], list[Value]]]:
-    """For the lower and the upper bounds: the map, how many of its results each counter has, and its operands."""
+    """For the lower and the upper bounds: the map, how many of its results each axis has, and its operands."""
     bounds = []
     lower = map_of(op, "lowerBoundsMap")
     split = lower.dims + lower.symbols

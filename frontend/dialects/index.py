@@ -19,10 +19,10 @@ _BINARY = "add mul and or xor mins maxs minu maxu sub shl shrs shru divs divu ce
 _PAIR = "lhs:index rhs:index"
 
 
-def _like(twin: str, name: str, *signature: Any, **more: Any) -> OpInfo:
+def _like(model: str, name: str, *signature: Any, **more: Any) -> OpInfo:
     """An op that means what one of arith does at 64 bits."""
     keys = ("role", "meaning", "effect", "price", "commutative", "cast")
-    more.update((key, getattr(_ARITH[f"arith.{twin}"], key)) for key in keys)
+    more.update((key, getattr(_ARITH[f"arith.{model}"], key)) for key in keys)
     return OpInfo(f"index.{name}", *signature, **more)
 
 

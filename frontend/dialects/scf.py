@@ -17,7 +17,7 @@ from eqopt.frontend.syntax.reader import Argument, Reader
 _FORALL_BOUNDS = (("lower", "staticLowerBound"), ("upper", "staticUpperBound"), ("step", "staticStep"))
 
 
-class _CounterType(Element, word="counter-type"):
+class _InductionType(Element, word="induction-type"):
     """`: i32`, or nothing for index."""
 
     def read(self, reader: Reader, draft: Draft) -> None:
@@ -148,7 +148,7 @@ _FORALL = OpInfo(
     "scf.forall",
     "lower*:index upper*:index step*:index outputs*:Tensor",
     "results*",
-    "counters($outputs) forall-bounds($staticLowerBound,$staticUpperBound,$staticStep) "
+    "inductions($outputs) forall-bounds($staticLowerBound,$staticUpperBound,$staticStep) "
     "carried($outputs,shared_outs) $body attr-dict",
     {**{static: I64_ARRAY for _, static in _FORALL_BOUNDS}, "mapping": optional(instance(ArrayAttr, "an array"))},
     regions="body",
@@ -162,8 +162,8 @@ RECORDS = [
         "scf.for",
         "lowerBound:Int upperBound:lowerBound step:lowerBound inits*",
         "results*",
-        "[[ unsigned $unsignedCmp ]] counter() = $lowerBound to $upperBound step $step "
-        "carried($inits,iter_args) counter-type($lowerBound) $body attr-dict",
+        "[[ unsigned $unsignedCmp ]] induction() = $lowerBound to $upperBound step $step "
+        "carried($inits,iter_args) induction-type($lowerBound) $body attr-dict",
         {"unsignedCmp": UNIT},
         regions="body",
         verify=_verify_for,
@@ -226,7 +226,7 @@ RECORDS = [
         "scf.parallel",
         "lower*:index upper*:index step*:index inits*",
         "results*",
-        "counters() = ( $lower ) to ( $upper ) step ( $step ) [[ init ( $inits ) ]] arrow($results) $body attr-dict",
+        "inductions() = ( $lower ) to ( $upper ) step ( $step ) [[ init ( $inits ) ]] arrow($results) $body attr-dict",
         regions="body",
         verify=_verify_parallel,
         implicit_terminator="scf.reduce",

@@ -124,18 +124,18 @@ class _Mixed(Element, word="mixed"):
         return f"({text})" if self.arguments[2:] else f"[{text}]"
 
 
-class _Counter(Element, word="counter"):
+class _Induction(Element, word="induction"):
     """`%i`, the first argument of the body."""
 
     def read(self, reader: Reader, draft: Draft) -> None:
         draft.arguments.append(Argument(reader.new_name(), INDEX, reader.location()))
 
     def write(self, view: View) -> str:
-        require(view.entry_arguments(), "has no counter")
+        require(view.entry_arguments(), "has no induction variable")
         return view.declare(view.entry_arguments()[0])
 
 
-class _Counters(Element, word="counters"):
+class _Inductions(Element, word="inductions"):
     """`(%i, %j)`: the arguments of the body, less one for each operand of the slot given."""
 
     def read(self, reader: Reader, draft: Draft) -> None:

@@ -28,12 +28,12 @@ def _follows(condition: Term, facts: Values, wrapping: bool) -> Truth:
     here = Instance(system)
     here.assume(facts)
     claim = here.truth(condition)
-    counters = [(fact.induction, here.number(fact.induction)) for fact in facts if isinstance(fact, InRange)]
+    around = [(fact.induction, here.number(fact.induction)) for fact in facts if isinstance(fact, InRange)]
     sides = [(side, here.number(side)) for side in condition.kids if condition.head.startswith("arith.cmpi")]
     point = system.solve(negation(claim))
     if point is not None:
         shown = {
-            describe(term): value_at(point, number) for term, number in counters + sides if not isinstance(term, Const)
+            describe(term): value_at(point, number) for term, number in around + sides if not isinstance(term, Const)
         }
         return No(lambda: "it fails where " + ", ".join(f"{name} = {value}" for name, value in shown.items()))
     return wrapping or system.solve() is not None or No(lambda: "the code here cannot run, which proves nothing")

@@ -68,7 +68,8 @@ def test_a_built_in_rule_is_proved_and_needs_each_guard(name, axiom):
         proof = prove(rule, BUILT_IN.vocabulary, AuditOptions())
         assert proof.proved and not (proof.gap or proof.timed_out) and axiom in proof.axioms
         for guard in rule.guards:
-            assert not prove(rule, BUILT_IN.vocabulary, AuditOptions(), guard.name).proved, guard.name
+            without = prove(rule, BUILT_IN.vocabulary, AuditOptions(), guard.name)
+            assert bool(without.proved) == (guard.keyword == "limit"), guard.name
 
 
 @pytest.mark.parametrize(

@@ -31,21 +31,15 @@ from eqopt.egraph.terms import (
 from eqopt.egraph.terms.heads import head_of
 from eqopt.frontend import interfaces
 from eqopt.frontend.dialects import OPS
+from eqopt.frontend.dialects.affine_syntax import map_of
 from eqopt.frontend.dialects.memref_views import has_implied_strides
 from eqopt.frontend.ir.affine import AffineMap
-from eqopt.frontend.ir.attributes import (
-    AffineMapAttr,
-    DenseAttr,
-    FloatAttr,
-    IntegerAttr,
-    IntegerSetAttr,
-    integers_in,
-    mixed,
-)
+from eqopt.frontend.ir.attributes import DenseAttr, FloatAttr, IntegerAttr, IntegerSetAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Block, Op, Region, Value
 from eqopt.frontend.ir.types import I1, INDEX, MemRefType, bit_width, element_of
 from eqopt.frontend.semantics.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.syntax.opinfo import Effect
+from eqopt.frontend.syntax.properties import get
 
 ACCESSES = dict.fromkeys(interfaces.LOAD, "load") | dict.fromkeys(interfaces.STORE, "store")
 # Ops whose map is encoded as subscripts, and how many operands come before the map's.
@@ -218,7 +212,7 @@ class Encoder:
     def affine(self, op: Op, operands: list[Term]) -> Term | None:
         if op.name not in ("affine.apply", *linear.EXTREMES):
             return None
-        results = self.mapped(_map(op, "map"), operands)
+        results = self.mapped(map_of(op), operands)
         return results[0] if op.name == "affine.apply" else linear.extreme(self.terms, op.name, results)
 
     def mapped(self, map_: AffineMap, operands: Sequence[Term]) -> list[Term]:
@@ -230,7 +224,7 @@ class Encoder:
         regions: list[Term] = []
         if op.name in SUBSCRIPTED:
             leading = SUBSCRIPTED[op.name]
-            operands[leading:] = self.mapped(_map(op, "map"), operands[leading:])
+            operands[leading:] = self.mapped(map_of(op), operands[leading:])
         elif op.name in interfaces.BRANCH:
             passed = zip(op.successors, successor_operands(op) or (), strict=True)
             operands[interfaces.BRANCH[op.name].fixed_operands :] = [
@@ -259,8 +253,7 @@ class Encoder:
             flags = loops.UNSIGNED if "unsignedCmp" in op.properties else 0
             range_ = loops.make_range(self.terms, operands[0], operands[1], operands[2], flags)
         else:
-            lower, upper, step = _map(op, "lowerBoundMap"), _map(op, "upperBoundMap"), op.properties["step"]
-            assert isinstance(step, IntegerAttr)
+            lower, upper, step = map_of(op, "lowerBoundMap"), map_of(op, "upperBoundMap"), get(op, "step", IntegerAttr)
             starts, ends = self.mapped(lower, operands), self.mapped(upper, operands[lower.dims + lower.symbols :])
             range_ = self.affine_range(starts, ends, step.value)
         block = op.regions[0].blocks[0]
@@ -320,7 +313,7 @@ class Encoder:
                 loops.make_range(self.terms, lower, upper, step) for lower, upper, step in zip(*columns, strict=True)
             ]
         elif op.name == "affine.parallel":
-            lower, upper = _map(op, "lowerBoundsMap"), _map(op, "upperBoundsMap")
+            lower, upper = map_of(op, "lowerBoundsMap"), map_of(op, "upperBoundsMap")
             starts = iter(self.mapped(lower, operands))
             ends = iter(self.mapped(upper, operands[lower.dims + lower.symbols :]))
             groups = (integers_in(op.properties[key]) for key in ("lowerBoundsGroups", "upperBoundsGroups", "steps"))
@@ -338,9 +331,7 @@ class Encoder:
         if op.name not in interfaces.AFFINE:
             condition = operands[0]
         else:
-            attribute = op.properties["condition"]
-            assert isinstance(attribute, IntegerSetAttr)
-            set_ = attribute.set
+            set_ = get(op, "condition", IntegerSetAttr).set
             tested = AffineMap(set_.dims, set_.symbols, tuple(expr for expr, _ in set_.constraints))
             equalities = tuple(int(equal) for _, equal in set_.constraints)
             condition = self.terms.weighted("affine.holds", I1, self.mapped(tested, operands), equalities)
@@ -367,9 +358,3 @@ class Encoder:
             else_yields=else_yields,
             results=self.bind(op.results, op),
         )
-
-
-def _map(op: Op, key: str) -> AffineMap:
-    attribute = op.properties[key]
-    assert isinstance(attribute, AffineMapAttr)
-    return attribute.map

@@ -67,7 +67,7 @@ def require_compatible(first: Value, second: Value) -> None:
     require(a.shape is None or b.shape is None or _agree(a.shape, b.shape), "expects memrefs of compatible shapes")
 
 
-def _product(factors: Iterable[int | None]) -> int | None:
+def static_product(factors: Iterable[int | None]) -> int | None:
     product = 1
     for factor in factors:
         if factor is None:
@@ -76,7 +76,7 @@ def _product(factors: Iterable[int | None]) -> int | None:
     return product
 
 
-def _require_same_cells(op: Op) -> None:
+def _require_same_elements(op: Op) -> None:
     source, result = memref_of(op.operands[0]), memref_of(op.results[0])
     require(source.element == result.element, "cannot change the element type")
     require(source.space == result.space, "cannot change the memory space")
@@ -127,7 +127,7 @@ def _is_product(whole: int | Value, left: int | Value, right: int | Value) -> bo
 
 
 def _verify_cast(op: Op, context: Context) -> None:
-    _require_same_cells(op)
+    _require_same_elements(op)
     require_compatible(op.operands[0], op.results[0])
     source, result = memref_of(op.operands[0]), memref_of(op.results[0])
     require(source.shape is not None or result.shape is not None, "cannot cast between unranked memrefs")
@@ -140,7 +140,7 @@ def _static(op: Op, name: str) -> list[int | None]:
 
 
 def _require_window(op: Op, lengths: tuple[int, int, int]) -> None:
-    _require_same_cells(op)
+    _require_same_elements(op)
     start = 1
     for name, count, length in zip(_WINDOW_PROPERTIES, integers(op, SEGMENTS)[1:], lengths, strict=True):
         require_mixed(op, op.operands[start : start + count], name, length)
@@ -161,9 +161,9 @@ def _verify_subview(op: Op, context: Context) -> None:
             require(max(offset, last) < extent, "reaches outside its source")
     source, result = offset_and_strides(memref_of(op.operands[0])), offset_and_strides(memref_of(op.results[0]))
     if source and result:
-        parts = [source[0], *map(_product, zip(offsets, source[1:], strict=True))]
+        parts = [source[0], *map(static_product, zip(offsets, source[1:], strict=True))]
         expected = [None if None in parts else sum(filter(None, parts))]
-        expected += [_product(pair) for size, *pair in zip(sizes, steps, source[1:], strict=True) if size != 1]
+        expected += [static_product(pair) for size, *pair in zip(sizes, steps, source[1:], strict=True) if size != 1]
         found = [entry for size, entry in zip((0, *shape), result, strict=True) if size != 1]
         require(_agree(expected, found), "expects a result whose layout has the offset and strides of the slice")
 
@@ -178,7 +178,7 @@ def _verify_reinterpret(op: Op, context: Context) -> None:
 
 
 def _verify_regrouping(op: Op, context: Context) -> None:
-    _require_same_cells(op)
+    _require_same_elements(op)
     few, many = shape_of(op.results[0]), shape_of(op.operands[0])
     if op.name == "memref.expand_shape":
         few, many = many, few
@@ -192,12 +192,12 @@ def _verify_regrouping(op: Op, context: Context) -> None:
         "expects groups that list each dimension in order",
     )
     sizes = iter(many)
-    products = [_product([next(sizes) for _ in group]) for group in groups]
+    products = [static_product([next(sizes) for _ in group]) for group in groups]
     require(_agree(products, few), "expects each collapsed size to be the product of its group")
 
 
 def _verify_transpose(op: Op, context: Context) -> None:
-    _require_same_cells(op)
+    _require_same_elements(op)
     shape, map_ = shape_of(op.operands[0]), get(op, "permutation", AffineMapAttr).map
     axes = [result.position if isinstance(result, Dim) else -1 for result in map_.results]
     require(map_.dims == len(shape) and sorted(axes) == list(range(len(shape))), "expects a permutation of its axes")

@@ -10,6 +10,7 @@ from eqopt.audit.fuzz.generate import parts
 from eqopt.audit.fuzz.generate.builder import Builder
 from eqopt.audit.fuzz.generate.terms import names
 from eqopt.audit.semantics.memrefs import row_major
+from eqopt.frontend.dialects.memref_views import static_product
 
 ELEMENTS = 12
 Known = Sequence[int | None]  # what a type tells of some numbers
@@ -26,7 +27,7 @@ class _View(NamedTuple):
 
     @property
     def known(self) -> Known:
-        return self.told or [0, *(_product(self.shape[axis + 1 :]) for axis in range(len(self.shape)))]
+        return self.told or [0, *(static_product(self.shape[axis + 1 :]) for axis in range(len(self.shape)))]
 
     def type(self, b: Builder) -> str:
         offset, *strides = map(_word, self.known)
@@ -49,10 +50,6 @@ def chains(b: Builder) -> None:
 
 def _word(number: int | None) -> str:
     return "?" if number is None else str(number)
-
-
-def _product(factors: Known) -> int | None:
-    return None if None in factors else math.prod(factor or 0 for factor in factors)
 
 
 def _plain(sizes: Sequence[int], shape: Known | None = None) -> _View:
@@ -85,7 +82,7 @@ def _subview(b: Builder, view: _View) -> _View:
     sizes = [b.between(1, size - start) for size, start in zip(view.sizes, starts, strict=True)]
     told_starts, shape, (offset, *strides) = _hidden(b, starts), _hidden(b, sizes), view.known
     # MLIR takes zero times an unknown stride for zero.
-    shifts = [offset, *(_product(pair) for pair in zip(told_starts, strides, strict=True) if pair[0] != 0)]
+    shifts = [offset, *(static_product(pair) for pair in zip(told_starts, strides, strict=True) if pair[0] != 0)]
     told = [None if None in shifts else sum(shift or 0 for shift in shifts), *strides]
     moved = view.layout[0] + sum(start * stride for start, stride in zip(starts, view.layout[1:], strict=True))
     window = f"{_operands(b, starts, told_starts)} {_operands(b, sizes, shape)} {[1] * len(sizes)}"
@@ -112,7 +109,7 @@ def _collapse(b: Builder, view: _View) -> _View:
         return view
     groups = _groups(len(view.sizes), b.between(0, len(view.sizes) - 2))
     sizes = [math.prod(view.sizes[axis] for axis in group) for group in groups]
-    shape = [_product([view.shape[axis] for axis in group]) for group in groups]
+    shape = [static_product([view.shape[axis] for axis in group]) for group in groups]
     return _define(b, "collapse_shape", view, f" {groups}", _plain(sizes, shape), "into")
 
 

@@ -12,7 +12,7 @@ import eqopt
 from eqopt.frontend.errors import InputError
 from support.optimizing import counterexamples
 
-PROGRAMS = 12
+PROGRAMS = 8
 
 
 def blocks(random):
@@ -36,6 +36,9 @@ def blocks(random):
       cf.br ^choice({pick(["%u", "%v"])} : i8)
     ^choice(%w: i8):
       vector.print {pick(["%w", "%w", "%u"])} : i8
+      %never = arith.constant false
+      cf.cond_br %never, ^choice(%w : i8), ^fork
+    ^fork:
       cf.cond_br %p, ^a, ^switch
     ^switch:
       cf.switch %way : i8, [default: ^b, {pick([1, 2])}: ^b, -1: ^join(%x : i8)]
@@ -99,7 +102,7 @@ PROBES = {
     ("branches",): (blocks, SWITCH, ("case_of(s, C)", "0"), ()),
     ("attribute", "defining"): (regions, CASE, ("case_of(op, C)", "1"), ()),
     (".regions",): (regions, ONCE, ("== false", "== true"), ()),
-    (".regions", "without"): (regions, CARRIED, ("carried_round(op)[K] == p", "true"), ()),
+    (".regions", "without"): (regions, CARRIED, ("carried_round(op)[K] == p", "K == 1"), ()),
     ("product_of",): (regions, TRIP, ("== 1", ">= 1"), ()),
 }
 

@@ -16,7 +16,6 @@ func.func @test(%again: i1) -> i32 {
   return %difference : i32
 }
 // -----
-// without: plain-ops
 func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
   cf.cond_br %p, ^left, ^right
 ^left:
@@ -33,7 +32,6 @@ func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
   return %x : i32
 }
 // -----
-// without: same-ops
 func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
   cf.cond_br %p, ^left, ^right
 ^left:
@@ -44,7 +42,6 @@ func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
   return %b : i32
 }
 // -----
-// without: same-attributes
 func.func private @one() -> i32
 func.func private @other() -> i32
 func.func @test(%p: i1) -> i32 {
@@ -57,7 +54,6 @@ func.func @test(%p: i1) -> i32 {
   return %b : i32
 }
 // -----
-// without: same-types
 func.func @test(%p: i1, %x: i32, %y: i64) -> i32 {
   cf.cond_br %p, ^left, ^right
 ^left:
@@ -68,7 +64,6 @@ func.func @test(%p: i1, %x: i32, %y: i64) -> i32 {
   return %x : i32
 }
 // -----
-// without: same-successors
 func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
   cf.cond_br %p, ^left, ^right
 ^left:

@@ -33,11 +33,12 @@ def blocks(random):
       %way = arith.constant {pick([-1, 0, 1, 2])} : i8
       cf.cond_br %p, ^on(%x, %y : i8, i8), ^on(%y, %x : i8, i8)
     ^on(%u: i8, %v: i8):
-      cf.br ^choice({pick(["%u", "%v"])} : i8)
-    ^choice(%w: i8):
+      cf.br ^choice({pick(["%u, %v", "%v, %u"])} : i8, i8)
+    ^choice(%w: i8, %z: i8):
+      vector.print %z : i8
       vector.print {pick(["%w", "%w", "%u"])} : i8
       %never = arith.constant false
-      cf.cond_br %never, ^choice(%w : i8), ^fork
+      cf.cond_br %never, ^choice(%z, %w : i8, i8), ^fork
     ^fork:
       cf.cond_br %p, ^a, ^switch
     ^switch:

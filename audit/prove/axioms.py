@@ -47,6 +47,7 @@ from eqopt.rules.language.syntax import Kind
 
 _Model = TypeVar("_Model", bound=Callable[..., Symbol])
 List = tuple[Symbol, ...]
+AXIOMS: set[str] = set()  # the names of the models that promise something
 
 
 def model(*names: str, axiom: bool = False) -> Callable[[_Model], _Model]:
@@ -61,6 +62,7 @@ def model(*names: str, axiom: bool = False) -> Callable[[_Model], _Model]:
                 return body(evaluator, *arguments)
 
             MODELS[name] = listed if axiom else body
+            AXIOMS.update([name] * axiom)
         return body
 
     return register
@@ -81,6 +83,7 @@ def extends(name: str, axiom: bool = False) -> Callable[[_Model], _Model]:
             return earlier(evaluator, *arguments)
 
         MODELS[name] = first
+        AXIOMS.update([name] * axiom)
         return body
 
     return register

@@ -333,7 +333,8 @@ class Proof:
 
     def check_order(self, one: Site, other: Site) -> None:
         first, second = instance(self.theory, one), instance(self.theory, other)
-        commute = FALSE if self.irregular else self.solver.plain(self.commute(first, second))
+        is_stuck = self.irregular and isinstance(one.subject, Unknown)  # a pure value may wait for any loop
+        commute = FALSE if is_stuck else self.solver.plain(self.commute(first, second))
         if z3.is_true(commute) or z3.is_false(z3.simplify(reversed_ := self.reversed(first, second))):
             return
         premise, points = self.around(first)

@@ -5,6 +5,7 @@ fire and change nothing that can be seen. With the promise broken it must go wro
 """
 
 import re
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -17,10 +18,10 @@ from eqopt.audit.prove import axioms, statements
 from eqopt.audit.semantics.interpreter import Ending, Inputs, Interpreter
 from eqopt.audit.semantics.interpreter.behaviour import Storage, Window
 from eqopt.frontend.errors import Source
+from eqopt.frontend.interfaces import REDUCTION
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.semantics.meaning.scalars import POISON
 from eqopt.rules.catalogue import Catalogue
-from eqopt.rules.primitives.ops import IDENTITIES
 from support.optimizing import counterexamples, module, optimizer
 
 MEMORY = "memref<24xindex>"
@@ -104,7 +105,7 @@ class Writer:
         integers = ("addi", "muli", "xori", "maxsi", "minui", "subi")
         op = self.pick(*integers) if type_ == "i8" else self.pick("addf", "addf", "maximumf", "minnumf")
         flags = "overflow<nsw>" * (op == "addi")
-        numbers = [100, -100, 101, -99, 3] if type_ == "i8" else [2.0**24, 1.0, 1.0, -(2.0**24), 1.0]
+        numbers = [100, -100, 101, -99, 3] if type_ == "i8" else [2.0**24, 1.0, 1.0, -(2.0**24), 3.0]
         table = self.value(f"memref.alloca() : memref<5x{type_}>")
         for k, number in enumerate(numbers):
             self.lines.append(
@@ -226,16 +227,7 @@ PROBES = {
     "copies": ("reduction", REGROUPED, ("copies(identities(args, next, inits), 2)", "[inits..., inits...]")),
     "share": ("reduction", REGROUPED, ("share(neutral, 1, 2)", "share([neutral..., inits...], 2, 3)")),
 }
-COUNTS = {
-    "reduction": 40,
-    "pair": 50,
-    "several": 30,
-    "nest": 30,
-    "square": 40,
-    "flat": 10,
-    "narrow": 16,
-    "poisoned": 16,
-}
+COUNTS = defaultdict(lambda: 16, reduction=40, pair=50, several=30, nest=30, square=40)
 
 
 def observed(top, count):
@@ -306,10 +298,10 @@ def test_no_argument_is_poison_as_a_bound():
     assert not counterexamples(before, after)
 
 
-@pytest.mark.parametrize("op", IDENTITIES)
+@pytest.mark.parametrize("op", REDUCTION)
 def test_an_accumulator_may_be_regrouped(op):
     """By Z3, at each type that a value rule is proved at. Float sums and products need `reassoc`."""
-    head, text = op + "<reassoc>" * (op in ("arith.addf", "arith.mulf")), IDENTITIES[op]
+    head, text = op + "<reassoc>" * (op in ("arith.addf", "arith.mulf")), REDUCTION[op].identity
     least = "1 << (width(x) - 1)"
     identity = {"least": least, "greatest": f"({least}) - 1"}.get(text, text)
     catalogue = Catalogue([Source("laws.rules", f"""
@@ -322,9 +314,11 @@ def test_an_accumulator_may_be_regrouped(op):
 
 def test_each_axiom_has_its_line_and_its_test():
     here = Path(__file__).parent
-    sources = "".join(path.read_text() for path in Path(statements.__file__).parent.glob("*.py"))
+    sources = "".join(path.read_text() for path in Path(statements.__file__).parent.rglob("*.py"))
     named = {"no-overflow", *axioms.AXIOMS, *re.findall(r'axioms\.add\("(.*?)"\)', sources)}
-    rows = re.findall(r"^\| (`.*?`) \|", (here.parents[1] / "docs/axioms.md").read_text("utf-8"), re.M)
+    docs = here.parents[1] / "docs"
+    pages = "".join(path.read_text("utf-8") for path in (docs / "axioms.md", *docs.glob("proving-*.md")))
+    rows = re.findall(r"^\| (`.*?`) \|", pages, re.M)
     assert named - set(re.findall(r"`(.*?)`", " ".join(rows))) == set()
     tests = "".join(path.read_text() for path in here.glob("test_axioms*.py"))
     labels = re.findall(r'^    "(.*?)": |parametrize\("axiom", \["(.*?)"', tests, re.M)

@@ -12,12 +12,11 @@ from itertools import combinations
 
 import z3
 
-from eqopt.audit.prove.linearize import Linearizer, Unknown
+from eqopt.audit.prove.linearize import GLANCE, Linearizer, Unknown
 from eqopt.audit.prove.symbols import Expr, both, implies, negate, rebuilt
 from eqopt.audit.prove.theory import Theory
 
 MOST_SPLITS = 6
-GLANCE = 4  # rounds of linearization, for a question that need not be answered
 
 
 class Context:

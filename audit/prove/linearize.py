@@ -18,6 +18,8 @@ from eqopt.audit.prove.symbols import Expr, both, implies, pick, rebuilt
 from eqopt.audit.prove.theory import DIVISIONS, Shape, Theory
 
 MOST_ROUNDS = 60
+GLANCE = 4  # rounds, for a question that need not be answered
+MOST_CHECKS = 40_000  # for one claim; the longest proof of a built-in rule takes about a quarter
 MOST_LEMMAS = 40  # in one round
 _PRODUCT, _QUOTIENT = (z3.Function(name, *[z3.IntSort()] * 3) for name in ("product", "quotient"))
 _COMPARISONS = (z3.Z3_OP_LE, z3.Z3_OP_GE, z3.Z3_OP_LT, z3.Z3_OP_GT, z3.Z3_OP_EQ, z3.Z3_OP_DISTINCT)
@@ -48,7 +50,7 @@ class Linearizer:
     """Remembers terms, as the questions of one proof share most of theirs."""
 
     def __init__(self, theory: Theory, steps: int) -> None:
-        self.shape, self.steps = theory.shape, steps
+        self.shape, self.steps, self.checks = theory.shape, steps, 0
         self._linear: dict[int, Linear] = {}
         self._times: dict[tuple[int, int], Linear] = {}
         self._split: dict[tuple[int, int], Multiple | None] = {}
@@ -156,7 +158,8 @@ class Linearizer:
         products = [self.products[note] for note in notes if note in self.products]
         uses = Counter(part.id for product in products for part in product.parts)
         terms = [*products, *(self.differences[note] for note in notes if note in self.differences)]
-        for _ in range(rounds):
+        for _ in range(min(rounds, MOST_CHECKS - self.checks)):
+            self.checks += 1
             if (answer := solver.check()) != z3.sat:
                 if answer == z3.unsat:
                     return None
@@ -180,6 +183,12 @@ class Linearizer:
                     break
             lemmas.sort(key=lambda found: found[0])
             solver.add(*(_apart(factor, one, other, sign) for _, factor, one, other, sign in lemmas[:MOST_LEMMAS]))
+            if not lemmas and rounds > GLANCE and (renamed := self.renamed(model, products)):
+                for old, new, same in renamed:
+                    solver.add(implies(same, old.term == new.term))
+                    products += [new] * all(new.id != each.id for each in products)
+                    terms.append(new)
+                continue
             if not lemmas and not exact:
                 break
             if not lemmas:  # with one factor of each product as it is in this model, the formula is linear
@@ -195,6 +204,18 @@ class Linearizer:
                 if solver.check(both(*fixed)) == z3.sat:
                     return solver.model()
         raise Unknown
+
+    def renamed(self, model: Expr, products: list[Shape]) -> list[tuple[Shape, Shape, Expr]]:
+        """Where two steps are equal in the model, the new products that say of one what is said of the other."""
+        first: dict[tuple[str, int], Shape] = {}
+        found, known = [], {each.id for each in products}
+        for product in products:
+            for factor, other in (product.parts, product.parts[::-1]):
+                if factor.parts and factor.id not in self.products and factor.id not in self.definitions:
+                    twin = first.setdefault((factor.term.decl().name(), _value(model, factor.term)), factor)
+                    if (new := self.shape(self.times(twin, other).term)).id not in known:
+                        found.append((product, new, twin.term == factor.term))
+        return found
 
     def multiples(self, terms: list[Shape], factor: Shape) -> list[Multiple]:
         found = {0: (_ZERO, _ZERO)}

@@ -96,15 +96,15 @@ TRIP = """match { op @ affine.parallel(_...) }
 
 # By the axioms that it rests on: the programs, the probe, and a change that breaks a promise.
 PROBES = {
-    ("same_code", "similar", ".body", ".inputs"): (blocks, MERGE, ("inputs(l,", "inputs(labels[0],"), ("g",)),
-    ("forwards", ".live_out"): (blocks, BYPASS, ("l.live_out == []", "true"), ()),
-    ("substituted",): (blocks, BYPASS, ("ps, values)", "ps, [last(values), values[0]])"), ()),
-    ("passed", ".incoming", "without"): (blocks, SOURCE, ("p.incoming,", "[x],"), ()),
-    ("branches",): (blocks, SWITCH, ("case_of(s, C)", "0"), ()),
-    ("attribute", "defining"): (regions, CASE, ("case_of(op, C)", "1"), ()),
-    (".regions",): (regions, ONCE, ("== false", "== true"), ()),
-    (".regions", "without"): (regions, CARRIED, ("carried_round(op)[K] == p", "K == 1"), ()),
-    ("product_of",): (regions, TRIP, ("== 1", ">= 1"), ()),
+    "same_code, similar, .body, .inputs": (blocks, MERGE, ("inputs(l,", "inputs(labels[0],"), ("g",)),
+    "forwards, .live_out": (blocks, BYPASS, ("l.live_out == []", "true"), ()),
+    "substituted": (blocks, BYPASS, ("ps, values)", "ps, [last(values), values[0]])"), ()),
+    "passed, .incoming, without": (blocks, SOURCE, ("p.incoming,", "[x],"), ()),
+    "branches": (blocks, SWITCH, ("case_of(s, C)", "0"), ()),
+    "attribute, defining": (regions, CASE, ("case_of(op, C)", "1"), ()),
+    ".regions": (regions, ONCE, ("== false", "== true"), ()),
+    ".regions, without": (regions, CARRIED, ("carried_round(op)[K] == p", "K == 1"), ()),
+    "product_of": (regions, TRIP, ("== 1", ">= 1"), ()),
 }
 
 
@@ -123,7 +123,7 @@ def outcomes(writer, probe, skipped=()):
             yield True
 
 
-@pytest.mark.parametrize("axioms", PROBES, ids=" ".join)
+@pytest.mark.parametrize("axioms", PROBES)
 def test_the_functions_keep_their_promises(axioms):
     writer, probe, (kept, broken), skipped = PROBES[axioms]
     assert set(outcomes(writer, probe)) == {False}

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import z3
 
+from eqopt.audit.prove.axioms import AXIOMS
 from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.code import Code, Statement
 from eqopt.audit.prove.solve import at
@@ -25,6 +26,7 @@ def control_model(name: str, axiom: bool = False) -> Callable[[_Model], _Model]:
 
     def register(body: _Model) -> _Model:
         _MODELS[name].append((body, axiom))
+        AXIOMS.update([name] * axiom)
         return body
 
     return register

@@ -19,7 +19,7 @@ from eqopt.audit.prove.theory import DIVISIONS, Shape, Theory
 
 MOST_ROUNDS = 60
 GLANCE = 4  # rounds, for a question that need not be answered
-MOST_CHECKS = 40_000  # for one claim; the longest proof of a built-in rule takes about a quarter
+MOST_CHECKS = 20_000  # for one claim
 MOST_LEMMAS = 40  # in one round
 _PRODUCT, _QUOTIENT = (z3.Function(name, *[z3.IntSort()] * 3) for name in ("product", "quotient"))
 _COMPARISONS = (z3.Z3_OP_LE, z3.Z3_OP_GE, z3.Z3_OP_LT, z3.Z3_OP_GT, z3.Z3_OP_EQ, z3.Z3_OP_DISTINCT)
@@ -267,4 +267,7 @@ def _violated(
 def _apart(factor: Expr, one: Multiple, other: Multiple, sign: int) -> Expr:
     """Of the difference of two multiples, or their sum."""
     number, multiple = (one[side] - other[side] if sign > 0 else one[side] + other[side] for side in (0, 1))
-    return z3.substitute(_APART, (_FACTOR, factor), (_NUMBER, number), (_MULTIPLE, multiple))
+    old, new = (
+        (z3.Ast * 3)(*(each.ast for each in row)) for row in ((_FACTOR, _NUMBER, _MULTIPLE), (factor, number, multiple))
+    )
+    return z3.BoolRef(z3.Z3_substitute(factor.ctx_ref(), _APART.ast, 3, old, new))  # without `substitute`'s checks

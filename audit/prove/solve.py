@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
@@ -9,10 +10,11 @@ import z3
 
 from eqopt.audit.prove.context import Context
 from eqopt.audit.prove.linearize import MOST_ROUNDS, Linearizer, Unknown
-from eqopt.audit.prove.symbols import TRUE, Expr, both, either, negate
+from eqopt.audit.prove.symbols import TRUE, Expr, Unmodelled, both, either, negate
 from eqopt.audit.prove.theory import Shape, Theory
 
 STEPS = 10_000_000  # of Z3's own, for one check, so that a busy machine proves as much
+MOST_INSTANCES = 5000  # of facts, in one question
 Point = tuple[tuple[Expr, Expr], ...]  # terms for the variables of names and the numbers of copies
 
 
@@ -123,7 +125,7 @@ class Solver:
 
     def stated(self, question: Expr, points: Sequence[Point]) -> list[Expr]:
         """The facts that bear on the question, at each point and for each index that may matter there."""
-        found: dict[int, Expr] = {}
+        found, budget = dict[int, Expr](), MOST_INSTANCES
         functions, left = set(self.theory.shape(question).functions), list(self.general())
         while related := [fact for fact in left if not fact.functions or not functions.isdisjoint(fact.functions)]:
             left = [fact for fact in left if fact.id not in {each.id for each in related}]
@@ -133,9 +135,10 @@ class Solver:
                 for point in [(), *points]:
                     point = tuple(pair for pair in point if pair[0].get_id() in fact.variables)
                     others = [index for index in indices if not any(index.eq(variable) for variable, _ in point)]
-                    for terms in (
-                        product(*(self.terms_for(index, points) for index in others)) if point or others else ()
-                    ):
+                    choices = [self.terms_for(index, points) for index in others]
+                    if (budget := budget - math.prod(map(len, choices))) < 0:
+                        raise Unmodelled("a proof would need too many facts about the items of its lists")
+                    for terms in product(*choices) if point or others else ():
                         instance = self.plain(at((*point, *zip(others, terms, strict=True)), fact.term))
                         if instance.get_id() != fact.id:
                             found[instance.get_id()] = instance

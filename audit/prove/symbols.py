@@ -6,7 +6,7 @@ stands for any number of items. Both are settled when the rule fires. A `Value` 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -108,24 +108,28 @@ class Opaque:
     makes_names: bool = True  # whether it may hold a name that the match does not know
 
 
+def _joined(conditions: Sequence[Expr], neutral: Expr, decisive: Expr, make: Callable[..., Expr]) -> Expr:
+    """Z3's own `And`, `Or` and `is_true` check their arguments, which is slow."""
+    kept = [each for each in map(lifted, conditions) if each.ast.value != neutral.ast.value]
+    if any(each.ast.value == decisive.ast.value for each in kept):
+        return decisive
+    if len(kept) < 2:
+        return kept[0] if kept else neutral
+    return z3.BoolRef(make(neutral.ctx_ref(), len(kept), (z3.Ast * len(kept))(*(each.ast for each in kept))))
+
+
 def both(*conditions: Expr) -> Expr:
-    kept = [each for each in conditions if each is not True and not z3.is_true(each)]
-    if any(each is False or z3.is_false(each) for each in kept):
-        return FALSE
-    return z3.And(kept) if len(kept) > 1 else kept[0] if kept else TRUE
+    return _joined(conditions, TRUE, FALSE, z3.Z3_mk_and)
 
 
 def either(*conditions: Expr) -> Expr:
-    kept = [each for each in conditions if each is not False and not z3.is_false(each)]
-    if any(each is True or z3.is_true(each) for each in kept):
-        return TRUE
-    return z3.Or(kept) if len(kept) > 1 else kept[0] if kept else FALSE
+    return _joined(conditions, FALSE, TRUE, z3.Z3_mk_or)
 
 
 def negate(condition: Expr) -> Expr:
-    if condition is True or z3.is_true(condition):
-        return FALSE
-    return TRUE if condition is False or z3.is_false(condition) else z3.Not(condition)
+    if (condition := lifted(condition)).ast.value in (TRUE.ast.value, FALSE.ast.value):
+        return lifted(condition.ast.value == FALSE.ast.value)
+    return z3.BoolRef(z3.Z3_mk_not(condition.ctx_ref(), condition.ast))
 
 
 def implies(condition: Expr, *consequences: Expr) -> Expr:

@@ -83,8 +83,9 @@ def audit_rules(
 ) -> list[Verdict]:
     """Proves or refutes each rule of the files, as `eqopt audit` does."""
     from eqopt import judging
-    from eqopt.audit.proofs import judge, report
-    from eqopt.audit.proofs.results import AuditOptions
+    from eqopt.audit.judge import report
+    from eqopt.audit.judge import verdicts as judge
+    from eqopt.audit.results import AuditOptions
     from eqopt.frontend import files
     from eqopt.rules.catalogue import Catalogue
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
-from eqopt.audit.proofs.programs import NO_MEANING, with_meanings
-from eqopt.audit.proofs.results import AuditOptions
-from eqopt.audit.proofs.trials import Bench, Request
+from eqopt.audit.judge.trials import Bench, Request
+from eqopt.audit.prove.values.programs import NO_MEANING, with_meanings
+from eqopt.audit.results import AuditOptions
 from eqopt.audit.verify import Outcome, Verdict, VerifyOptions, verify
 from eqopt.frontend.errors import Source
 from eqopt.frontend.ir.ops import Op

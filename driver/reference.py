@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from eqopt.audit.proofs.unproved import table
+from eqopt.audit.judge.unproved import table
 from eqopt.rules.language.syntax import Definition, Rule
 from eqopt.rules.primitives.fields import FIELDS
 from eqopt.rules.primitives.registry import Function, Primitive

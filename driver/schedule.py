@@ -48,8 +48,8 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
 
 def proved_only(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) -> tuple[list[Compiled], list[str]]:
     """The rules that are proved as they are set up, and a warning for each other that the user asked for."""
-    from eqopt.audit.proofs.results import AuditOptions
-    from eqopt.audit.proofs.unproved import is_proved
+    from eqopt.audit.judge.unproved import is_proved
+    from eqopt.audit.results import AuditOptions
 
     given, unproved = AuditOptions(options.assume_noalias, options.fast_math), {}
     for each in rules:

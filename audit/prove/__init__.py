@@ -1,1 +1,1 @@
-"""Proves rules on statements from their text, with bodies, bounds and carried values left unknown."""
+"""Proves rules with Z3, from their text."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from eqopt.audit.prove.code import Code
+from eqopt.audit.prove.logic.solve import Solver
+from eqopt.audit.prove.logic.symbols import TRUE, Expr, Symbol, both
+from eqopt.audit.prove.models.code import Code
 from eqopt.audit.prove.small_models import Recorder, plainest
-from eqopt.audit.prove.solve import Solver
-from eqopt.audit.prove.symbols import TRUE, Expr, Symbol, both
 
 
 @dataclass

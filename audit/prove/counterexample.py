@@ -15,11 +15,11 @@ from typing import NamedTuple
 import z3
 
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Code, Effect, Items, Loop, Unknown, exported, nested
-from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.logic.solve import at
+from eqopt.audit.prove.logic.symbols import Expr, Many, Mentions, Name, Symbol, Value, negate
+from eqopt.audit.prove.models.code import Code, Effect, Items, Loop, Unknown, exported, nested
+from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.small_models import base, loops_of, slopes
-from eqopt.audit.prove.solve import at
-from eqopt.audit.prove.symbols import Expr, Many, Mentions, Name, Symbol, Value, negate
 
 MOST_CELLS = 1 << 20
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import z3
 
-from eqopt.audit.prove.code import Code, Loop, nested
-from eqopt.audit.prove.code import Unknown as UnknownCode
-from eqopt.audit.prove.linearize import Unknown
-from eqopt.audit.prove.sites import Gap
-from eqopt.audit.prove.solve import Point, Solver, at
-from eqopt.audit.prove.symbols import INDEX, TRUE, Expr, Name, Value, both, either, negate, pick
+from eqopt.audit.prove.logic.linearize import Unknown
+from eqopt.audit.prove.logic.solve import Point, Solver, at
+from eqopt.audit.prove.logic.symbols import INDEX, TRUE, Expr, Name, Value, both, either, negate, pick
+from eqopt.audit.prove.models.code import Code, Loop, nested
+from eqopt.audit.prove.models.code import Unknown as UnknownCode
+from eqopt.audit.prove.schedules.sites import Gap
 
 MOST_PROBES = 16  # for a smaller size
 BYTE_RANGES = (0, 127), (-128, 0), (-128, 127), (120, 127)

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from eqopt.audit.prove import effects, loops, trusted, values  # noqa: F401
-from eqopt.audit.prove.build import Builder
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Code, Cut, nested
-from eqopt.audit.prove.code import Unknown as UnknownCode
 from eqopt.audit.prove.control import steps, unfold, whiles
 from eqopt.audit.prove.control.evaluate import ControlBuilder
 from eqopt.audit.prove.control.match import ControlMatch, is_on_control
-from eqopt.audit.prove.linearize import Unknown
-from eqopt.audit.prove.match import Match
-from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.execution import effects
+from eqopt.audit.prove.logic.linearize import Unknown
+from eqopt.audit.prove.logic.symbols import Symbol, Unmodelled, both
+from eqopt.audit.prove.logic.theory import Theory
+from eqopt.audit.prove.models import (
+    trusted,  # noqa: F401
+    values,  # noqa: F401
+)
+from eqopt.audit.prove.models.build import Builder
+from eqopt.audit.prove.models.code import Code, Cut, nested
+from eqopt.audit.prove.models.code import Unknown as UnknownCode
+from eqopt.audit.prove.models.match import Match
+from eqopt.audit.prove.schedules import loops
+from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.small_models import Recorder
-from eqopt.audit.prove.symbols import Symbol, Unmodelled, both
-from eqopt.audit.prove.theory import Theory
 from eqopt.rules.language.syntax import Kind, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 

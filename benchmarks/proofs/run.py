@@ -9,9 +9,9 @@ import sys
 import time
 from pathlib import Path
 
-from eqopt.audit.proofs import judge
-from eqopt.audit.proofs.results import AuditOptions, RuleVerdict
-from eqopt.audit.proofs.search import Search
+from eqopt.audit.judge import verdicts as judge
+from eqopt.audit.judge.search import Search
+from eqopt.audit.results import AuditOptions, RuleVerdict
 from eqopt.frontend import files
 from eqopt.judging import bench_for
 from eqopt.rules.catalogue import Catalogue

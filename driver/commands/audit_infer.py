@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from eqopt.audit.proofs.results import AuditOptions, Outcome
+from eqopt.audit.results import AuditOptions, Outcome
 from eqopt.commands.audit_rules import options_of
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source
@@ -23,7 +23,8 @@ _VERB = re.compile(r"(?<![\w.-])(?:rewrite|refine)(?![\w-]) *")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eqopt.audit.proofs import judge, report
+    from eqopt.audit.judge import report
+    from eqopt.audit.judge import verdicts as judge
     from eqopt.judging import bench_for
     from eqopt.rules.catalogue import Catalogue
 
@@ -53,9 +54,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _guards(cases: Sequence[Rule], vocabulary: Vocabulary, options: AuditOptions) -> list[str]:
-    from eqopt.audit.proofs import advice
-    from eqopt.audit.proofs.infer import infer
-    from eqopt.audit.prove import infer as loops
+    from eqopt.audit.prove.infer import commute as loops
+    from eqopt.audit.prove.values import advice
+    from eqopt.audit.prove.values.infer import infer
 
     guards: list[str] = []
     if cases[0].on_statements and loops.is_proved(cases, vocabulary):

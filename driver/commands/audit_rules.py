@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from eqopt.audit.proofs.results import (
+from eqopt.audit.results import (
     BUILT_IN_MATCHES,
     LEAST_PROGRAMS,
     USER_MATCHES,
@@ -25,7 +25,7 @@ from eqopt.frontend.errors import InputError
 from eqopt.status import Status
 
 if TYPE_CHECKING:
-    from eqopt.audit.proofs.trials import Bench
+    from eqopt.audit.judge.trials import Bench
     from eqopt.rules.language.syntax import Rule
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ def options_of(arguments: argparse.Namespace) -> AuditOptions:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eqopt.audit.proofs.judge import commutations
+    from eqopt.audit.judge.verdicts import commutations
     from eqopt.judging import bench_for
     from eqopt.rules.catalogue import Catalogue
 
@@ -127,7 +127,7 @@ def _gather(
 
 
 def _finish(arguments: argparse.Namespace, text: str, data: dict[str, Any], interrupted: bool, status: Status) -> int:
-    from eqopt.audit.proofs.report import FORMAT_VERSION
+    from eqopt.audit.judge.report import FORMAT_VERSION
 
     record = {"version": FORMAT_VERSION, "seed": arguments.seed, "interrupted": interrupted, **data}
     files.write(None, json.dumps(record, indent=2) + "\n" if arguments.json else text)
@@ -137,7 +137,8 @@ def _finish(arguments: argparse.Namespace, text: str, data: dict[str, Any], inte
 
 
 def _rules(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:
-    from eqopt.audit.proofs import judge, report
+    from eqopt.audit.judge import report
+    from eqopt.audit.judge import verdicts as judge
 
     tasks = [partial(judge.audit_rule, cases, bench) for cases in judge.by_name(rules)]
     verdicts: list[RuleVerdict]
@@ -156,7 +157,7 @@ def _rules(rules: list[Rule], bench: Bench, arguments: argparse.Namespace) -> in
 
 def _update_table(verdicts: list[RuleVerdict], may_write: bool) -> bool:
     """Whether the table of unproved rules now agrees with the verdicts."""
-    from eqopt.audit.proofs import unproved
+    from eqopt.audit.judge import unproved
     from eqopt.rules.built_in import library
 
     names = {rule.name for rule in library().rules}
@@ -171,7 +172,8 @@ def _update_table(verdicts: list[RuleVerdict], may_write: bool) -> bool:
 
 
 def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argparse.Namespace) -> int:
-    from eqopt.audit.proofs import judge, report
+    from eqopt.audit.judge import report
+    from eqopt.audit.judge import verdicts as judge
 
     tasks = judge.guard_audits(rules, others, bench)
     verdicts: list[GuardVerdict]
@@ -184,8 +186,8 @@ def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argp
 
 
 def _self_test(rules: list[Rule], names: tuple[str, ...] | None, bench: Bench, arguments: argparse.Namespace) -> int:
-    from eqopt.audit.proofs import report
-    from eqopt.audit.proofs.selftest import Tally, self_test, structural
+    from eqopt.audit.judge import report
+    from eqopt.audit.judge.selftest import Tally, self_test, structural
 
     numbers, rules = range(arguments.self_test), structural(rules)
     shares = [numbers[start : start + PROGRAMS_PER_TASK] for start in numbers[::PROGRAMS_PER_TASK]]

@@ -158,7 +158,7 @@ def _as_json(pairs: list[_Pair]) -> str:
 
 
 def _with_meanings(rule_files: list[str], *modules: Op) -> list[Op]:
-    from eqopt.audit.proofs.programs import NO_MEANING, with_meanings
+    from eqopt.audit.prove.values.programs import NO_MEANING, with_meanings
     from eqopt.rules.catalogue import Catalogue
 
     vocabulary = Catalogue(files.sources(rule_files)).vocabulary

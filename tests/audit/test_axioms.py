@@ -12,9 +12,10 @@ from random import Random
 
 import pytest
 
-from eqopt.audit.proofs.advice import holds
-from eqopt.audit.proofs.results import AuditOptions
-from eqopt.audit.prove import axioms, statements
+from eqopt.audit.prove import statements
+from eqopt.audit.prove.models import axioms
+from eqopt.audit.prove.values.advice import holds
+from eqopt.audit.results import AuditOptions
 from eqopt.audit.semantics.interpreter import Ending, Inputs, Interpreter
 from eqopt.audit.semantics.interpreter.behaviour import Storage, Window
 from eqopt.frontend.errors import Source

@@ -2,10 +2,10 @@
 
 import pytest
 
-from eqopt.audit.prove.linearize import Unknown
-from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.logic.linearize import Unknown
+from eqopt.audit.prove.logic.symbols import Unmodelled
+from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.statements import prove
-from eqopt.audit.prove.symbols import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 

@@ -5,10 +5,10 @@ from importlib.resources import files
 
 import pytest
 
-from eqopt.audit.prove import effects
-from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.execution import effects
+from eqopt.audit.prove.logic.symbols import Unmodelled
+from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.statements import claims
-from eqopt.audit.prove.symbols import Unmodelled
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eqopt.audit.prove.infer import is_proved
+from eqopt.audit.prove.infer.commute import is_proved
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 from support.optimizing import counterexamples, optimized

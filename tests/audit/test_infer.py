@@ -2,11 +2,11 @@
 
 import pytest
 
-from eqopt.audit.proofs import advice
-from eqopt.audit.proofs.infer import infer
-from eqopt.audit.proofs.learn import Feature, best_conjunction
-from eqopt.audit.proofs.prove import prove
-from eqopt.audit.proofs.results import AuditOptions
+from eqopt.audit.prove.values import advice
+from eqopt.audit.prove.values.infer import infer
+from eqopt.audit.prove.values.learn import Feature, best_conjunction
+from eqopt.audit.prove.values.prove import prove
+from eqopt.audit.results import AuditOptions
 from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eqopt.audit.prove.infer import commute_guard, is_proved, needless_strength
+from eqopt.audit.prove.infer.commute import commute_guard, is_proved, needless_strength
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.language.drafts import with_clauses

@@ -5,8 +5,8 @@ from random import Random
 import pytest
 import z3
 
-from eqopt.audit.proofs.coverage import USUAL_FLOATS
-from eqopt.audit.proofs.narrow_floats import constant, encode, sort_of
+from eqopt.audit.prove.values.coverage import USUAL_FLOATS
+from eqopt.audit.prove.values.narrow_floats import constant, encode, sort_of
 from eqopt.audit.semantics.smt.terms import Term
 from eqopt.frontend.ir.floats import FLOAT_TYPES, from_float, to_float
 from eqopt.frontend.ir.types import BF16, F16, F32, I8, I32

@@ -5,13 +5,13 @@ from itertools import product
 import pytest
 import z3
 
-from eqopt.audit.proofs import counts
-from eqopt.audit.proofs.coverage import USUAL_FLOATS
-from eqopt.audit.proofs.primitives import MODELS
-from eqopt.audit.proofs.prove import _Prover, prove
-from eqopt.audit.proofs.results import AuditOptions
-from eqopt.audit.proofs.solve import Answer
-from eqopt.audit.proofs.values import Unmodelled
+from eqopt.audit.prove.values import counts
+from eqopt.audit.prove.values.coverage import USUAL_FLOATS
+from eqopt.audit.prove.values.primitives import MODELS
+from eqopt.audit.prove.values.prove import _Prover, prove
+from eqopt.audit.prove.values.solve import Answer
+from eqopt.audit.prove.values.symbols import Unmodelled
+from eqopt.audit.results import AuditOptions
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.eval.evaluate import ON_NUMBERS

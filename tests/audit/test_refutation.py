@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 import eqopt
-from eqopt.audit.proofs import judge, unproved
-from eqopt.audit.proofs.results import FAILED_PROOF, AuditOptions, Outcome
-from eqopt.audit.proofs.search import Search
+from eqopt.audit.judge import unproved
+from eqopt.audit.judge import verdicts as judge
+from eqopt.audit.judge.search import Search
 from eqopt.audit.prove import statements
-from eqopt.audit.prove.sites import Gap
+from eqopt.audit.prove.schedules.sites import Gap
+from eqopt.audit.results import FAILED_PROOF, AuditOptions, Outcome
 from eqopt.cli import main
 from eqopt.frontend.errors import InputError, Source
 from eqopt.judging import bench_for

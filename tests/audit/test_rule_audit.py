@@ -6,13 +6,13 @@ import pytest
 
 from eqopt.audit.fuzz import generate
 from eqopt.audit.fuzz.shrink import anonymous_text
-from eqopt.audit.proofs import examples
-from eqopt.audit.proofs.judge import audit_guard
-from eqopt.audit.proofs.results import LEAST_PROGRAMS, AuditOptions, Need
-from eqopt.audit.proofs.search import Search
-from eqopt.audit.proofs.supply import SEEDS, Supply
+from eqopt.audit.judge import examples
+from eqopt.audit.judge.search import Search
+from eqopt.audit.judge.supply import SEEDS, Supply
+from eqopt.audit.judge.verdicts import audit_guard
 from eqopt.audit.prove import statements
-from eqopt.audit.prove.symbols import Unmodelled
+from eqopt.audit.prove.logic.symbols import Unmodelled
+from eqopt.audit.results import LEAST_PROGRAMS, AuditOptions, Need
 from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.frontend.text.parser import parse, split_input

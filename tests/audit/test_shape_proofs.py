@@ -3,11 +3,11 @@
 import pytest
 import z3
 
-from eqopt.audit.proofs.prove import prove
-from eqopt.audit.proofs.results import AuditOptions
-from eqopt.audit.proofs.shapes import indices, memrefs, views
-from eqopt.audit.proofs.shapes.divisions import Division, in_one_step, is_unique
-from eqopt.audit.proofs.shapes.primitives import MODELS
+from eqopt.audit.prove.values.prove import prove
+from eqopt.audit.prove.values.shapes import indices, memrefs, views
+from eqopt.audit.prove.values.shapes.divisions import Division, in_one_step, is_unique
+from eqopt.audit.prove.values.shapes.primitives import MODELS
+from eqopt.audit.results import AuditOptions
 from eqopt.cli import main
 from eqopt.frontend.errors import Source
 from eqopt.rules.catalogue import Catalogue

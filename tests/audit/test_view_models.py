@@ -5,8 +5,8 @@ from random import Random
 import pytest
 import z3
 
-from eqopt.audit.proofs.shapes import views
-from eqopt.audit.proofs.shapes.lists import Size
+from eqopt.audit.prove.values.shapes import views
+from eqopt.audit.prove.values.shapes.lists import Size
 from eqopt.audit.semantics import memrefs
 from eqopt.audit.semantics.engine import View
 from eqopt.frontend.errors import Source

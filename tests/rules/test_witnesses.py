@@ -16,7 +16,7 @@ WITNESSES = {header(part, "GUARD")[0]: part for part in PARTS}
 
 
 def test_each_guard_of_a_structural_rule_has_a_witness():
-    seeds = HERE.parents[1] / "audit" / "proofs" / "seeds"
+    seeds = HERE.parents[1] / "audit" / "judge" / "seeds"
     stored = {f"{path.stem}.{guard}" for path in seeds.glob("*.mlir") for guard in header(path.read_text(), "without")}
     rules = Catalogue().named(["loops", "hoisting", "min-max"])
     guards = {f"{rule.name}.{clause.name}" for rule in rules for clause in rule.clauses if clause.keyword == "where"}

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from eqopt.audit.proofs.judge import by_name
-from eqopt.audit.proofs.results import AuditOptions, RuleVerdict
-from eqopt.audit.proofs.search import Search, factors
-from eqopt.audit.proofs.supply import MUTANTS, Program, stored
-from eqopt.audit.proofs.trials import Request
-from eqopt.audit.proofs.unproved import is_proved, table
+from eqopt.audit.judge.search import Search, factors
+from eqopt.audit.judge.supply import MUTANTS, Program, stored
+from eqopt.audit.judge.trials import Request
+from eqopt.audit.judge.unproved import is_proved, table
+from eqopt.audit.judge.verdicts import by_name
+from eqopt.audit.results import AuditOptions, RuleVerdict
 from eqopt.audit.workers import in_order
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.text.parser import parse

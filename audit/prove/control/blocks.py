@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import z3
 
-from eqopt.audit.prove.axioms import List, model
-from eqopt.audit.prove.code import Code, Items, mentions
 from eqopt.audit.prove.control.evaluate import ControlBuilder, Shared, control_model, opaque_list
 from eqopt.audit.prove.control.lists import binding, substituted_items
-from eqopt.audit.prove.evaluate import Evaluator
-from eqopt.audit.prove.match import unknown_code
-from eqopt.audit.prove.symbols import Expr, Many, Symbol, Unmodelled, Value
-from eqopt.audit.prove.theory import BOOL, INT, Theory
+from eqopt.audit.prove.logic.symbols import Expr, Many, Symbol, Unmodelled, Value
+from eqopt.audit.prove.logic.theory import BOOL, INT, Theory
+from eqopt.audit.prove.models.axioms import List, model
+from eqopt.audit.prove.models.code import Code, Items, mentions
+from eqopt.audit.prove.models.evaluate import Evaluator
+from eqopt.audit.prove.models.match import unknown_code
 
 # Of a label's term.
 ARITY, PARAMETER_TYPE = z3.Function("parameters", INT, INT), z3.Function("type of the parameter", INT, INT, INT)

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import z3
 
-from eqopt.audit.prove.axioms import AXIOMS
-from eqopt.audit.prove.build import Builder
-from eqopt.audit.prove.code import Code, Statement
-from eqopt.audit.prove.solve import at
-from eqopt.audit.prove.symbols import Expr, Many, Opaque, Range, Symbol, Value, both, either, lifted, negate
-from eqopt.audit.prove.theory import INT, Theory
+from eqopt.audit.prove.logic.solve import at
+from eqopt.audit.prove.logic.symbols import Expr, Many, Opaque, Range, Symbol, Value, both, either, lifted, negate
+from eqopt.audit.prove.logic.theory import INT, Theory
+from eqopt.audit.prove.models.axioms import AXIOMS
+from eqopt.audit.prove.models.build import Builder
+from eqopt.audit.prove.models.code import Code, Statement
 from eqopt.rules.language.syntax import Definition, Kind, Node
 
 _Model = TypeVar("_Model", bound=Callable[..., Symbol])

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from eqopt.audit.prove.code import Effect
 from eqopt.audit.prove.control.evaluate import remainder
 from eqopt.audit.prove.control.lists import within
 from eqopt.audit.prove.control.regions import NUMBERS, numbers
-from eqopt.audit.prove.execute import Execution
-from eqopt.audit.prove.solve import at
-from eqopt.audit.prove.symbols import Expr, Unmodelled, Value, both, either, implies, negate
-from eqopt.audit.prove.theory import INT
+from eqopt.audit.prove.execution.execute import Execution
+from eqopt.audit.prove.logic.solve import at
+from eqopt.audit.prove.logic.symbols import Expr, Unmodelled, Value, both, either, implies, negate
+from eqopt.audit.prove.logic.theory import INT
+from eqopt.audit.prove.models.code import Effect
 
 
 def follow_lookups(execution: Execution) -> None:

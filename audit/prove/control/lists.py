@@ -6,13 +6,9 @@ from dataclasses import replace
 
 import z3
 
-from eqopt.audit.prove.axioms import List
-from eqopt.audit.prove.build import length
-from eqopt.audit.prove.code import Code, Define, Items, mentions
 from eqopt.audit.prove.control.evaluate import ControlBuilder, control_model, new_length, opaque_list
-from eqopt.audit.prove.items import alike, nth, refines
-from eqopt.audit.prove.solve import at
-from eqopt.audit.prove.symbols import (
+from eqopt.audit.prove.logic.solve import at
+from eqopt.audit.prove.logic.symbols import (
     Expr,
     Inapplicable,
     Many,
@@ -28,7 +24,11 @@ from eqopt.audit.prove.symbols import (
     negate,
     united,
 )
-from eqopt.audit.prove.theory import BOOL, INT, Theory
+from eqopt.audit.prove.logic.theory import BOOL, INT, Theory
+from eqopt.audit.prove.models.axioms import List
+from eqopt.audit.prove.models.build import length
+from eqopt.audit.prove.models.code import Code, Define, Items, mentions
+from eqopt.audit.prove.models.items import alike, nth, refines
 
 
 def within(position: Expr, size: Expr) -> Expr:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from eqopt.audit.prove.build import length
-from eqopt.audit.prove.code import Block, Code, Effect, Items, Statement
 from eqopt.audit.prove.control.blocks import ARITY, Jump, jump, recorded
 from eqopt.audit.prove.control.regions import NUMBERS, SWITCH, WITH_REGIONS, numbers, with_regions
-from eqopt.audit.prove.evaluate import Evaluator
-from eqopt.audit.prove.match import Match, Scope
-from eqopt.audit.prove.solve import at
-from eqopt.audit.prove.symbols import FALSE, I1, Expr, Many, Unmodelled, Value, both, equal
+from eqopt.audit.prove.logic.solve import at
+from eqopt.audit.prove.logic.symbols import FALSE, I1, Expr, Many, Unmodelled, Value, both, equal
+from eqopt.audit.prove.models.build import length
+from eqopt.audit.prove.models.code import Block, Code, Effect, Items, Statement
+from eqopt.audit.prove.models.evaluate import Evaluator
+from eqopt.audit.prove.models.match import Match, Scope
 from eqopt.rules.built_in import library
 from eqopt.rules.language.syntax import Kind, Node, Rule, walk
 

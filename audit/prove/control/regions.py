@@ -5,15 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import partial
 
-from eqopt.audit.prove.axioms import extends
-from eqopt.audit.prove.build import length
-from eqopt.audit.prove.code import Block, Code, Effect, Items, Statement, Unknown, binders
 from eqopt.audit.prove.control.evaluate import ControlBuilder, control_model, dense, new_length, opaque_list
 from eqopt.audit.prove.control.lists import within
-from eqopt.audit.prove.evaluate import Evaluator
-from eqopt.audit.prove.items import nth
-from eqopt.audit.prove.match import Scope, unknown_code
-from eqopt.audit.prove.symbols import (
+from eqopt.audit.prove.logic.symbols import (
     I1,
     INDEX,
     TRUE,
@@ -30,7 +24,13 @@ from eqopt.audit.prove.symbols import (
     negate,
     pick,
 )
-from eqopt.audit.prove.theory import BOOL, INT, Theory
+from eqopt.audit.prove.logic.theory import BOOL, INT, Theory
+from eqopt.audit.prove.models.axioms import extends
+from eqopt.audit.prove.models.build import length
+from eqopt.audit.prove.models.code import Block, Code, Effect, Items, Statement, Unknown, binders
+from eqopt.audit.prove.models.evaluate import Evaluator
+from eqopt.audit.prove.models.items import nth
+from eqopt.audit.prove.models.match import Scope, unknown_code
 
 WHILE, SCOPE, INDEX_SWITCH, SWITCH = "scf.while", "scf.execute_region", "scf.index_switch", "cf.switch"
 PARALLEL = {"scf.parallel": "scf.reduce", "affine.parallel": "affine.yield"}  # with their terminators

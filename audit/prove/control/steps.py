@@ -8,19 +8,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqopt.audit.prove import arithmetic, effects
-from eqopt.audit.prove.build import length
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Block, Code, Effect, Items, binders, exported, mentions
 from eqopt.audit.prove.control.blocks import LIVE_OUT, PARAMETER_TYPE, Jump, inputs, is_copy, recorded, shared_parts
 from eqopt.audit.prove.control.evaluate import Shared
 from eqopt.audit.prove.control.execute import selected
 from eqopt.audit.prove.control.lists import is_item, only_run, strangers
 from eqopt.audit.prove.control.match import BRANCHES
 from eqopt.audit.prove.control.regions import SWITCH
-from eqopt.audit.prove.execute import Execution, Moment
-from eqopt.audit.prove.items import nth, refines
-from eqopt.audit.prove.symbols import (
+from eqopt.audit.prove.execution import effects
+from eqopt.audit.prove.execution.execute import Execution, Moment
+from eqopt.audit.prove.logic import arithmetic
+from eqopt.audit.prove.logic.symbols import (
     I1,
     TRUE,
     Expr,
@@ -36,7 +34,10 @@ from eqopt.audit.prove.symbols import (
     negate,
     pick,
 )
-from eqopt.audit.prove.theory import BOOL
+from eqopt.audit.prove.logic.theory import BOOL
+from eqopt.audit.prove.models.build import length
+from eqopt.audit.prove.models.code import Block, Code, Effect, Items, binders, exported, mentions
+from eqopt.audit.prove.models.items import nth, refines
 
 Edge = tuple[Expr, Value]  # when it is taken, and its `goto`
 

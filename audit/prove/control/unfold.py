@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from eqopt.audit.prove import arithmetic, effects
-from eqopt.audit.prove.build import length
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import (
+from eqopt.audit.prove.control.blocks import is_copy
+from eqopt.audit.prove.control.evaluate import dense
+from eqopt.audit.prove.control.execute import selected
+from eqopt.audit.prove.control.lists import within
+from eqopt.audit.prove.control.regions import INDEX_SWITCH, PARALLEL, WHILE, Region, RegionOp, axis
+from eqopt.audit.prove.execution import effects
+from eqopt.audit.prove.execution.execute import Execution, Moment
+from eqopt.audit.prove.logic import arithmetic
+from eqopt.audit.prove.logic.solve import Solver
+from eqopt.audit.prove.logic.symbols import TRUE, Name, Unmodelled, both, either, equal, implies, lifted, negate
+from eqopt.audit.prove.models.build import length
+from eqopt.audit.prove.models.code import (
     Branch,
     Code,
     Define,
@@ -21,15 +30,7 @@ from eqopt.audit.prove.code import (
     mentions,
     nested,
 )
-from eqopt.audit.prove.control.blocks import is_copy
-from eqopt.audit.prove.control.evaluate import dense
-from eqopt.audit.prove.control.execute import selected
-from eqopt.audit.prove.control.lists import within
-from eqopt.audit.prove.control.regions import INDEX_SWITCH, PARALLEL, WHILE, Region, RegionOp, axis
-from eqopt.audit.prove.execute import Execution, Moment
-from eqopt.audit.prove.sites import Gap
-from eqopt.audit.prove.solve import Solver
-from eqopt.audit.prove.symbols import TRUE, Name, Unmodelled, both, either, equal, implies, lifted, negate
+from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.rules.language.syntax import Kind
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from eqopt.audit.prove import arithmetic
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.code import Loop, Statement, binders
 from eqopt.audit.prove.control.execute import follow_lookups
 from eqopt.audit.prove.control.regions import WHILE, RegionOp
-from eqopt.audit.prove.effects import Changes
-from eqopt.audit.prove.execute import Moment
-from eqopt.audit.prove.iterations import Iteration
-from eqopt.audit.prove.memory import MEMORY, WORLD, State
-from eqopt.audit.prove.symbols import FALSE, TRUE, Unmodelled, Value, both, implies, is_count, is_truth, negate
+from eqopt.audit.prove.execution.effects import Changes
+from eqopt.audit.prove.execution.execute import Moment
+from eqopt.audit.prove.execution.iterations import Iteration
+from eqopt.audit.prove.logic import arithmetic
+from eqopt.audit.prove.logic.symbols import FALSE, TRUE, Unmodelled, Value, both, implies, is_count, is_truth, negate
+from eqopt.audit.prove.models.code import Loop, Statement, binders
+from eqopt.audit.prove.models.memory import MEMORY, WORLD, State
 from eqopt.rules.language.syntax import Kind
 
 

@@ -1,0 +1,1 @@
+"""Proves rules on memory, branches and carried values, by symbolic execution."""

@@ -1,0 +1,1 @@
+"""Finds the guards on dependences that a loop rule lacks."""

@@ -1,0 +1,1 @@
+"""What a rule's patterns, expressions and primitives stand for when the program is unknown."""

@@ -1,0 +1,1 @@
+"""Proves rules on values type by type, and infers their guards."""

@@ -125,6 +125,8 @@ class Context:
             if shape.id in seen or not shape.has_choice or not shape.multiplies:
                 continue
             seen.add(shape.id)
+            if shape.kind == z3.Z3_OP_UNINTERPRETED:
+                continue
             if shape.kind == z3.Z3_OP_ITE and z3.is_int(shape.term) and not shape.parts[0].parts:
                 return shape.children[0]
             pending += shape.parts

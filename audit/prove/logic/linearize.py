@@ -56,7 +56,7 @@ class Linearizer:
         self._split: dict[tuple[int, int], Multiple | None] = {}
         self._numbers: dict[tuple[int, int], Multiple | None] = {}
         self.products: dict[int, Shape] = {}
-        self.definitions: dict[int, Expr] = {}  # of quotients
+        self.definitions: dict[int, Expr] = {}  # of quotients, and that products commute
         self.differences: dict[int, Shape] = {}  # between the sides of comparisons
 
     def linear(self, shape: Shape) -> Linear:
@@ -108,6 +108,7 @@ class Linearizer:
                 return Linear(rebuilt(whole.term, [part.term for part in parts]), notes)
         product = self.shape(_PRODUCT(*(each.term for each in sorted((left, right), key=lambda each: each.id))))
         self.products[product.id] = product
+        self.definitions[product.id] = product.term == _PRODUCT(*product.children[::-1])
         return Linear(product.term, frozenset([product.id]))
 
     def split(self, whole: Shape, factor: Shape) -> Multiple | None:
@@ -211,7 +212,7 @@ class Linearizer:
         found, known = [], {each.id for each in products}
         for product in products:
             for factor, other in (product.parts, product.parts[::-1]):
-                if factor.parts and factor.id not in self.products and factor.id not in self.definitions:
+                if factor.parts and factor.id not in self.definitions:
                     twin = first.setdefault((factor.term.decl().name(), _value(model, factor.term)), factor)
                     if (new := self.shape(self.times(twin, other).term)).id not in known:
                         found.append((product, new, twin.term == factor.term))

@@ -159,7 +159,10 @@ class Encoder:
         elif op.name in interfaces.FOR:
             out.append(self.loop(op))
         elif op.name in interfaces.IF:
-            out.append(self.branch(op))
+            branch = self.branch(op)
+            if op.name in interfaces.AFFINE:  # a set may divide by a symbol
+                out += [self.terms.new(Pin, value=each) for each in branch.condition.plain.kids if each.traps]
+            out.append(branch)
         else:
             out.append(self.statement(op))
 
@@ -326,7 +329,7 @@ class Encoder:
         sequence = self.sequence(block.ops[:-1])
         return sequence, self.uses(block.ops[-1].operands)
 
-    def branch(self, op: Op) -> Term:
+    def branch(self, op: Op) -> If:
         operands = self.terms_of(op.operands)
         if op.name not in interfaces.AFFINE:
             condition = operands[0]

@@ -90,6 +90,7 @@ class Execution:
         self.positions = [self.position, *dict.fromkeys(stated)]
         self.frames = Frames(theory, self.location)
         self.facts: list[Expr] = []
+        self.computed: list[Value | Many] = []  # by the match, in any of its arms and loops
         self.dead = memrefs.dead_bytes(theory)
         self.bound: set[Name] = set()
         self.runs: dict[Statement, list[Run]] = {}
@@ -146,12 +147,25 @@ class Execution:
             self.prove(f"`{name.label}` is in scope for {what}", TRUE, negate(used[name]))
 
     def compute(self, what: str, items: Items, now: Moment) -> None:
+        is_safe = self.each(lambda item: negate(item.traps), items)
         if self.checking:
             self.check_scope(what, mentions(items), now)
-            self.must(f"computing {what} cannot trap", now, self.each(lambda item: negate(item.traps), items))
+            self.must(f"computing {what} cannot trap", now, is_safe)
+            self.check_pinned(what, tuple(each for each in items if each not in self.computed))
         else:
             self.theory.axioms.add("pin")
-            self.facts.append(implies(now.pinned, self.each(lambda item: negate(item.traps), items)))
+            self.computed += items
+            self.facts.append(implies(now.pinned, is_safe))
+
+    def check_pinned(self, what: str, items: Items) -> None:
+        """A new op gets no `Pin`, so the next rule could take it out of the branch that makes it safe."""
+
+        def is_safe(run: Value | Many) -> Expr:
+            return self.each(lambda item: negate(item.traps), (run,), everywhere=True)
+
+        claim = z3.simplify(both(*map(is_safe, items)))
+        if not z3.is_true(claim) and self.failure(both(*map(is_safe, self.computed)), claim) is not None:
+            raise Unmodelled(f"the rule makes an op that may trap, for {what}")
 
     def bind(self, names: Items, values: Items, running: Expr, is_new: bool) -> None:
         def test(name: Value, value: Value) -> Expr:

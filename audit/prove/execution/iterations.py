@@ -283,6 +283,7 @@ class Iterations(Execution):
         for before, after in map(self.moments.__getitem__, register.body):
             facts.append(implies(both(spared, after.running), cell.keeps_rights(before.state.world, after.state.world)))
         end = self.moments[register.body[-1]][1].state
+        self.computed.append(value)
         stored = both(
             end.memory == cell.written(end.memory, value.term, value.poison),
             cell.holds(end.memory, value.term, value.poison),

@@ -18,7 +18,7 @@ from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.compile.plan import Compiled, Plan
 from eqopt.rules.compile.sexpr import Variable
 from eqopt.rules.eval.block_views import add_block_rows
-from eqopt.rules.eval.confusion import confusion
+from eqopt.rules.eval.confusion import confusion, stray_value
 from eqopt.rules.eval.evaluate import Mismatch
 from eqopt.rules.eval.replacements import Replacements
 from eqopt.rules.eval.templates import Builder
@@ -148,8 +148,10 @@ class Answers:
                         return
                 else:
                     builder.replaced = old
-                    builder.value(new)
+                    code = builder.value(new)
                     builder.replaced = None
+                    if flaw := "user" in rule.groups and stray_value(root, code):
+                        raise NoAnswer(flaw)
             yield Reply(held, None, [self._as_sort(node, sort, builder.seen[node]) for node, sort in plan.computed])
         except Mismatch:
             return

@@ -1,15 +1,17 @@
-"""Matches at which a rule's names do not mean what its pattern shows. They arise among the results of loop rules."""
+"""Matches at which a rule's names do not mean what its pattern shows. They arise in the stage of the loop rules."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from eqopt.egraph.runtime.snapshot import Graph
-from eqopt.egraph.terms import Do, For, Seq, Stmt, Term, nested
+from eqopt.egraph.terms import Branched, Do, For, If, In, InRange, Let, Seq, Stmt, Term, nested, statements
 from eqopt.rules.language.syntax import Kind, Node, Rule
 from eqopt.rules.primitives import Result
 from eqopt.rules.primitives.registry import flat
+
+_Place = tuple[str, Term]  # the head of a fact, and its induction variable or condition
 
 
 def confusion(rule: Rule, names: Mapping[str, Result], graph: Graph) -> str | None:
@@ -40,3 +42,48 @@ def confusion(rule: Rule, names: Mapping[str, Result], graph: Graph) -> str | No
             if any(isinstance(each, Do) and graph.find(each) not in own for each in inside(node)):
                 return f"a rule has rewritten the body of `{node.text}` in this round"
     return None
+
+
+def stray_value(root: Term, result: Term) -> str | None:
+    """Why the result must not be used, if it takes a value out of a loop or branch with whose help it is simplified.
+
+    Patterns and `==` look past the facts of a value, so a rule takes it to be the same everywhere.
+    """
+    needed = set(_unmet(result, frozenset()))
+    if needed and any(place in needed for statement in nested(root) for place, _, _ in _scopes(statement)):
+        return "a value would leave the loop or branch with whose help it is simplified"
+    return None
+
+
+def _scopes(statement: Term) -> list[tuple[_Place, Term, Iterable[Term]]]:
+    """The body of a loop or the arms of an `if`, with what they yield."""
+    if isinstance(statement, For):
+        return [(("fact.in", statement.induction), statement.body, statement.yields)]
+    if not isinstance(statement, If):
+        return []
+    return [
+        (("fact.true", statement.condition.plain), statement.then, statement.then_yields),
+        (("fact.false", statement.condition.plain), statement.otherwise, statement.else_yields),
+    ]
+
+
+def _unmet(code: Term, around: frozenset[_Place], yields: Iterable[Term] = ()) -> Iterator[_Place]:
+    """The places from which the values of this code have facts, but in which they do not stand."""
+    pending, seen = list(yields), set()
+    for statement in statements(code):
+        for place, body, yielded in _scopes(statement):
+            yield from _unmet(body, around | {place}, yielded)
+        if isinstance(statement, For):
+            pending += statement.inits
+        elif isinstance(statement, If):
+            pending.append(statement.condition)
+        elif isinstance(statement, Do | Let):
+            pending += statement.operands if isinstance(statement, Do) else statement.values
+    while pending:
+        if (value := pending.pop()) in seen:
+            continue
+        seen.add(value)
+        pending += [value.value] if isinstance(value, In) else value.kids
+        for fact in value.facts if isinstance(value, In) else ():
+            if isinstance(fact, InRange | Branched):
+                yield from {(fact.head, fact.induction if isinstance(fact, InRange) else fact.condition.plain)} - around

@@ -212,3 +212,53 @@ def test_a_loop_that_may_not_end_is_entered_just_when_it_was():
       refine { repeat C in 2 { for k in r { if C == 1 { let i = k; body... } } } }
     }"""
     assert not proves(text)
+
+
+def test_a_division_in_the_set_of_an_if_stays_in_its_branch(tmp_path):
+    text = """rule r {
+      match { if outer { if inner { body... } } }
+      refine { if arith.select(outer, inner, false) { body... } }
+    }"""
+    program = function(
+        "%a: index, %b: index",
+        """%zero = arith.constant 0 : index
+        %c = arith.cmpi sgt, %b, %zero : index
+        scf.if %c {
+          affine.if affine_set<()[s, t] : (s floordiv t - 1 >= 0)>()[%a, %b] { vector.print %a : index }
+        }""",
+    )
+    assert proves(text)
+    assert not faults(tmp_path, text, program)
+
+
+@pytest.mark.parametrize(("divisor", "is_safe"), [("v", False), ("7", True)])
+def test_a_new_division_must_be_safe_outside_its_branch_too(divisor, is_safe):
+    text = f"""rule r {{
+      match {{ store(v, m, at...) }}
+      where g: never_poison(v) and v.type == "i8"
+      refine {{
+        r = if arith.cmpi<sgt>(v, 0) {{ yield [v - v / {divisor} + v / {divisor}] }} else {{ yield [v] }}
+        store(r[0], m, at...)
+      }}
+    }}"""
+    assert proves(text) == is_safe
+
+
+def test_a_value_stays_in_the_branch_that_simplifies_it(tmp_path):
+    text = """rule r in loops {
+      match { if c { store(a, m, at...) } else { store(b, m, at...) } }
+      where g: a == b
+      refine { store(a, m, at...) }
+    }"""
+    program = function(
+        "%n: index, %m: memref<index>",
+        """affine.if affine_set<()[s] : (s - 4 >= 0)>()[%n] {
+          %a = affine.min affine_map<()[s] -> (s, 4)>()[%n]
+          memref.store %a, %m[] : memref<index>
+        } else {
+          %b = affine.min affine_map<()[s] -> (s, 4)>()[%n]
+          memref.store %b, %m[] : memref<index>
+        }""",
+    )
+    assert proves(text)
+    assert not faults(tmp_path, text, program, "user,min-max --schedule user,min-max", "user")

@@ -18,7 +18,7 @@ from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.compile.plan import Compiled, Plan
 from eqopt.rules.compile.sexpr import Variable
 from eqopt.rules.eval.block_views import add_block_rows
-from eqopt.rules.eval.confusion import confusion, stray_value
+from eqopt.rules.eval.confusion import confusion, first_read, stray_value
 from eqopt.rules.eval.evaluate import Mismatch
 from eqopt.rules.eval.replacements import Replacements
 from eqopt.rules.eval.templates import Builder
@@ -150,7 +150,9 @@ class Answers:
                     builder.replaced = old
                     code = builder.value(new)
                     builder.replaced = None
-                    if flaw := "user" in rule.groups and stray_value(root, code):
+                    if flaw := "user" in rule.groups and (
+                        stray_value(root, code) or first_read(builder.context.effects, code)
+                    ):
                         raise NoAnswer(flaw)
             yield Reply(held, None, [self._as_sort(node, sort, builder.seen[node]) for node, sort in plan.computed])
         except Mismatch:

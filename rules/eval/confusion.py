@@ -1,10 +1,11 @@
-"""Matches at which a rule's names do not mean what its pattern shows. They arise in the stage of the loop rules."""
+"""Matches at which a rule that is right alone would go wrong, because of what other rules do in the same round."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
+from eqopt.egraph.analysis.effects import Effects
 from eqopt.egraph.runtime.snapshot import Graph
 from eqopt.egraph.terms import Branched, Do, For, If, In, InRange, Let, Seq, Stmt, Term, nested, statements
 from eqopt.rules.language.syntax import Kind, Node, Rule
@@ -41,6 +42,14 @@ def confusion(rule: Rule, names: Mapping[str, Result], graph: Graph) -> str | No
             own = {graph.find(each) for each in nested(whole)}
             if any(isinstance(each, Do) and graph.find(each) not in own for each in inside(node)):
                 return f"a rule has rewritten the body of `{node.text}` in this round"
+    return None
+
+
+def first_read(effects: Effects, result: Term) -> str | None:
+    """Why the result must not be used, if it reads a buffer whose stores other rules may drop in this round."""
+    buffers = (effects.buffer(access.storage) for access in effects.of(result).accesses if not access.writes)
+    if any(buffer and not buffer.read and not buffer.escapes for buffer in buffers):
+        return "the result would read a buffer that counts as never read"
     return None
 
 

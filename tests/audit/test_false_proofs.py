@@ -262,3 +262,23 @@ def test_a_value_stays_in_the_branch_that_simplifies_it(tmp_path):
     )
     assert proves(text)
     assert not faults(tmp_path, text, program, "user,min-max --schedule user,min-max", "user")
+
+
+def test_a_buffer_whose_stores_may_go_gets_no_new_load(tmp_path):
+    text = """rule r {
+      match { a @ store(v, m, at...); store(v, n, to...) }
+      refine { a...; y = load(m, at...); store(y, n, to...) }
+    }
+    rule s {
+      match { store(_, m, _...) }
+      where g: is_dead(m)
+      refine { }
+    }"""
+    program = function(
+        "%m: memref<i8>, %v: i8",
+        """%p = memref.alloc() : memref<i8>
+        memref.store %v, %p[] : memref<i8>
+        memref.store %v, %m[] : memref<i8>""",
+    )
+    assert proves(text)
+    assert not faults(tmp_path, text, program)

@@ -14,6 +14,7 @@ from eqopt.audit.prove.logic.symbols import TRUE, Expr, Unmodelled, both, either
 from eqopt.audit.prove.logic.theory import Shape, Theory
 
 STEPS = 10_000_000  # of Z3's own, for one check, so that a busy machine proves as much
+SEEDS = 3
 MOST_INSTANCES = 5000  # of facts, in one question
 Point = tuple[tuple[Expr, Expr], ...]  # terms for the variables of names and the numbers of copies
 
@@ -90,12 +91,22 @@ class Solver:
 
     def searched(self, case: Context, question: Expr) -> Expr:
         """First without the promises of analyses that may as well have said no: their products slow the search."""
-        solver = self.linearizer.solver(both(*(each == value for each, value in self.settled)))
         binding, denials = case.binding(question)
-        if self.linearizer.search(solver, both(binding, question)) is None:
+        if self.persisted(both(binding, question)) is None:
             return None
-        model = self.linearizer.search(solver, both(binding, denials, question))
-        return self.linearizer.search(solver, both(case.known, question)) if model is None else model
+        model = self.persisted(both(binding, denials, question))
+        return self.persisted(both(case.known, question)) if model is None else model
+
+    def persisted(self, formula: Expr, seed: int = 0) -> Expr:
+        """A search depends on the models that Z3 happens to give, so one that fails is worth another seed."""
+        solver = self.linearizer.solver(both(*(each == value for each, value in self.settled)))
+        solver.set(random_seed=seed)
+        try:
+            return self.linearizer.search(solver, formula)
+        except Unknown:
+            if seed + 1 == SEEDS:
+                raise
+            return self.persisted(formula, seed + 1)
 
     def refutes(self, question: Expr, points: Iterable[Point] = ()) -> bool:
         """Whether the question is shown to have no model, without a search for one."""

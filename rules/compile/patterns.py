@@ -50,6 +50,8 @@ class Query:
     def __init__(self, rule: Rule, vocabulary: Vocabulary, fast_math: bool) -> None:
         self.vocabulary = vocabulary
         self.in_place = rule.in_place
+        self.is_users = "user" in rule.groups
+        self.exact = False  # whether a constant must be one as it stands
         self.granted = FLAGS["fast"] if fast_math else 0
         self.numbers = count()
         # Given two statements or two operands in one join, egglog 13 may pair all their forms before it looks at what
@@ -117,7 +119,11 @@ class Query:
     def match(self, node: Node, subject: Column, root: bool = False) -> None:
         if node.kind is Kind.NAMED:
             self.bind(node, subject)
+            # The name stands for the code as written, which may mention names that a refinement of an operand does not.
+            outer = self.exact
+            self.exact |= self.is_users and (subject.sort == "Stmt" or node.bare.text == "range")
             self.match(node.inner, subject, root)
+            self.exact = outer
         elif node.kind is Kind.TYPED:
             self.match(node.inner, subject, root)
             self.test("type", node, subject, node.text)
@@ -160,6 +166,7 @@ class Query:
         self.nodes[node] = constant = Column(self.names.get(node.text) or self.variable(), "Val")
         self.inexact.append(inexact := self.variable())
         self.row("HasConst", node, subject, constant, inexact)
+        self.require(*[("=", inexact, 0)] * self.exact)
         if node.kind is Kind.LITERAL:
             self.test("literal", node, subject, node.text, by=[("Literal", constant, node.text)])
         else:

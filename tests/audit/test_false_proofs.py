@@ -282,3 +282,22 @@ def test_a_buffer_whose_stores_may_go_gets_no_new_load(tmp_path):
     )
     assert proves(text)
     assert not faults(tmp_path, text, program)
+
+
+def test_a_named_statement_has_the_very_constant_that_its_pattern_shows(tmp_path):
+    text = """rule r in loops {
+      match { l @ x = load(m, at...); s @ store(0, n, to...) }
+      where g: never_writes(s, l) and unused(x, [n, to...])
+      refine { s...; l... }
+    }"""
+    program = """func.func @f(%m: memref<i8>) -> (i8, memref<i8>) {
+      %n = memref.alloc() : memref<i8>
+      %x = memref.load %m[] : memref<i8>
+      %y = arith.xori %x, %x : i8
+      memref.store %y, %n[] : memref<i8>
+      return %x, %n : i8, memref<i8>
+    }"""
+    assert proves(text)
+    text += "rule z in loops { match arith.xori(x, x) refine 0 }"
+    for seed in range(8):  # any other extractor takes the constant
+        assert not faults(tmp_path, text, program, f"user --extractor random --seed {seed}", "r")

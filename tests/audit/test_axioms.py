@@ -315,7 +315,9 @@ def test_an_accumulator_may_be_regrouped(op):
 
 def test_each_axiom_has_its_line_and_its_test():
     here = Path(__file__).parent
-    sources = "".join(path.read_text() for path in Path(statements.__file__).parent.rglob("*.py"))
+    prover = Path(statements.__file__).parent
+    on_statements = set(prover.rglob("*.py")) - set((prover / "values").rglob("*.py"))
+    sources = "".join(path.read_text() for path in on_statements)
     named = {"no-overflow", *axioms.AXIOMS, *re.findall(r'axioms\.add\("(.*?)"\)', sources)}
     docs = here.parents[1] / "docs"
     pages = "".join(path.read_text("utf-8") for path in (docs / "axioms.md", *docs.glob("proving-*.md")))

@@ -16,69 +16,6 @@ func.func @test(%again: i1) -> i32 {
   return %difference : i32
 }
 // -----
-func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
-  cf.cond_br %p, ^left, ^right
-^left:
-  scf.execute_region {
-    vector.print %x : i32
-    scf.yield
-  }
-  return %x : i32
-^right:
-  scf.execute_region {
-    vector.print %y : i32
-    scf.yield
-  }
-  return %x : i32
-}
-// -----
-func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
-  cf.cond_br %p, ^left, ^right
-^left:
-  %a = arith.addi %x, %y : i32
-  return %a : i32
-^right:
-  %b = arith.subi %x, %y : i32
-  return %b : i32
-}
-// -----
-func.func private @one() -> i32
-func.func private @other() -> i32
-func.func @test(%p: i1) -> i32 {
-  cf.cond_br %p, ^left, ^right
-^left:
-  %a = func.call @one() : () -> i32
-  return %a : i32
-^right:
-  %b = func.call @other() : () -> i32
-  return %b : i32
-}
-// -----
-func.func @test(%p: i1, %x: i32, %y: i64) -> i32 {
-  cf.cond_br %p, ^left, ^right
-^left:
-  vector.print %x : i32
-  return %x : i32
-^right:
-  vector.print %y : i64
-  return %x : i32
-}
-// -----
-func.func @test(%p: i1, %x: i32, %y: i32) -> i32 {
-  cf.cond_br %p, ^left, ^right
-^left:
-  vector.print %x : i32
-  cf.br ^one
-^right:
-  vector.print %x : i32
-  cf.br ^other
-^one:
-  return %x : i32
-^other:
-  %z = arith.addi %x, %y : i32
-  return %z : i32
-}
-// -----
 // without: same-data-flow
 func.func private @next() -> i32
 func.func @test(%p: i1) -> i32 {

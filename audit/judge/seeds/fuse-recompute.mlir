@@ -47,17 +47,17 @@ func.func @test(%out: memref<2xindex>) {
 // -----
 
 // without: every-cell-produced
-func.func @test(%out: memref<2xindex>) {
-  %t = memref.alloc() : memref<2xindex>
-  affine.for %i = 0 to 1 {
-    %c1 = arith.constant 1 : index
-    %rest = arith.subi %c1, %i : index
-    %v = arith.divui %c1, %rest : index
-    affine.store %v, %t[%i] : memref<2xindex>
+func.func @test(%out: memref<8xindex>) {
+  %t = memref.alloc() : memref<8xindex>
+  affine.for %i = 0 to 7 {
+    %c7 = arith.constant 7 : index
+    %rest = arith.subi %c7, %i : index
+    %v = arith.divui %c7, %rest : index
+    affine.store %v, %t[%i] : memref<8xindex>
   }
-  affine.for %j = 0 to 2 {
-    %v = affine.load %t[%j] : memref<2xindex>
-    affine.store %v, %out[%j] : memref<2xindex>
+  affine.for %j = 0 to 8 {
+    %v = affine.load %t[%j] : memref<8xindex>
+    affine.store %v, %out[%j] : memref<8xindex>
   }
   return
 }

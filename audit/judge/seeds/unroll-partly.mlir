@@ -13,13 +13,11 @@ func.func @f(%x: i32) -> i32 {
 // -----
 
 // without: stride-fits
-func.func @f(%x: i32) -> i32 {
-  %low = arith.constant 0 : index
-  %high = arith.constant 1 : index
+func.func @f(%low: index) -> index {
+  %high = arith.constant 0 : index
   %step = arith.constant 4611686018427387903 : index
-  %r = scf.for %i = %low to %high step %step iter_args(%a = %x) -> i32 {
-    %b = arith.addi %a, %x : i32
-    scf.yield %b : i32
+  %r = scf.for %i = %low to %high step %step iter_args(%a = %high) -> index {
+    scf.yield %high : index
   }
-  return %r : i32
+  return %r : index
 }

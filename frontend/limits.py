@@ -13,6 +13,7 @@ MOST_BRACKETS = 500  # open at once; a region in generic form takes two
 MOST_WIDTH = 8192  # bits of an integer type
 MOST_DIGITS = 2500  # enough for that width
 MOST_RANK = 200
+MOST_RESULTS = 1 << 16  # of an op whose custom syntax does not list their types
 MOST_ALIAS_GROWTH = 100  # times the length of the file, which is counted as 10,000 at least
 MOST_ALIAS_CHARACTERS = 256 << 20
 

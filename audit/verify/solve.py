@@ -19,7 +19,7 @@ from eqopt.frontend.semantics.meaning.scalars import flags_of
 OVER_THE_REALS = "floats were taken as real numbers, as reassoc allows"
 _ROUNDING = ROUNDING_OPS | {  # and the ops that are made of those
     "affine.parallel", "complex.add", "complex.mul", "complex.sub", "memref.atomic_rmw", "vector.fma",
-    "vector.reduction",
+    "vector.contract", "vector.multi_reduction", "vector.outerproduct", "vector.reduction", "vector.scan",
 }  # fmt: skip
 
 

@@ -144,6 +144,7 @@ class OpInfo:
     allocates: bool = False
     synchronizes: bool = False  # it orders all of a thread's accesses, as an acq_rel atomic does
     view_of: int | None = None  # the operand whose storage the first result shares
+    pure_on_tensors: bool = False  # with no memref among its operands it is MAY_TRAP, whatever `effect` says
     assumes: bool = False  # MLIR calls it pure, but lowers it to an assumption, which must stay under its test
 
     role: Role = Role.OTHER

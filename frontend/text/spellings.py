@@ -18,9 +18,10 @@ _RENAMED = {
     "memref_cast": "memref.cast", "global_memref": "memref.global", "get_global_memref": "memref.get_global",
     "builtin.func": "func.func", "loop.for": "scf.for", "loop.if": "scf.if", "loop.parallel": "scf.parallel",
     "loop.yield": "scf.yield", "affine.terminator": "affine.yield", "scf.foreach_thread": "scf.forall",
+    "vector.splat": "vector.broadcast",
+    "vector.extractelement": "vector.extract", "vector.insertelement": "vector.insert",
 }  # fmt: skip
 _HEIRS = ("arith", "cf", "memref", "math", "func")
-_PARTLY_KNOWN = ("vector",)
 
 
 def advice(name: str) -> str:
@@ -32,7 +33,7 @@ def advice(name: str) -> str:
         return f"'{name}' is an old spelling; today it is '{today}'"
     name = shorten(name)
     dialect, dot, _ = name.partition(".")
-    if dot and (dialect in _PARTLY_KNOWN or not any(known.startswith(f"{dialect}.") for known in OPS)):
+    if dot and not any(known.startswith(f"{dialect}.") for known in OPS):
         return (
             f"the custom syntax of '{name}' is not known; "
             "convert the file to generic form with `mlir-opt --mlir-print-op-generic`"

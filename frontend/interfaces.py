@@ -32,6 +32,7 @@ LOOP = COUNTED_LOOP | WHILE
 IF, SWITCH, SCOPE = playing(Role.IF), playing(Role.SWITCH), playing(Role.SCOPE)
 STRUCTURED = LOOP | IF | SWITCH | SCOPE
 BRANCH, YIELD, RETURN = playing(Role.BRANCH), playing(Role.YIELD), playing(Role.RETURN)
+LINALG = playing(Role.LINALG)
 
 ALLOCATION, SHAPE_QUERY, MEMREF_CAST = playing(Role.ALLOCATION), playing(Role.SHAPE_QUERY), playing(Role.MEMREF_CAST)
 VIEW = where(lambda info: info.view_of is not None)

@@ -27,9 +27,9 @@ from eqopt.frontend.syntax.properties import (
 )
 from eqopt.frontend.syntax.reader import Reader
 
-_WINDOW = "offsets*:index sizes*:index strides*:index"
-_WINDOW_PROPERTIES = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), I64_ARRAY)
-_REASSOCIATION = {"reassociation": array_of(array_of(integer(I64, "an integer")))}
+WINDOW = "offsets*:index sizes*:index strides*:index"
+WINDOW_PROPERTIES = dict.fromkeys(("static_offsets", "static_sizes", "static_strides"), I64_ARRAY)
+REASSOCIATION = {"reassociation": array_of(array_of(integer(I64, "an integer")))}
 _SETTING_STRIDES = frozenset(
     f"memref.{name}" for name in ("reinterpret_cast", "subview", "transpose", "cast", "collapse_shape", "expand_shape")
 )
@@ -56,7 +56,7 @@ class _SharedTypes(Element, word="shared-types"):
         return spell_types(types_of(view.op.operands))
 
 
-def _agree(first: Iterable[int | None], second: Iterable[int | None]) -> bool:
+def agree(first: Iterable[int | None], second: Iterable[int | None]) -> bool:
     ours, theirs = list(first), list(second)
     return len(ours) == len(theirs) and all(a is None or b is None or a == b for a, b in zip(ours, theirs, strict=True))
 
@@ -64,7 +64,7 @@ def _agree(first: Iterable[int | None], second: Iterable[int | None]) -> bool:
 def require_compatible(first: Value, second: Value) -> None:
     a, b = memref_of(first), memref_of(second)
     require(a.element == b.element, "expects memrefs of one element type")
-    require(a.shape is None or b.shape is None or _agree(a.shape, b.shape), "expects memrefs of compatible shapes")
+    require(a.shape is None or b.shape is None or agree(a.shape, b.shape), "expects memrefs of compatible shapes")
 
 
 def static_product(factors: Iterable[int | None]) -> int | None:
@@ -111,7 +111,7 @@ def may_override_strides(op: Op) -> bool:
     if op.name != "memref.reinterpret_cast":
         return op.name in ("memref.subview", "memref.transpose") or memref_of(op.operands[0]).layout is not None
     dynamic = iter(op.operands[1:])
-    _, sizes, strides = (mixed(op.properties[name], dynamic) for name in _WINDOW_PROPERTIES)
+    _, sizes, strides = (mixed(op.properties[name], dynamic) for name in WINDOW_PROPERTIES)
     return not all(map(_is_product, strides, strides[1:], sizes[1:]))
 
 
@@ -132,17 +132,17 @@ def _verify_cast(op: Op, context: Context) -> None:
     source, result = memref_of(op.operands[0]), memref_of(op.results[0])
     require(source.shape is not None or result.shape is not None, "cannot cast between unranked memrefs")
     before, after = offset_and_strides(source), offset_and_strides(result)
-    require(not before or not after or _agree(before, after), "expects memrefs of compatible layouts")
+    require(not before or not after or agree(before, after), "expects memrefs of compatible layouts")
 
 
-def _static(op: Op, name: str) -> list[int | None]:
+def static_entries(op: Op, name: str) -> list[int | None]:
     return [None if entry == DYNAMIC else entry for entry in integers(op, name)]
 
 
 def _require_window(op: Op, lengths: tuple[int, int, int]) -> None:
     _require_same_elements(op)
     start = 1
-    for name, count, length in zip(_WINDOW_PROPERTIES, integers(op, SEGMENTS)[1:], lengths, strict=True):
+    for name, count, length in zip(WINDOW_PROPERTIES, integers(op, SEGMENTS)[1:], lengths, strict=True):
         require_mixed(op, op.operands[start : start + count], name, length)
         start += count
 
@@ -150,10 +150,10 @@ def _require_window(op: Op, lengths: tuple[int, int, int]) -> None:
 def _verify_subview(op: Op, context: Context) -> None:
     rank = len(shape_of(op.operands[0]))
     _require_window(op, (rank, rank, rank))
-    sizes, shape = _static(op, "static_sizes"), shape_of(op.results[0])
+    sizes, shape = static_entries(op, "static_sizes"), shape_of(op.results[0])
     kept = [size for size in sizes if size != 1] == [size for size in shape if size != 1]
     require(kept and len(shape) <= rank, "expects a result with the shape of its sizes, less any of size 1")
-    offsets, steps = _static(op, "static_offsets"), _static(op, "static_strides")
+    offsets, steps = static_entries(op, "static_offsets"), static_entries(op, "static_strides")
     for extent, offset, size, step in zip(shape_of(op.operands[0]), offsets, sizes, steps, strict=True):
         require((offset or 0) >= 0 and (size or 0) >= 0, "expects offsets and sizes that are not negative")
         if extent is not None and offset is not None:
@@ -165,16 +165,16 @@ def _verify_subview(op: Op, context: Context) -> None:
         expected = [None if None in parts else sum(filter(None, parts))]
         expected += [static_product(pair) for size, *pair in zip(sizes, steps, source[1:], strict=True) if size != 1]
         found = [entry for size, entry in zip((0, *shape), result, strict=True) if size != 1]
-        require(_agree(expected, found), "expects a result whose layout has the offset and strides of the slice")
+        require(agree(expected, found), "expects a result whose layout has the offset and strides of the slice")
 
 
 def _verify_reinterpret(op: Op, context: Context) -> None:
     shape = shape_of(op.results[0])
     _require_window(op, (1, len(shape), len(shape)))
-    require(_agree(_static(op, "static_sizes"), shape), "expects a result with the shape of its sizes")
+    require(agree(static_entries(op, "static_sizes"), shape), "expects a result with the shape of its sizes")
     layout = offset_and_strides(memref_of(op.results[0]))
-    given = _static(op, "static_offsets") + _static(op, "static_strides")
-    require(not layout or _agree(layout, given), "expects a result whose layout has its offset and strides")
+    given = static_entries(op, "static_offsets") + static_entries(op, "static_strides")
+    require(not layout or agree(layout, given), "expects a result whose layout has its offset and strides")
 
 
 def _verify_regrouping(op: Op, context: Context) -> None:
@@ -183,7 +183,7 @@ def _verify_regrouping(op: Op, context: Context) -> None:
     if op.name == "memref.expand_shape":
         few, many = many, few
         require_mixed(op, op.operands[1:], "static_output_shape", len(many))
-        require(_agree(_static(op, "static_output_shape"), many), "expects a result of its output_shape")
+        require(agree(static_entries(op, "static_output_shape"), many), "expects a result of its output_shape")
     groups = [narrow(group, ArrayAttr).items for group in get(op, "reassociation", ArrayAttr).items]
     axes = [narrow(axis, IntegerAttr).value for group in groups for axis in group]
     require(len(groups) == len(few) and all(groups), "expects one group for each collapsed dimension")
@@ -193,7 +193,7 @@ def _verify_regrouping(op: Op, context: Context) -> None:
     )
     sizes = iter(many)
     products = [static_product([next(sizes) for _ in group]) for group in groups]
-    require(_agree(products, few), "expects each collapsed size to be the product of its group")
+    require(agree(products, few), "expects each collapsed size to be the product of its group")
 
 
 def _verify_transpose(op: Op, context: Context) -> None:
@@ -246,26 +246,26 @@ RECORDS = [
     ),
     _view(
         "subview",
-        f"source:MemRef {_WINDOW}",
+        f"source:MemRef {WINDOW}",
         "$source ~mixed($offsets,$static_offsets) mixed($sizes,$static_sizes) "
         f"mixed($strides,$static_strides) {_TYPES}",
         _verify_subview,
-        _WINDOW_PROPERTIES,
+        WINDOW_PROPERTIES,
     ),
     _view(
         "reinterpret_cast",
-        f"source:AnyMemRef {_WINDOW}",
+        f"source:AnyMemRef {WINDOW}",
         "$source to offset ~: mixed($offsets,$static_offsets) , sizes ~: mixed($sizes,$static_sizes) , "
         f"strides ~: mixed($strides,$static_strides) {_TYPES}",
         _verify_reinterpret,
-        _WINDOW_PROPERTIES,
+        WINDOW_PROPERTIES,
     ),
     _view(
         "collapse_shape",
         "source:MemRef",
         "$source $reassociation attr-dict : type($source) into type($result)",
         _verify_regrouping,
-        _REASSOCIATION,
+        REASSOCIATION,
     ),
     _view(
         "expand_shape",
@@ -273,7 +273,7 @@ RECORDS = [
         "$source $reassociation output_shape mixed($sizes,$static_output_shape) "
         "attr-dict : type($source) into type($result)",
         _verify_regrouping,
-        {**_REASSOCIATION, "static_output_shape": I64_ARRAY},
+        {**REASSOCIATION, "static_output_shape": I64_ARRAY},
     ),
     _view(
         "transpose",

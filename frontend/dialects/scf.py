@@ -140,6 +140,14 @@ def _verify_forall(op: Op, context: Context) -> None:
     body(op.regions[0], [INDEX] * rank + outputs, "scf.forall.in_parallel")
 
 
+def _verify_in_parallel(op: Op, context: Context) -> None:
+    forall = context.parent
+    outputs = forall.regions[0].blocks[0].arguments[len(integers(forall, "staticUpperBound")) :]
+    for inner in body(op.regions[0], ()).ops:
+        require(inner.name == "tensor.parallel_insert_slice", "may hold only tensor.parallel_insert_slice")
+        require(all(dest in outputs for dest in inner.operands[1:2]), "may insert only into its shared outputs")
+
+
 def _verify_entry(op: Op, context: Context) -> None:
     body(op.regions[0], ())
 
@@ -251,7 +259,7 @@ RECORDS = [
         "scf.forall.in_parallel",
         format="$body attr-dict",
         regions="body",
-        verify=_verify_entry,
+        verify=_verify_in_parallel,
         terminator=True,
         parents=("scf.forall",),
         single_block=True,

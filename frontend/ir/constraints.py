@@ -37,6 +37,8 @@ CLASSES: dict[str, tuple[str, Callable[[t.Type], bool]]] = {
     "Complex": ("a complex of floats", _is_complex),
     "Vector": ("a vector", lambda type_: isinstance(type_, t.VectorType)),
     "Tensor": ("a tensor", lambda type_: isinstance(type_, t.TensorType)),
+    "RankedTensor": ("a ranked tensor", lambda type_: isinstance(type_, t.TensorType) and type_.shape is not None),
+    "Shaped": ("a tensor or memref", lambda type_: isinstance(type_, t.TensorType | t.MemRefType)),
     "MemRef": ("a ranked memref", _is_ranked),
     "AnyMemRef": ("a memref", lambda type_: isinstance(type_, t.MemRefType)),
     "Function": ("a function", lambda type_: isinstance(type_, t.FunctionType)),
@@ -46,7 +48,7 @@ FIXED: dict[str, t.Type] = {"index": t.INDEX, "i1": t.I1}
 
 
 def _element(type_: t.Type) -> t.Type:
-    if not isinstance(type_, t.MemRefType | t.ComplexType):
+    if not isinstance(type_, t.MemRefType | t.TensorType | t.ComplexType):
         raise Invalid(f"cannot take an element of {shorten(type_)}")
     return type_.element
 

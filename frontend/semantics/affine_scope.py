@@ -75,5 +75,7 @@ def _is_pure(op: Op) -> bool:
         return constant(op.operands[1]) not in (None, *_DIVISIONS[op.name])
     if op.name == "affine.for":
         return op.properties["step"] == IntegerAttr(1, INDEX)
+    if op.name.startswith(("tensor.", "linalg.", "bufferization.to_buffer")):
+        return not any(isinstance(value.type, MemRefType) for value in op.operands)
     info = OPS.get(op.name)
     return info is None or info.effect is Effect.PURE or op.name in (*_DEEMED_PURE, *_INDEX_ARITHMETIC, "affine.if")

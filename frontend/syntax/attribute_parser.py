@@ -129,6 +129,7 @@ def _shape(shape: Token | None) -> t.Shape | None:
 
 
 _FLAGS = re.compile(r"#arith(?:\.(overflow|fastmath)<(.*)|<\s*(overflow|fastmath)\s*<(.*)>\s*)>", re.DOTALL)
+_LINALG_CASE = re.compile(r'#linalg(?:\.|<\s*)(\w+)\s*<\s*"?(\w+)"?\s*>(?:\s*>)?')  # of an enumeration
 
 
 def _flags(kind: str, body: str) -> a.FlagsAttr:
@@ -262,6 +263,8 @@ class _Builder(Transformer[Token, object]):
             return _flags(flags[1] or flags[3], flags[2] or flags[4] or "")
         if name == "#index" and body:  # its predicates are compared as text
             text = f"{name}<{' '.join(body[1:-1].split())}>"
+        if case := _LINALG_CASE.fullmatch(text):
+            text = f"#linalg.{case[1]}<{case[2]}>"
         return a.OpaqueAttr(text if type_ is None else f"{text} : {type_}", type_)
 
     def distinct(self, number: Token, body: str) -> a.Attribute:

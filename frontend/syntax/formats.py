@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import ClassVar, Protocol
 
-from eqopt.frontend.errors import Invalid
+from eqopt.frontend.errors import Invalid, shorten
 from eqopt.frontend.ir.attributes import Attribute, spell_dictionary
 from eqopt.frontend.ir.ops import Block, Op, Region, Value
 from eqopt.frontend.ir.types import Type
@@ -49,6 +49,11 @@ class Draft:
         self.regions: dict[str, list[Region]] = {}
         self.successors: list[Block] = []
         self.arguments: list[Argument] = []  # declared for the entry block of the next region
+
+    def add_attributes(self, entries: dict[str, Attribute]) -> None:
+        for name in entries.keys() & self.attributes.keys():
+            raise Invalid(f"has two values for {shorten(name)}")
+        self.attributes |= entries
 
 
 class View:
@@ -206,7 +211,8 @@ class _Dictionary(Element):
                 return
             if reader.peek() != "{":
                 raise reader.expected("'{'")
-        draft.attributes = reader.dictionary()
+        if reader.peek() == "{":
+            draft.add_attributes(reader.dictionary())
 
     def write(self, view: View) -> str:
         op = view.op

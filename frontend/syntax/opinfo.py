@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from eqopt.frontend.errors import Invalid
+from eqopt.frontend.errors import Invalid, require
 from eqopt.frontend.ir.constraints import CLASSES, DERIVED, FIXED
 from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.types import Type
@@ -54,6 +54,7 @@ class Role(Enum):
     INDEXING = auto()  # between one index and several
     CONSTANT = auto()  # its `value` is the result
     ELEMENTWISE = auto()  # on numbers, lane by lane; rules infer its types from its slots
+    LINALG = auto()  # a structured op, as semantics/structured.py describes it
 
 
 class Price(NamedTuple):
@@ -136,6 +137,8 @@ class OpInfo:
     regions: str = ""
     successors: int | None = 0  # None for any number
     verify: Callable[[Op, Context], None] | None = None  # raises Invalid; runs once the signature holds
+    settle: Callable[[Op], None] | None = None  # tidies the attributes of an op that was just read
+    equal_runs: bool = False  # its operand slots are equally long, so it has no operandSegmentSizes
 
     effect: Effect = Effect.PURE  # MEMORY goes without saying beside the next four, and NESTED beside regions
     reads: tuple[int, ...] = ()  # positions of memref operands
@@ -191,7 +194,7 @@ class OpInfo:
 
     @cached_property
     def segmented(self) -> bool:
-        return sum(bool(slot.arity) for slot in self.operand_slots) > 1
+        return sum(bool(slot.arity) for slot in self.operand_slots) > 1 and not self.equal_runs
 
     @cached_property
     def kinds(self) -> Mapping[str, Kind]:
@@ -201,6 +204,10 @@ class OpInfo:
     def groups(self, op: Op) -> dict[str, list[Value]]:
         """The op's operands and results by the names of their slots."""
         sizes = (integers(op, SEGMENTS) or (0,)) if self.segmented else ()
+        if self.equal_runs:
+            size, rest = divmod(len(op.operands), len(self.operand_slots))
+            require(not rest, f"expects as many {' as '.join(slot.name for slot in self.operand_slots)}")
+            sizes = (size,) * len(self.operand_slots)
         groups = divide(op.operands, self.operand_slots, "operand", sizes)
         groups.update(divide(op.results, self.result_slots, "result"))
         return groups

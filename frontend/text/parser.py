@@ -12,7 +12,7 @@ from eqopt.frontend.ir.ops import Block, Op, Region
 from eqopt.frontend.limits import room_to_nest
 from eqopt.frontend.semantics import verifier
 from eqopt.frontend.syntax.formats import claim_types, read_custom
-from eqopt.frontend.syntax.opinfo import OpInfo
+from eqopt.frontend.syntax.opinfo import OpInfo, Role
 from eqopt.frontend.syntax.properties import SEGMENTS
 from eqopt.frontend.syntax.reader import Reader
 from eqopt.frontend.syntax.words import END
@@ -140,6 +140,10 @@ def _custom(reader: Reader) -> Op:
         for region in op.regions:
             if region.blocks:
                 _terminate(region.blocks[-1], OPS[info.implicit_terminator], reader.position(start))
+    if info.role is Role.LINALG:  # its syntax may name the op of its body, with the properties in a dictionary
+        for inner in op.regions[0].blocks[0].ops:
+            if inner.attributes and inner.name in OPS:
+                _settle_properties(inner, OPS[inner.name])
     return op
 
 
@@ -162,3 +166,5 @@ def _settle_properties(op: Op, info: OpInfo) -> None:
                 raise Invalid(f"has two values for {name}")
         if kind.default is not None and op.properties.get(name) == kind.default:
             del op.properties[name]
+    if info.settle:
+        info.settle(op)

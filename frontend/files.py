@@ -8,27 +8,41 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.limits import MOST_CHARACTERS
 
 
-def read(path: str | Path) -> Source:
-    """The text of a file, or of standard input for `-`."""
-    piped = str(path) == "-"
-    name = "<stdin>" if piped else str(path)
+def name_of(path: str | Path) -> str:
+    return "<stdin>" if str(path) == "-" else str(path)
+
+
+def read(path: str | Path, advice: str = "") -> Source:
+    """The text of a file, or of standard input for `-`. The advice is for a file that is no text."""
+    try:
+        return Source(name_of(path), _contents(path, "r", "utf-8-sig"))
+    except UnicodeDecodeError as error:
+        remedy = "save it as UTF-8" + f", or {advice}" * bool(advice)
+        raise InputError(f"{name_of(path)} is not UTF-8 text ({error.reason}); {remedy}") from None
+
+
+def read_bytes(path: str | Path) -> bytes:
+    return bytes(_contents(path, "rb", None))
+
+
+def _contents(path: str | Path, mode: str, encoding: str | None) -> Any:
+    piped, name = str(path) == "-", name_of(path)
     if piped and sys.stdin is None:
         raise InputError(f"cannot read {name}: it is closed")
     try:
-        with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
-            text = file.read(MOST_CHARACTERS + 1)
+        with open(sys.stdin.fileno() if piped else path, mode, encoding=encoding, closefd=not piped) as file:
+            contents = file.read(MOST_CHARACTERS + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not UTF-8 text ({error.reason}); save it as UTF-8") from None
-    if len(text) > MOST_CHARACTERS:
+    if len(contents) > MOST_CHARACTERS:
         raise InputError(f"{name} is larger than the limit of {MOST_CHARACTERS >> 20} MiB")
-    return Source(name, text)
+    return contents
 
 
 def sources(given: Iterable[str | Path | Source]) -> list[Source]:

@@ -45,6 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
     is_plain = arguments.tool is None and not (arguments.guards or arguments.self_test or arguments.infer)
     if not is_plain and (arguments.unproved or arguments.require_proof):
         raise InputError("--require-proof and --unproved do not go with --guards, --self, --infer or --pass")
+    if arguments.via and (arguments.tool is None or not arguments.files):
+        raise InputError("--via goes with --pass and files of MLIR")
     if arguments.tool is not None:
         return audit_pass.run(arguments)
     if arguments.infer:

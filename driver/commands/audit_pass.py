@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eqopt.commands.numbers import positive, seconds
-from eqopt.commands.parts import add_split_flag
+from eqopt.commands.parts import add_split_flag, add_via_flag
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError
-from eqopt.frontend.text.parser import split_input
 from eqopt.status import Status
+from eqopt.via import Via, patterns, read_parts
 
 if TYPE_CHECKING:
     from eqopt.audit.hunt.examine import Case, Examiner
@@ -35,6 +35,7 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--programs", type=positive, metavar="N", help="try at most N programs")
     add("--stop-after", type=positive, metavar="N", help="stop once N kinds of miscompile are found")
     add("--families", metavar="A,B", help="generate only these families of programs")
+    add_via_flag(group)
     add_split_flag(group)
     add("--solver", action="store_true", help="ask Z3 as well as testing, which is slower and finds rare inputs")
     add(
@@ -78,10 +79,12 @@ def run(arguments: argparse.Namespace) -> int:
         solver=arguments.solver,
     )
     examiner = Examiner(command, options)
-    cases, total = _cases(arguments)
+    refused: list[str] = []
+    cases, total = _cases(arguments, refused)
     if not arguments.files:  # a user's own files may need a tool that accepts nothing else
         examiner.check_tool()
     report = _hunt(examiner, cases, total, arguments)
+    report.unreadable += refused
     for error in report.unreadable:
         print(error, file=sys.stderr)
     if arguments.json:
@@ -92,8 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
     return _status(report)
 
 
-def _cases(arguments: argparse.Namespace) -> tuple[Iterable[Case], int | None]:
-    """The programs to try, and their number if they have one."""
+def _cases(arguments: argparse.Namespace, refused: list[str]) -> tuple[Iterable[Case], int | None]:
+    """The programs to try, and their number if they have one. `refused` gets the errors of the `--via` tool."""
     from eqopt.audit.hunt.examine import Case
     from eqopt.audit.hunt.search import generated
 
@@ -104,19 +107,28 @@ def _cases(arguments: argparse.Namespace) -> tuple[Iterable[Case], int | None]:
         return generated(families, arguments.seed), arguments.programs
     if arguments.families:
         raise InputError("--families chooses among generated programs, so it cannot go with files")
-    paths = list(dict.fromkeys(path for name in arguments.files for path in _paths(Path(name))))[: arguments.programs]
+    found = (path for name in arguments.files for path in _paths(Path(name), arguments.via))
     cases = []
-    for source in map(files.read, paths):
-        parts = split_input(source) if arguments.split_input_file else [source]
+    for path in list(dict.fromkeys(found))[: arguments.programs]:
+        try:
+            source, parts = read_parts(path, arguments.via, arguments.split_input_file)
+        except InputError as error:
+            if not arguments.via:
+                raise
+            refused.append(str(error))
+            continue
         for number, part in enumerate(parts, 1):
+            if isinstance(part, InputError):
+                refused.append(str(part))
+                continue
             name = f"{source.name}, part {number}" if len(parts) > 1 else source.name
             cases.append(Case(name, name, part.text, source.name))
     cases = cases[: arguments.programs]
     return cases, len(cases)
 
 
-def _paths(path: Path) -> list[Path]:
-    found = sorted(path.rglob("*.mlir")) if path.is_dir() else [path]
+def _paths(path: Path, via: Via | None) -> list[Path]:
+    found = sorted(each for pattern in patterns(via) for each in path.glob(pattern)) if path.is_dir() else [path]
     if not found:
         raise InputError(f"there is no .mlir file in {path}")
     return found

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eqopt.commands.numbers import positive
+from eqopt.commands.parts import add_via_flag
 from eqopt.frontend import files
 from eqopt.status import Status
 
@@ -24,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("inputs", nargs="*", metavar="INPUT", help="files, folders or globs, in place of the plan's")
     flag("-o", "--output", metavar="DIR", help="the folder for results (default: PLAN-results)")
     flag("-j", "--jobs", type=positive, default=1, metavar="N", help="trials at a time (default: 1)")
+    add_via_flag(parser)
     flag("--fresh", action="store_true", help="forget the results that DIR holds, and run everything")
 
 
@@ -34,11 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     from eqopt.experiment.plan import read_plan
     from eqopt.experiment.trial import Ending, Trial, run_trials
 
-    plan = read_plan(arguments.plan, arguments.inputs)
+    plan = read_plan(arguments.plan, arguments.inputs, arguments.via)
     folder = Path(arguments.output or f"{Path(arguments.plan).stem}-results")
     journal = Journal(folder / "journal.jsonl", plan.timeout, arguments.fresh)
     trials = [
-        Trial(name, setting, path, options, plan.measure)
+        Trial(name, setting, path, options, plan.measure, plan.via)
         for name, path in plan.inputs.items()
         for setting, options in plan.settings.items()
     ]

@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from eqopt.commands.optimizer_flags import add_flags, options_from
-from eqopt.commands.parts import add_split_flag, parse_parts, write_result
+from eqopt.commands.parts import add_split_flag, add_via_flag, read_modules, write_result
 from eqopt.frontend import files
 from eqopt.status import Status
 
@@ -20,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("--html", metavar="OUT", help="also write a page with both programs, the costs and the e-graph")
     flag("-o", "--output", metavar="OUT", help="where to write the remarks; standard output by default")
     flag("--verify", action="store_true", help="check the result against the input first")
+    add_via_flag(parser)
     add_split_flag(parser)
     flag("--print-generic", action="store_true", help="show the result in generic form on the page")
 
@@ -32,8 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     optimizer = Optimizer(options_from(arguments))
     files.keep_apart([arguments.html, arguments.output], [arguments.file, *optimizer.options.rule_files])
-    source = files.read(arguments.file)
-    parts = list(parse_parts(source, arguments.split_input_file))
+    source, parsed = read_modules(arguments)
+    parts = list(parsed)
     modules = [module for module in parts if module is not None]
     names = [name.strip() for text in arguments.rule for name in text.split(",")]
     report = explain(

@@ -8,14 +8,17 @@ from pathlib import Path
 
 from eqopt.commands.numbers import positive
 from eqopt.commands.optimizer_flags import add_flags, options_from
+from eqopt.commands.parts import add_via_flag
 from eqopt.frontend import files
 from eqopt.status import Status
+from eqopt.via import read_mlir
 
 SUFFIXES = {".egg": "egglog", ".json": "json", ".dot": "dot", ".gv": "dot"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_flags(parser)
+    add_via_flag(parser)
     flag = parser.add_argument
     flag("--format", choices=["egglog", "json", "dot"], help="by default what the suffix of OUT says, or else egglog")
     flag("-o", "--output", metavar="OUT", help="where to write; standard output by default")
@@ -34,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     optimizer = Optimizer(options_from(arguments))
     files.keep_apart([arguments.output], [arguments.file, *optimizer.options.rule_files])
-    module = parse(files.read(arguments.file))
+    module = parse(read_mlir(arguments.file, arguments.via))
     format_ = arguments.format or SUFFIXES.get(Path(arguments.output or "").suffix, "egglog")
     with prompt_interrupts(), deep_terms():
         if arguments.list:

@@ -8,7 +8,7 @@ import time
 from typing import TYPE_CHECKING
 
 from eqopt.commands.optimizer_flags import add_flags, options_from
-from eqopt.commands.parts import add_split_flag, parse_parts, write_parts
+from eqopt.commands.parts import add_split_flag, add_via_flag, read_modules, write_parts
 from eqopt.frontend import files
 from eqopt.frontend.ir.ops import Op
 from eqopt.status import Status
@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_flags(parser)
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
     parser.add_argument("--verify", action="store_true", help="check the result against the input before printing it")
+    add_via_flag(parser)
     add_split_flag(parser)
     parser.add_argument("--print-generic", action="store_true", help="print every op in generic form")
     parser.add_argument("--stats", metavar="FILE", help="write the figures of each round and iteration as JSON")
@@ -35,10 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
     optimizer = Optimizer(options_from(arguments))
     files.keep_apart([arguments.stats, arguments.output or "-"], optimizer.options.rule_files)
     files.keep_apart([arguments.stats], [arguments.file])  # the result may replace its input
-    source = files.read(arguments.file)
+    source, modules = read_modules(arguments)
     texts: list[str | None] = []
     stats, seconds = Stats(), 0.0
-    for module in parse_parts(source, arguments.split_input_file):
+    for module in modules:
         if module is None:
             texts.append(None)
             continue

@@ -1,4 +1,4 @@
-"""`--split-input-file`: the parts of a file are treated apart, and a bad one does not stop the others."""
+"""`--via` and `--split-input-file`. The parts of a file are treated apart, and a bad one does not stop the others."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.text.parser import SPLIT_MARKER, parse, split_input
+from eqopt.frontend.text.parser import SPLIT_MARKER, parse
 from eqopt.status import Status
+from eqopt.via import Via, read_parts
 
 
 def add_split_flag(parser: argparse._ActionsContainer) -> None:
@@ -19,13 +20,22 @@ def add_split_flag(parser: argparse._ActionsContainer) -> None:
     )
 
 
-def parse_parts(source: Source, split: bool) -> Iterator[Op | None]:
+def add_via_flag(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--via", type=Via.parse, metavar="COMMAND", help="read bytecode or any dialect through this mlir-opt-like tool"
+    )
+
+
+def read_modules(arguments: argparse.Namespace) -> tuple[Source, Iterator[Op | None]]:
     """None stands for a part whose error has been printed. The error of a file that is not split is raised."""
-    return map(parse_part, split_input(source)) if split else iter([parse(source)])
+    source, parts = read_parts(arguments.file, arguments.via, arguments.split_input_file)
+    return source, map(parse_part, parts) if arguments.split_input_file else iter([parse(source)])
 
 
-def parse_part(part: Source) -> Op | None:
+def parse_part(part: Source | InputError) -> Op | None:
     try:
+        if isinstance(part, InputError):
+            raise part
         return parse(part)
     except InputError as error:
         print(error, file=sys.stderr)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +13,14 @@ from eqopt.audit.semantics.scope import Scope, has_body
 from eqopt.audit.verify import Counterexample, Outcome, Verdict, VerifyOptions, runnable, verify
 from eqopt.audit.verify.wording import counted
 from eqopt.commands.numbers import positive, seconds
-from eqopt.commands.parts import add_split_flag, parse_part
+from eqopt.commands.parts import add_split_flag, add_via_flag, parse_part
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.text.parser import parse, split_input
+from eqopt.frontend.text.parser import parse
 from eqopt.frontend.text.printer import print_module
 from eqopt.status import Status
+from eqopt.via import read_parts
 
 JSON_FORMAT = 1
 NO_FUNCTION = "undecided: BEFORE has no function with a body"
@@ -35,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--rule-file", action="append", default=[], dest="rule_files", metavar="F", help="its declared ops have meaning"
     )
+    add_via_flag(parser)
     add_split_flag(parser)
     add("--json", action="store_true", help="print the verdicts as JSON")
     add("--save", type=Path, metavar="X.mlir", help="on a difference, write X.mlir and X.after.mlir, each with a @main")
@@ -63,7 +66,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.before == arguments.after == "-":
         raise InputError("only one of BEFORE and AFTER can come from standard input")
     targets = _targets(arguments)
-    before, after = files.read(arguments.before), files.read(arguments.after)
+    (before, olds), (after, news) = (
+        read_parts(path, arguments.via, arguments.split_input_file) for path in (arguments.before, arguments.after)
+    )
+    if len(olds) != len(news):
+        raise InputError(f"{before.name} has {counted(len(olds), 'part')}, but {after.name} has {len(news)}")
     options = VerifyOptions(
         function=arguments.function and arguments.function.removeprefix("@"),
         assume_noalias=arguments.assume_noalias,
@@ -77,7 +84,9 @@ def run(arguments: argparse.Namespace) -> int:
         unroll=arguments.unroll,
     )
     if arguments.split_input_file:
-        pairs = _compare_parts(before, after, options, arguments.rule_files)
+        pairs = _compare_parts(zip(olds, news, strict=True), options, arguments.rule_files)
+        if options.function is not None and not pairs:
+            raise InputError(f"no part of {before.name} has a function @{options.function} with a body")
     else:
         pairs = [_compare(parse(before), parse(after), options, arguments.rule_files)]
     compared = [pair for pair in pairs if pair is not None]
@@ -110,13 +119,12 @@ def _compare(before: Op, after: Op, options: VerifyOptions, rule_files: list[str
     return _Pair([before, after], verify(before, after, options), part)
 
 
-def _compare_parts(before: Source, after: Source, options: VerifyOptions, rule_files: list[str]) -> list[_Pair | None]:
+def _compare_parts(
+    sources: Iterable[Iterable[Source | InputError]], options: VerifyOptions, rule_files: list[str]
+) -> list[_Pair | None]:
     """Each part against the one in its place. None stands for a pair whose error has been printed."""
-    olds, news = split_input(before), split_input(after)
-    if len(olds) != len(news):
-        raise InputError(f"{before.name} has {counted(len(olds), 'part')}, but {after.name} has {len(news)}")
     pairs: list[_Pair | None] = []
-    for number, parts in enumerate(zip(olds, news, strict=True), 1):
+    for number, parts in enumerate(sources, 1):
         old, new = map(parse_part, parts)
         if old is None or new is None:
             pairs.append(None)
@@ -129,8 +137,6 @@ def _compare_parts(before: Source, after: Source, options: VerifyOptions, rule_f
                 continue
             if pair.verdicts or print_module(old) != print_module(new):  # a file's heading is often a part of its own
                 pairs.append(pair)
-    if options.function is not None and not pairs:
-        raise InputError(f"no part of {before.name} has a function @{options.function} with a body")
     return pairs
 
 

@@ -60,7 +60,8 @@ class Journal:
     def _key(self, trial: Trial) -> str:
         costs = [cost for cost in (trial.options.cost, trial.measure) if cost not in BUILT_IN_COSTS]
         contents = [self._digest(str(file)) for file in (trial.path, *trial.options.rule_files, *costs)]
-        parts = (_release(), trial.input, trial.setting, trial.options, trial.measure, contents)
+        parts: tuple[object, ...] = (_release(), trial.input, trial.setting, trial.options, trial.measure, contents)
+        parts += (trial.via.words,) if trial.via else ()
         # An option that is newer than the format leaves the key as it was, unless it is set.
         return hashlib.sha256(repr(parts).replace(", proved_only=False)", ")").encode()).hexdigest()
 

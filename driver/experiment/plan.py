@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -16,6 +17,7 @@ from eqopt.frontend.errors import InputError, Position, Source, shorten
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer
 from eqopt.rules.language.vocabulary import suggestion
+from eqopt.via import Via, patterns
 
 FORMAT_VERSION = 1
 BUILT_IN_COSTS = ("speed", "size")
@@ -34,7 +36,7 @@ _TABLE: Kind = "a table", lambda value: isinstance(value, dict)
 
 _TOP = {
     "version": _WHOLE, "inputs": _TEXTS, "sample": _COUNT, "seed": _WHOLE, "timeout": _SECONDS, "measure": _TEXT,
-    "defaults": _TABLE, "settings": _TABLE,
+    "via": _TEXT, "defaults": _TABLE, "settings": _TABLE,
 }  # fmt: skip
 
 # A setting's keys are the flags of `eqopt opt`.
@@ -57,10 +59,11 @@ class Plan:
     settings: dict[str, Options]  # the first is the baseline
     measure: str  # the cost model that judges every result
     timeout: float
+    via: Via | None = None
 
 
-def read_plan(path: str, inputs: Sequence[str] = ()) -> Plan:
-    """Paths in the file start at its folder. `inputs`, if any, take the place of the file's."""
+def read_plan(path: str, inputs: Sequence[str] = (), via: Via | None = None) -> Plan:
+    """Paths in the file start at its folder. `inputs` and `via`, if given, take the place of the file's."""
     source, folder = files.read(path), Path(path).parent
     top = _checked(source, _load(source), _TOP)
     if top.get("version", FORMAT_VERSION) != FORMAT_VERSION:
@@ -73,11 +76,12 @@ def read_plan(path: str, inputs: Sequence[str] = ()) -> Plan:
         given = defaults | _checked(source, table, _SETTING, name)
         settings[name] = _options(given, folder, f"in setting `{name}`", _place(source, name))
     measure = str(_options({"cost": top.get("measure", "speed")}, folder, "in measure", _place(source, "measure")).cost)
-    found = _find(inputs, Path()) if inputs else _find(top.get("inputs", ()), folder)
+    via = via or (_via(top["via"], folder, _place(source, "via")) if "via" in top else None)
+    found = _find(inputs, Path(), via) if inputs else _find(top.get("inputs", ()), folder, via)
     if not found:
         raise InputError(f"{source.name} lists no `inputs`; add them, or name them on the command line")
     names = sorted(Random(top.get("seed", 0)).sample(sorted(found), min(top.get("sample", len(found)), len(found))))
-    return Plan({name: found[name] for name in names}, settings, measure, top.get("timeout", 300))
+    return Plan({name: found[name] for name in names}, settings, measure, top.get("timeout", 300), via)
 
 
 def _load(source: Source) -> dict[str, Any]:
@@ -121,18 +125,26 @@ def _options(given: dict[str, Any], folder: Path, where: str, position: Position
         raise error if error.position else InputError(f"{where}: {error.message}", position) from None
 
 
+def _via(command: str, folder: Path, position: Position) -> Via:
+    try:
+        return Via.parse(re.sub(r"^(?=\.\.?/)", lambda _: shlex.quote(f"{folder}/"), command))
+    except InputError as error:
+        raise InputError(error.message, position) from None
+
+
 def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
-def _find(patterns: Iterable[str], folder: Path) -> dict[str, Path]:
-    """Each is a file, a folder to search for .mlir files, or a glob."""
+def _find(given: Iterable[str], folder: Path, via: Via | None) -> dict[str, Path]:
+    """Each is a file, a folder to search for MLIR files, or a glob."""
     found = {}
-    for pattern in patterns:
+    for pattern in given:
         matches = [pattern] if (folder / pattern).exists() else glob.glob(pattern, root_dir=folder, recursive=True)
         names = [match for match in matches if not (folder / match).is_dir()]
         for match in set(matches) - set(names):
-            names += [f"{match}/{name}" for name in glob.glob("**/*.mlir", root_dir=folder / match, recursive=True)]
+            for each in patterns(via):
+                names += [f"{match}/{name}" for name in glob.glob(each, root_dir=folder / match, recursive=True)]
         if not names:
             raise InputError(f"no input matches {folder / pattern}")
         found.update({Path(name).as_posix(): (folder / name).resolve() for name in names})

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from eqopt.audit.workers import WorkerDied, workers
 from eqopt.egraph.solver.formulas import forget_answers
-from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Source, shorten
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
 from eqopt.frontend.ir.ops import Op
@@ -23,6 +22,7 @@ from eqopt.options import Options
 from eqopt.pipeline import Observer, Optimizer
 from eqopt.pricing import module_cost
 from eqopt.stats import Stats
+from eqopt.via import Via, read_mlir
 
 
 class Ending(StrEnum):
@@ -39,6 +39,7 @@ class Trial:
     path: Path
     options: Options
     measure: str
+    via: Via | None = None
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,14 @@ def run_trial(trial: Trial) -> Result:
     try:
         return _measure(trial)
     except InputError as error:
-        return Result(Ending.BAD_INPUT, message=str(error).partition("\n")[0])
+        return Result(Ending.BAD_INPUT, message=_first_words(error))
     except Exception as error:
         return Result(Ending.FAULT, message=f"{type(error).__name__}: {shorten(error, 200)}")
+
+
+def _first_words(error: InputError) -> str:
+    """Without the excerpt, and with the first line of what a tool said."""
+    return " ".join(str(error).split("\n")[: 1 if error.position else 2])
 
 
 @cache
@@ -105,7 +111,7 @@ def _optimizer(options: Options) -> Optimizer:
 
 
 def _measure(trial: Trial) -> Result:
-    module = parse(Source(trial.input, files.read(trial.path).text))
+    module = parse(Source(trial.input, read_mlir(trial.path, trial.via).text))
     optimizer, stats = _optimizer(trial.options), Stats()
     judge = _optimizer(replace(trial.options, cost=trial.measure))
     forget_answers()

@@ -22,6 +22,7 @@ _RENAMED = {
     "vector.extractelement": "vector.extract", "vector.insertelement": "vector.insert",
 }  # fmt: skip
 _HEIRS = ("arith", "cf", "memref", "math", "func")
+_REMEDY = "read the file with `--via mlir-opt`, or convert it with `mlir-opt --mlir-print-op-generic`"
 
 
 def advice(name: str) -> str:
@@ -34,10 +35,7 @@ def advice(name: str) -> str:
     name = shorten(name)
     dialect, dot, _ = name.partition(".")
     if dot and not any(known.startswith(f"{dialect}.") for known in OPS):
-        return (
-            f"the custom syntax of '{name}' is not known; "
-            "convert the file to generic form with `mlir-opt --mlir-print-op-generic`"
-        )
+        return f"the custom syntax of '{name}' is not known; {_REMEDY}"
     if close := get_close_matches(name, OPS, n=1, cutoff=0.8):
         return f"unknown op '{name}'; did you mean '{close[0]}'?"
-    return f"unknown op '{name}'; if MLIR knows it, convert the file with `mlir-opt --mlir-print-op-generic`"
+    return f"unknown op '{name}'; if MLIR knows it, {_REMEDY}"

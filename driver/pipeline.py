@@ -31,7 +31,7 @@ from eqopt.frontend.interfaces import FOR
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.limits import room_to_nest
-from eqopt.frontend.semantics.layout import modules
+from eqopt.frontend.semantics.functions import Table, bodies, convergent_op, is_affine_scope, tables
 from eqopt.frontend.semantics.verifier import verify
 from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.catalogue import Catalogue
@@ -111,10 +111,12 @@ class Optimizer:
             run = _Run(self, Outcome(module.clone()), observer or Observer())
             run.observer.on_start(run.outcome.module)
             with run.blaming():
-                for scope, index_width in modules(run.outcome.module):
-                    callees = Callees(scope, index_width)
-                    for batch in _batches([op for op in callees.functions.values() if op.regions[0].blocks]):
-                        run.batch(callees, batch)
+                outermost = None
+                for table in tables(run.outcome.module):
+                    callees = Callees(table.op, table.index_width, outermost)
+                    outermost = outermost or callees
+                    for batch in _batches(bodies(table.op)):
+                        run.batch(table, callees, batch)
                 return run.finish()
 
 
@@ -148,15 +150,17 @@ class _Run:
             message = f"rule `{rule.name}` seems to be wrong: {what}; try `eqopt audit`"
             raise BrokenRule(message, rule.position) from error
 
-    def batch(self, callees: Callees, functions: list[Op]) -> None:
+    def batch(self, table: Table, callees: Callees, functions: list[Op]) -> None:
         if not (wanted := self.stages_at(callees.index_width, functions)):
             return
-        first, *later = wanted
-        self.stage(first, callees, functions, None)
-        with_loops = [each for each in functions if any(op.name in FOR for op in each.walk())] if later else []
-        for stage in later:
-            if chosen := with_loops if all(For.kind in r.needs or r.in_context for r in stage.rules) else functions:
-                self.stage(stage, callees, chosen, first)
+        for stage in wanted:
+            clean_up = None if stage is wanted[0] else wanted[0]
+            chosen = [each for each in functions if clean_up is None or _may_match(stage, each)]
+            convergent = dict.fromkeys(each for each in chosen if convergent_op(each, table))
+            if free := [each for each in chosen if each not in convergent]:
+                self.stage(stage, callees, free, clean_up)
+            if convergent:
+                self.stage(_in_step(stage), callees, list(convergent), clean_up and _in_step(clean_up))
 
     def stages_at(self, index_width: int, functions: list[Op]) -> list[Stage]:
         """New bounds and trip counts are known to fit an index of 64 bits only, and terms hold no wider one."""
@@ -170,10 +174,7 @@ class _Run:
             self.outcome.warnings.append(warning)
         if not is_narrow:
             return []
-        return [
-            replace(stage, rules=[each for each in stage.rules if not each.rationed or _only_hoists(each)])
-            for stage in self.optimizer.stages
-        ]
+        return [replace(stage, rules=list(filter(_keeps_loops, stage.rules))) for stage in self.optimizer.stages]
 
     def stage(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None) -> None:
         """Rounds, for as long as they find something cheaper."""
@@ -240,7 +241,8 @@ class _Run:
         self.reshaped_by.update(rule.name for rule in rules if rule.on_statements or rule.in_place)
         before = _size(function)
         try:
-            function.regions[0] = elaborate(program.terms, body, self.made_by, bool(self.options.without_guards))
+            lenient = bool(self.options.without_guards)
+            function.regions[0] = elaborate(program.terms, body, self.made_by, lenient, is_affine_scope(function))
         except NotAffine:
             return False
         decisions += taken
@@ -272,8 +274,18 @@ def _size(function: Op) -> int:
     return sum(1 for _ in function.walk())
 
 
-def _only_hoists(compiled: Compiled) -> bool:
-    return "hoisting" in compiled.rule.groups and "user" not in compiled.rule.groups
+def _may_match(stage: Stage, function: Op) -> bool:
+    on_loops = all(For.kind in rule.needs or rule.in_context for rule in stage.rules)
+    return not on_loops or any(op.name in FOR for op in function.walk())
+
+
+def _keeps_loops(compiled: Compiled) -> bool:
+    return not compiled.rationed or ("hoisting" in compiled.rule.groups and "user" not in compiled.rule.groups)
+
+
+def _in_step(stage: Stage) -> Stage:
+    """Without the rules that copy or merge code, and so change which of a GPU's threads reach an op together."""
+    return replace(stage, rules=[r for r in stage.rules if _keeps_loops(r) and "same_code" not in r.rule.calls])
 
 
 def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:

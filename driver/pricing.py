@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from eqopt.egraph.encode.encoder import Needs, encode
 from eqopt.egraph.encode.storage import Callees
-from eqopt.frontend.interfaces import SYMBOL_TABLE
 from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.semantics.functions import bodies, tables
 from eqopt.pipeline import Optimizer, deep_terms
 
 DIGITS = 6
@@ -21,8 +21,9 @@ def function_cost(function: Op, callees: Callees, optimizer: Optimizer) -> float
 
 def function_costs(module: Op, optimizer: Optimizer) -> dict[Op, float]:
     costs = {}
-    for callees in (Callees(op) for op in module.walk() if op.name in SYMBOL_TABLE):
-        for function in (op for op in callees.functions.values() if op.regions[0].blocks):
+    for table in tables(module):
+        callees = Callees(table.op)
+        for function in bodies(table.op):
             costs[function] = function_cost(function, callees, optimizer)
     return costs
 

@@ -21,15 +21,11 @@ from eqopt.frontend.ir.attributes import (
 from eqopt.frontend.ir.dense import read_dense
 from eqopt.frontend.ir.linkage import may_be_replaced
 from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.symbols import symbol_of as symbol_of
 from eqopt.frontend.ir.types import ComplexType, FunctionType, MemRefType, TensorType, VectorType
 from eqopt.frontend.semantics.meaning import NoMeaning
 
 _DENSE = re.compile(r"dense<([^>]*)>")
-
-
-def symbol_of(op: Op) -> str | None:
-    name = op.properties.get("sym_name") or op.attributes.get("sym_name")
-    return name.value if isinstance(name, StringAttr) else None
 
 
 def is_private(op: Op) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from eqopt.audit.semantics.scope import Scope, has_body, is_private, referent, symbol_of, type_of_function
 from eqopt.audit.semantics.unknown import fingerprint
-from eqopt.audit.verify import unmodelled
+from eqopt.audit.verify import foreign, unmodelled
 from eqopt.audit.verify.attributes import changed_on_symbol
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
 from eqopt.audit.verify.pair import ROUNDING_SHOWS, Excuse, Pair, Side, Why
@@ -19,6 +19,7 @@ from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.solve import solve
 from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
 from eqopt.audit.verify.wording import counted
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.interfaces import FUNCTION, GLOBAL, SYMBOL_TABLE
 from eqopt.frontend.ir.ops import Op
@@ -37,6 +38,7 @@ class _Files(NamedTuple):
 
     index_widths: dict[Op, int]  # by module
     resources: set[str]  # those that differ
+    lifted: foreign.Lifted
 
 
 class _Tests(NamedTuple):
@@ -48,8 +50,11 @@ class _Tests(NamedTuple):
 
 def verify(before: Op, after: Op, options: VerifyOptions = VerifyOptions()) -> list[Verdict]:  # noqa: B008 (frozen)
     """One verdict for each function of `before` that has a body. Both modules must be valid."""
+    lifted = foreign.lifted(before, after, everything=options.function is not None)
+    before, after = lifted.before, lifted.after
     scopes_after = {scope.prefix: scope for scope in Scope(after).walk()}
-    files = _Files(dict([*layout.modules(before), *layout.modules(after)]), unmodelled.changed_resources(before, after))
+    widths = dict([*layout.modules(before), *layout.modules(after)])
+    files = _Files(widths, unmodelled.changed_resources(before, after), lifted)
     verdicts = [
         verdict
         for scope in Scope(before).walk()
@@ -85,11 +90,14 @@ def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOpt
         elif type_of_function(new) != type_of_function(function):
             verdicts[name] = Verdict(label, Outcome.UNDECIDED, reason="its type differs in AFTER")
         else:
-            verdicts[name] = _decide(Pair(*sides, name, options), label, files)
+            pair = Pair(*sides, name, options)
+            verdicts[name] = foreign.qualified(_decide(pair, label, files), pair, files.lifted)
     if options.function is not None:
         yield from verdicts.values()
         for name in verdicts:
-            yield from _changed_outside(before, after, before.reached(before.find(name)), files)
+            yield from _changed_outside(before, after, reached := before.reached(before.find(name)), files)
+            for used, _ in foreign.changed_referents([op for op in reached if op.name not in OPS], before, after):
+                yield Verdict(before.prefix + used, Outcome.UNDECIDED, reason="it differs, and an unknown op uses it")
         return
 
     # A tool may specialise a private function to what its callers pass.
@@ -104,6 +112,9 @@ def _verify_scope(before: Scope, after: Scope, files: _Files, options: VerifyOpt
     yield from _changed_outside(before, after, before.ops, files)
     kinds = FUNCTION | GLOBAL | SYMBOL_TABLE
     olds, news = ([op for op in scope.ops if op.name not in kinds] for scope in (before, after))
+    for used, op in foreign.changed_referents(olds, before, after):
+        if op.name in GLOBAL or used not in after.symbols:
+            yield Verdict(before.prefix + used, Outcome.UNDECIDED, reason="it differs, and an unknown op uses it")
     if fingerprint(olds) != fingerprint(news) or unmodelled.uses_any(olds, files.resources):
         reason = f"ops outside any func.func differ, among {', '.join(sorted({op.name for op in olds + news}))}"
         yield Verdict(f"{before.prefix}<module>", Outcome.UNDECIDED, reason=reason)

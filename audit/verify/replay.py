@@ -31,12 +31,15 @@ def runnable(module: Op, counterexample: Counterexample) -> str:
 
     A function with no body gets one that prints its arguments and does what the interpreter had it do.
     """
-    scope, name = next(
+    found = [
         (scope, name)
         for scope in Scope(module.clone()).walk()
         for name in scope.symbols
-        if scope.prefix + name == counterexample.function
-    )
+        if scope.prefix + name == counterexample.function and has_body(scope.symbols[name])
+    ]
+    if not found:
+        raise InputError(f"no @main can call @{counterexample.function}, which is or stands in another dialect's op")
+    scope, name = found[0]
     reached = scope.reached(scope.find(name))
     watched = [seen.label[1:] for seen in counterexample.before.memory if seen.label.startswith("@")]
     used = {*reached, *(scope.symbols[symbol] for symbol in watched)}

@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from eqopt.explain.report import Explanation, Remark, Status, figure
+from eqopt.explain.report import Explanation, Status, figure
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.text.parser import SPLIT_MARKER, parse
@@ -17,23 +17,28 @@ from eqopt.frontend.text.printer import print_module
 
 
 def page(explanation: Explanation, source: Source, generic: bool = False) -> str:
-    by_line: dict[int, list[Remark]] = defaultdict(list)
+    by_line: dict[int, list[str]] = defaultdict(list)
     for remark in explanation.remarks:
-        by_line[remark.position.line if remark.position else 0].append(remark)
+        by_line[remark.position.line if remark.position else 0].append(
+            _note(remark.status, remark.rule, remark.message)
+        )
+    for each in explanation.opaque:
+        by_line[each.position.line if each.position else 0].append(_note("opaque", "opaque", each.message))
     lines = source.text.removesuffix("\n").split("\n")
     before = [_line(number, text, number, by_line[number]) for number, text in enumerate(lines, 1)]
     after = [_line(number, *line, ()) for number, line in enumerate(_result_lines(explanation.results, generic), 1)]
-    present = [status for status in Status if any(remark.status is status for remark in explanation.remarks)]
+    present = {str(s): s.words for s in Status if any(remark.status is s for remark in explanation.remarks)}
+    present |= {"opaque": "left opaque"} if explanation.opaque else {}
     notices = [f'<p class="warning">warning: {escape(warning)}</p>' for warning in explanation.warnings]
     return Template(_asset("page.html")).substitute(
         style=_asset("page.css"),
         script=_asset("page.js"),
         file=escape(explanation.file),
         summary=escape(explanation.summary),
-        notices="".join([*notices, *map(_remark, by_line[0])]),
+        notices="".join([*notices, *by_line[0]]),
         filters="".join(
-            f'<label class="{status}"><input type="checkbox" value="{status}" checked> {status.words}</label>'
-            for status in present
+            f'<label class="{status}"><input type="checkbox" value="{status}" checked> {words}</label>'
+            for status, words in present.items()
         ),
         before="\n".join(before),
         after="\n".join(after),
@@ -46,15 +51,15 @@ def _asset(name: str) -> str:
     return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
-def _remark(remark: Remark) -> str:
-    message = re.sub("`([^`]*)`", r"<code>\1</code>", escape(remark.message))
-    return f'<div class="remark {remark.status}"><b>{escape(remark.rule)}</b> {message}</div>'
+def _note(kind: str, title: str, text: str) -> str:
+    message = re.sub("`([^`]*)`", r"<code>\1</code>", escape(text))
+    return f'<div class="remark {kind}"><b>{escape(title)}</b> {message}</div>'
 
 
-def _line(number: int, text: str, origin: int | None, remarks: Sequence[Remark]) -> str:
+def _line(number: int, text: str, origin: int | None, notes: Sequence[str]) -> str:
     link = f' data-origin="{origin}"' if origin else ""
     code = f'<div class="line"{link}><span>{number}</span><code>{escape(text)}</code></div>'
-    return code + "".join(map(_remark, remarks))
+    return code + "".join(notes)
 
 
 def _result_lines(modules: Sequence[Op], generic: bool) -> Iterator[tuple[str, int | None]]:

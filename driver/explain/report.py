@@ -58,6 +58,28 @@ class Remark:
         return f"{head}: {self.evidence}" if self.evidence else head
 
 
+class Reach(StrEnum):
+    """How much of an op the optimizer left alone."""
+
+    SKIPPED = "skipped"
+    REGIONS = "regions-not-entered"
+    CONTROL_FLOW = "not-restructured"
+
+
+@dataclass(frozen=True)
+class Opaque:
+    op: str
+    symbol: str | None
+    position: Position | None
+    reach: Reach
+    reason: str
+
+    @property
+    def message(self) -> str:
+        name = self.op + (f" @{self.symbol}" if self.symbol else "")
+        return f"{name}: {self.reach.replace('-', ' ')}: {self.reason}"
+
+
 @dataclass(frozen=True)
 class RoundSummary:
     number: int
@@ -77,6 +99,7 @@ class Explanation:
     results: list[Op] = field(default_factory=list)  # one optimized module for each given
     remarks: list[Remark] = field(default_factory=list)
     omitted: int = 0
+    opaque: list[Opaque] = field(default_factory=list)
     initial_cost: float = 0.0
     rounds: list[RoundSummary] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -88,6 +111,7 @@ class Explanation:
         parts = [f"{count} {status.words}" for count, status in counts if count] or ["no remarks"]
         final = self.rounds[-1].cost if self.rounds else self.initial_cost
         more = f" ({self.omitted} more with --all)" if self.omitted else ""
+        more += f"; {len(self.opaque)} left opaque" * bool(self.opaque)
         return f"{', '.join(parts)}{more}; cost {figure(self.initial_cost)} -> {figure(final)}"
 
     def text(self) -> str:
@@ -96,6 +120,7 @@ class Explanation:
         for position, remarks in groupby(self.remarks, lambda remark: remark.position):
             lines += [f"{position or self.file}: remark: {remark.rule}: {remark.message}" for remark in remarks]
             lines += [excerpt(position)] if position else []
+        lines += [f"{each.position or self.file}: opaque: {each.message}" for each in self.opaque]
         return "\n".join([*lines, self.summary, ""])
 
     def json(self) -> str:
@@ -106,6 +131,7 @@ class Explanation:
             "rounds": [asdict(round_) for round_ in self.rounds],
             "remarks": [_fields(remark) for remark in self.remarks],
             "omitted": self.omitted,
+            "opaque": [_opaque_fields(each) for each in self.opaque],
             "warnings": self.warnings,
         }
         return json.dumps(document, indent=2) + "\n"
@@ -127,6 +153,12 @@ def _fields(remark: Remark) -> dict[str, object]:
         "other_cost": remark.other_cost,
         "pattern": remark.pattern and str(remark.pattern),
     }
+
+
+def _opaque_fields(opaque: Opaque) -> dict[str, object]:
+    at = opaque.position
+    place = {"line": at and at.line, "column": at and at.column}
+    return {"op": opaque.op, "symbol": opaque.symbol, **place, "status": opaque.reach, "reason": opaque.reason}
 
 
 def figure(cost: float) -> str:

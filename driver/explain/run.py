@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from eqopt.egraph.terms import Cons, Pure
 from eqopt.explain.matcher import STATEMENT_WORDS, Matcher
+from eqopt.explain.opaque import left_opaque
 from eqopt.explain.outcomes import Outcomes
 from eqopt.explain.picture import draw
 from eqopt.explain.report import Explanation, Remark, RoundSummary, Status
@@ -48,6 +49,7 @@ def explain(
             costs[number] = module_cost(outcome.module, optimizer)
             explanation.rounds[-1] = replace(explanation.rounds[-1], cost=sum(costs))
         explanation.results.append(outcome.module)
+        explanation.opaque += left_opaque(module, outcome.module)
         explanation.warnings += [each for each in outcome.warnings if each not in explanation.warnings]
     remarks = _merged(collector.remarks) + collector.near_misses()
     shown = [remark for remark in remarks if everything or rules or not remark.minor]

@@ -92,12 +92,17 @@ def distinct_arguments(function: Op) -> set[Value]:
 
 
 class Callees:
-    """One module's functions and globals, and summaries of the functions. `outer_width` is of `index` around it."""
+    """One module's functions and globals, and summaries of the functions.
 
-    def __init__(self, module: Op, outer_width: int = INDEX.width) -> None:
+    `outer_width` is of `index` around the module. `outer` is that of the file, whose unknown ops may call into it.
+    """
+
+    def __init__(self, module: Op, outer_width: int = INDEX.width, outer: Callees | None = None) -> None:
         self.index_width = index_width(module, outer_width)
         # Such a view may reach any function here, through calls, branches or memory.
-        self.overrides_strides = any(map(may_override_strides, module.walk()))
+        self.overrides_strides: bool = (
+            outer.overrides_strides if outer else any(map(may_override_strides, module.walk()))
+        )
         ops = [op for block in module.regions[0].blocks for op in block.ops]
         self.functions = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.FUNCTION}
         self.globals = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.GLOBAL}

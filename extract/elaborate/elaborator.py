@@ -42,9 +42,12 @@ from eqopt.frontend.syntax.properties import SEGMENTS, dense_of, i32_array
 _Blocks = dict[Term, BasicBlock | Shape]  # by label
 
 
-def elaborate(terms: Terms, body: Term, made_by: dict[Op, frozenset[str]], lenient: bool = False) -> Region:
+def elaborate(
+    terms: Terms, body: Term, made_by: dict[Op, frozenset[str]], lenient: bool = False, affine_scope: bool = True
+) -> Region:
     """The body of a function. `made_by` learns which rules made each loop."""
     elaborator = _Elaborator(terms, lenient, made_by)
+    elaborator.depth = int(not affine_scope)  # then only what comes from constants is a symbol
     region = elaborator.region(body)
     floating = remove_dead_code(region, elaborator.floating, elaborator.may_not_end)
     place(region, floating, elaborator.needs_top_level & elaborator.affine.top_level)

@@ -36,6 +36,7 @@ from eqopt.frontend.semantics.verifier import verify
 from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled
+from eqopt.rules.eval import declared
 from eqopt.rules.eval.answer import Answers, Refusal
 from eqopt.schedule import Stage, compile_rules, idle_options, proved_only, stages
 
@@ -101,9 +102,9 @@ class Optimizer:
         self.engines: dict[frozenset[str], Engine] = {}
 
     def empty_program(self, callees: Callees) -> Program:
-        options, declarations = self.options, self.catalogue.vocabulary.declarations
+        options, vocabulary = self.options, self.catalogue.vocabulary
         assumptions = Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance)
-        return Program(callees, assumptions, declared_costs={name: op.cost for name, op in declarations.items()})
+        return declared.program_for(vocabulary, callees, assumptions)
 
     def run(self, module: Op, observer: Observer | None = None) -> Outcome:
         """Leaves the given module as it is."""
@@ -241,8 +242,10 @@ class _Run:
         self.reshaped_by.update(rule.name for rule in rules if rule.on_statements or rule.in_place)
         before = _size(function)
         try:
-            lenient = bool(self.options.without_guards)
-            function.regions[0] = elaborate(program.terms, body, self.made_by, lenient, is_affine_scope(function))
+            lenient, is_small = bool(self.options.without_guards), self.options.cost == "size"
+            function.regions[0] = elaborate(
+                program.terms, body, self.made_by, lenient, is_affine_scope(function), shares_fills=is_small
+            )
         except NotAffine:
             return False
         decisions += taken

@@ -41,6 +41,8 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
     wanted -= set(catalogue.named(options.disable))
     # A forced rule would go round in circles with one that undoes it.
     wanted -= {rule for rule in wanted - factors.keys() if any(_opposed(rule, forced) for forced in factors)}
+    # A built-in rule knows nothing of an op that the user has declared under a built-in name.
+    wanted -= {r for r in wanted if "user" not in r.groups and not r.ops.isdisjoint(catalogue.vocabulary.declarations)}
     chosen = [rule for rule in catalogue.rules if rule in wanted]
     settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
     return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]

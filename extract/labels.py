@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.terms import UNIT, WEIGHTED, BasicBlock, Const, Do, For, If, Name, Pure, Stmt, Term, source_of
+from eqopt.egraph.terms import (
+    UNIT,
+    WEIGHTED,
+    Attributes,
+    BasicBlock,
+    Bound,
+    Const,
+    Do,
+    For,
+    If,
+    Name,
+    Pure,
+    Stmt,
+    Term,
+    source_of,
+)
 from eqopt.egraph.terms.describe import describe
 from eqopt.egraph.terms.heads import FLAGS, name_of
 
@@ -29,6 +44,8 @@ def label(term: Term) -> str:
             return f"block {describe(term.label)}".removesuffix(" %_")
     if not isinstance(term, Pure):
         return term.kind.lower()
+    if isinstance(term, Attributes | Bound):
+        return f"{'attributes' if isinstance(term, Attributes) else term.head} {term.flags}"
     if term.head in WEIGHTED:
         return f"{term.head}<{', '.join(map(str, term.bits))}>"
     flags = [name for name, bits in FLAGS.items() if term.flags & bits == bits and term.type is not UNIT]

@@ -84,8 +84,8 @@ class Problem:
             return Option(form, (find(form.value),), 0.0, CONTEXT)
         if not isinstance(form, Pure):
             return Option(form, (), 0.0)
-        cost = 0.0 if form.type is UNIT else self.prices.op(form) * self.prices.weight(form)
-        return Option(form, tuple([find(kid) for kid in form.operands]), cost)
+        cost = 0.0 if form.type is UNIT else self.prices.value(form) * self.prices.weight(form)
+        return Option(form, tuple([find(kid) for kid in form.kids]), cost)
 
     def is_eager(self, option: Option) -> bool:
         return option.rule in self.eager

@@ -41,6 +41,15 @@ ACCESS = LOAD | STORE | VECTOR_ACCESS | playing(Role.PREFETCH)
 AFFINE = where(lambda info: info.non_affine)  # its subscripts, bounds or condition are an affine map or set
 
 VALUE = where(lambda info: info.effect in (Effect.PURE, Effect.MAY_TRAP) and not info.terminator)
+# Values of tensors or vectors that are more than element-wise. Some are so only where no operand is a memref.
+SHAPED = where(
+    lambda info: (
+        info.name.startswith(("tensor.", "linalg.", "vector."))
+        and info.role is not Role.ELEMENTWISE
+        and (info.name in VALUE or info.pure_on_tensors)
+    )
+)
+NEVER_TRAPS = where(lambda info: info.effect is Effect.PURE)
 CONSTANT, ELEMENTWISE, INDEXING = playing(Role.CONSTANT), playing(Role.ELEMENTWISE), playing(Role.INDEXING)
 COMPARISON = where(lambda info: info.predicate)
 REDUCTION = where(lambda info: info.identity)

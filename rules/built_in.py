@@ -47,5 +47,5 @@ def _parse(files: list[Path]) -> RuleFile:
     parsed = [parse_rules(Source(path.name, path.read_text(encoding="utf-8")), path.stem) for path in files]
     whole = RuleFile(tuple(rule for file in parsed for rule in file.rules), (), tuple(link.link(parsed, {}).values()))
     for rule in whole.rules:  # these are cached with it
-        _ = rule.calls, rule.inherited, rule.builds_loops
+        _ = rule.calls, rule.inherited, rule.builds_loops, rule.ops
     return whole

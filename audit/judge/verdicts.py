@@ -121,6 +121,8 @@ def _too_little(verdict: RuleVerdict, search: Search) -> str:
 
 def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool:
     """Adds what Z3 says of one case. False if the case must be tested."""
+    if bench.vocabulary.is_shaped(rule):
+        return False
     try:
         proof = prove(rule, bench.vocabulary, bench.options)
     except Unmodelled as reason:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 from eqopt.egraph.encode.skips import MOST_STATEMENTS
@@ -20,6 +20,7 @@ from eqopt.egraph.terms import (
     List,
     Pin,
     Pure,
+    Shaped,
     Store,
     Term,
     Then,
@@ -98,7 +99,7 @@ class Matcher:
         node, survey = node.bare, self.survey
         if node.kind is Kind.VARIABLE and node.text in state.names:
             return survey.find(state.names[node.text]) is survey.find(form)
-        if node.kind is not Kind.OP or isinstance(form, Const):
+        if node.kind is not Kind.OP or isinstance(form, Const) or node.text in self.rule.vocabulary.forms:
             return True
         return form.head == self.rule.vocabulary.head(node)[0] and any(
             all(
@@ -198,6 +199,15 @@ class Matcher:
                 else:
                     self.length(node, form, state.step(), len(columns), False, "operands")
 
+    def shaped(self, node: Node, term: Term, state: State, *columns: Column) -> States:
+        """Which operand stands where is left to the rule's answers, which give their own reasons."""
+        for form in [term] if node is self.root else self.survey.forms(term):
+            if not isinstance(form, Shaped) or node.text not in (form.head, form.attributes.head):
+                self.fail(state, node, lambda: f"{self.shown(form)} is no `{node.text}`")  # noqa: B023
+                continue
+            for operands in combinations(form.operands, len(columns)):
+                yield from self.each(columns, operands, state.step())
+
     def other_op(self, node: Node, form: Term, state: State, head: str) -> None:
         alike = isinstance(form, Pure) and name_of(form.head) == node.text
         why = "has attributes that a rewrite would lose" if alike and "#" in form.head else f"is no `{head}`"
@@ -268,7 +278,7 @@ class Matcher:
 _RETRACE: dict[str, Callable[..., States]] = {
     "name": Matcher.name, "type": Matcher.typed, "literal": Matcher.literal, "flags": Matcher.flags,
     "length": Matcher.length, "HasConst": Matcher.constant, "Item": Matcher.item, "Cons": Matcher.starts,
-    "Starts": Matcher.starts, "Nil": Matcher.ends, "Cut": Matcher.cut, "Skip": Matcher.skip,
+    "Starts": Matcher.starts, "Nil": Matcher.ends, "Cut": Matcher.cut, "Skip": Matcher.skip, "Shaped": Matcher.shaped,
     **dict.fromkeys(["Has1", "Has2", "Has3", "OpN"], Matcher.op),
     **{term.kind: Matcher.statement for term in STATEMENTS.values()},
     **{relation: Matcher.view for relation, _ in VIEWS.values()},

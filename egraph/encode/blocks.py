@@ -16,6 +16,7 @@ from eqopt.egraph.terms import (
     If,
     Pin,
     Pure,
+    Shaped,
     Term,
     Values,
     heads,
@@ -98,6 +99,8 @@ def opcode(op: Term) -> str:
 
 def attributes(op: Term) -> Hashable:
     """A pure op has them in its head and flags. An access has its map in its subscripts."""
+    if isinstance(op, Shaped):
+        return op.attributes
     source = None if isinstance(op, Pure) else source_of(op)
     if source is None:
         return op.head.removeprefix(heads.name_of(op.head)), op.flags

@@ -18,6 +18,7 @@ from eqopt.egraph.terms import (
     InRange,
     List,
     Name,
+    OpShape,
     Origin,
     Pin,
     Range,
@@ -26,6 +27,8 @@ from eqopt.egraph.terms import (
     constants,
     linear,
     loops,
+    may_trap,
+    shaped,
     trips,
 )
 from eqopt.egraph.terms.heads import head_of
@@ -36,8 +39,10 @@ from eqopt.frontend.dialects.memref_views import has_implied_strides
 from eqopt.frontend.ir.affine import AffineMap
 from eqopt.frontend.ir.attributes import DenseAttr, FloatAttr, IntegerAttr, IntegerSetAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Block, Op, Region, Value
-from eqopt.frontend.ir.types import I1, INDEX, MemRefType, bit_width, element_of
+from eqopt.frontend.ir.types import I1, INDEX, MemRefType, TensorType, Type, VectorType, bit_width, element_of
+from eqopt.frontend.semantics.bodies import LOOP_INDEX, has_plain_body
 from eqopt.frontend.semantics.cfg import immediate_dominators, successor_operands
+from eqopt.frontend.semantics.structured import has_default_region
 from eqopt.frontend.syntax.opinfo import Effect
 from eqopt.frontend.syntax.properties import get
 
@@ -80,6 +85,12 @@ def _pinned(function: Op) -> set[Op]:
 
 def _is_unranked(value: Value) -> bool:
     return isinstance(value.type, MemRefType) and value.type.shape is None
+
+
+def _is_dense(type_: Type) -> bool:
+    if isinstance(type_, TensorType):
+        return type_.shape is not None and type_.encoding is None and not isinstance(type_.element, VectorType)
+    return not (isinstance(type_, MemRefType) or (isinstance(type_, VectorType) and type_.scalable))
 
 
 def encode(program: Program, function: Op, needs: Needs) -> None:
@@ -154,7 +165,9 @@ class Encoder:
     def op(self, op: Op, out: list[Term]) -> None:
         info = OPS.get(op.name)
         floats = op.name in interfaces.VALUE or op.name in self.program.declared_costs
-        if floats and op.results and not (op.regions or op.successors):
+        if self.is_shaped(op):
+            self.shaped(op, out)
+        elif floats and op.results and not (op.regions or op.successors):
             self.value(op, out, op in self.pinned or (info is not None and info.effect is Effect.MAY_TRAP))
         elif op.name in interfaces.FOR:
             out.append(self.loop(op))
@@ -166,14 +179,14 @@ class Encoder:
         else:
             out.append(self.statement(op))
 
-    def value(self, op: Op, out: list[Term], may_trap: bool) -> None:
+    def value(self, op: Op, out: list[Term], is_partial: bool) -> None:
         operands = self.terms_of(op.operands)
         opaque = self.is_beyond_rules(op)
         for number, result in enumerate(op.results):
             is_constant = op.name in interfaces.CONSTANT
             term = None if op.attributes else self.constant(op) if is_constant else self.affine(op, operands)
             if term is None:
-                head, flags = head_of(self.terms, op, number, may_trap and op.name not in _JUDGED_BY_OPERANDS, opaque)
+                head, flags = head_of(self.terms, op, number, is_partial and op.name not in _JUDGED_BY_OPERANDS, opaque)
                 term = self.terms.op(head, result.type, *operands, flags=flags)
             if not isinstance(term, Name):
                 self.terms.sources.setdefault(term, op)
@@ -186,8 +199,46 @@ class Encoder:
                 self.program.seeds.append(("Global", (term,)))
             elif op.name in OPS and OPS[op.name].view_of == 0 and len(op.results) == 1 and not opaque:
                 self.program.seeds.append(("View", (term, operands[0])))
-            if may_trap and term.traps and number == 0:
+            if is_partial and term.traps and number == 0:
                 out.append(self.terms.new(Pin, value=self.values[result]))
+
+    def is_shaped(self, op: Op) -> bool:
+        """Rules on such ops are proved for an index of 64 bits, and for dense tensors and vectors of a known rank."""
+        program = self.program
+        if op.name not in (program.declared_shaped if op.name in program.declared_costs else interfaces.SHAPED):
+            return False
+        if op.successors or (op.regions and not (op.name in OPS and has_plain_body(op, program.declared_costs))):
+            return False
+        types = [value.type for value in (*op.operands, *op.results)]
+        return bool(op.results) and self.terms.index_width == INDEX.width and all(map(_is_dense, types))
+
+    def shaped(self, op: Op, out: list[Term]) -> None:
+        for number, result in enumerate(op.results):
+            term = self.terms.op(op.name, result.type, self.attributes(op, number), *self.terms_of(op.operands))
+            self.terms.sources.setdefault(term, op)
+            self.values[result] = self.in_context(term)
+            if number == 0 and may_trap(term):
+                out.append(self.terms.new(Pin, value=self.values[result]))
+
+    def attributes(self, op: Op, result: int) -> Term:
+        types = tuple(value.type for value in op.results) if len(op.results) > 1 else ()
+        record = OpShape(op.name, tuple(sorted(op.properties.items())), tuple(op.attributes.items()), types, result)
+        has_body = op.regions and not (op.name in interfaces.LINALG and has_default_region(op))
+        return shaped.attributes(self.terms, record, self.yielded(op.name, op.regions[0].blocks[0]) if has_body else ())
+
+    def yielded(self, owner: str, body: Block) -> Values:
+        """Of a plain body. Nothing is pinned there and no fact holds, so equal bodies are one term."""
+        terms, needs, self.needs = self.terms, self.needs, Needs()
+        for k, argument in enumerate(body.arguments):
+            is_element = owner in interfaces.LINALG
+            self.values[argument] = shaped.element(terms, k, argument.type) if is_element else shaped.index(terms, k)
+        for op in body.ops[:-1]:
+            if op.name == LOOP_INDEX:
+                self.values[op.results[0]] = shaped.index(terms, get(op, "dim", IntegerAttr).value)
+            else:
+                self.op(op, [])
+        self.needs = needs
+        return tuple(self.terms_of(body.ops[-1].operands))
 
     def is_beyond_rules(self, op: Op) -> bool:
         """Rules are proved for an index of 64 bits, and for memrefs that are laid out as their types say."""
@@ -238,6 +289,8 @@ class Encoder:
                 ranges = self.parallel_ranges(op)
                 operands = [each.lower for each in ranges] + [each.upper for each in ranges]
             regions = [self.region(region, op) for region in op.regions]
+        elif op.name in interfaces.LINALG and has_plain_body(op, self.program.declared_costs):  # on memrefs
+            operands.append(self.attributes(op, 0))
         else:
             operands += self.terms_of(captures(op)) if op.regions else []
             operands += [self.labels[block] for block in op.successors]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from eqopt.egraph.encode.blocks import Flow
 from eqopt.egraph.encode.storage import Buffer, Callees
@@ -31,6 +33,8 @@ class Program:
     flow: Flow = field(default_factory=Flow)
     allocated_with: dict[Term, tuple[Term, ...]] = field(default_factory=dict)  # the dynamic sizes of each buffer
     declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
+    declared_shaped: dict[str, Callable[[Program, Term], float | None]] = field(default_factory=dict)  # with prices
+    spaces: dict[object, Any] = field(default_factory=dict)  # what analysis/structured.py remembers
     size: int = 0  # ops
     encoded: int = 0  # terms; those with higher numbers come from rules
 

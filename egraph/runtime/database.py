@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
 from eqopt.egraph.runtime.engine import RELATIONS, Engine
-from eqopt.egraph.terms import CONSTRUCTORS, SORTS, UNIT, Const, Pure, Term, Terms
+from eqopt.egraph.terms import CONSTRUCTORS, SORTS, UNIT, Const, Pure, Shaped, Term, Terms
 from eqopt.egraph.terms.constants import literal_bits
 from eqopt.egraph.terms.constructors import to_node
 from eqopt.frontend.ir.types import element_of
@@ -65,12 +65,20 @@ class Database:
             constructor, plain, kids = to_node(terms, term)
             if isinstance(term, Const):
                 self._spell(term)
-            elif term.newest < 0 and term.type is not UNIT and isinstance(term, Pure):
+            elif isinstance(term, Shaped):
+                self._take_apart(term, *kids)
+            elif term.newest < 0 and term.type is not UNIT and isinstance(term, Pure) and not term.is_bound:
                 self.insert("Closed", (term.id, term.id))
             elif term in terms.open_inductions:
                 self.insert("Open", (term.id,))
             rows[constructor].append((term.id, *plain, *[kid.id for kid in kids]))
             pending.extend(kids)
+
+    def _take_apart(self, op: Shaped, children: Term) -> None:
+        for name in dict.fromkeys([op.head, op.attributes.head]):
+            self.insert("Shaped", (op.id, name, len(op.operands), children.id))
+        for position, operand in enumerate(op.operands):
+            self.insert("Operand", (children.id, position, operand.id))
 
     def _spell(self, constant: Term) -> None:
         element = element_of(constant.type)

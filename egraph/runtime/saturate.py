@@ -57,6 +57,7 @@ class Reply(NamedTuple):
     held: Sequence[str]
     stopped: str | None
     computed: Sequence[Term] | None
+    one_way: bool | None = None  # for a rule of which this shows only at the match
 
 
 class Source(NamedTuple):
@@ -331,7 +332,8 @@ class _Run:
             database.engine.declare(rule.source.reply or "")
             terms = (*variables, *reply.computed)
             database.add(terms)
-            database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms]))
+            direction = [] if reply.one_way is None else [int(reply.one_way)]
+            database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms], *direction))
             self.present.update(map(_symbol, reply.computed))
 
     def check_constants(self, graph: Graph) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 
-from eqopt.egraph.terms import AffineCondition, Const, OpShape, Pure, Term, Terms, heads, linear
+from eqopt.egraph.terms import AffineCondition, Const, OpShape, Pure, Shaped, Term, Terms, heads, linear
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.ir.floats import from_float, to_float
 from eqopt.frontend.ir.types import I1, INDEX, FloatType, IntegerType, Type, bit_width, element_of
@@ -92,7 +92,7 @@ def _lowered(type_: Type, index_width: int) -> Type:
 def evaluate(terms: Terms, term: Term, known: dict[Term, Term | None]) -> Term | None:
     """A tree of ops over constants. Flags are passed over: where they make poison, any result will do."""
     term = term.plain
-    if not isinstance(term, Pure):
+    if not isinstance(term, Pure) or isinstance(term, Shaped):
         return term if isinstance(term, Const) else None
     if term not in known:
         operands = [value for each in term.operands if (value := evaluate(terms, each, known))]

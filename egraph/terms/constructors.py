@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from eqopt.egraph.terms.schema import KINDS, SORTS, Const, In, List, Name, Pure, Term, Values
+from eqopt.egraph.terms.schema import KINDS, SORTS, Const, In, List, Name, Pure, Shaped, Term, Values
 from eqopt.egraph.terms.table import VARIADIC, Terms
 
 PLAIN_SORTS = {"head": "String", "flags": "i64", "type": "i64", "id": "i64"}  # a type is known by its number
@@ -51,7 +51,7 @@ def to_node(terms: Terms, term: Term) -> tuple[str, list[int | str], Values]:
     name, kids = term.kind, term.kids
     if name == Pure.kind:
         name = f"Op{len(kids)}"
-        if term.head in VARIADIC or name not in CONSTRUCTORS:
+        if term.head in VARIADIC or isinstance(term, Shaped) or name not in CONSTRUCTORS:
             name, kids = "OpN", (terms.list(kids),)
     elif name == List.kind:
         name, kids = "Item", (kids[0], terms.list(kids[1:]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.terms import AffineSum, Const, List, Name, Range, Stmt, Term, signed, source_of
+from eqopt.egraph.terms import AffineSum, Bound, Const, List, Name, Range, Shaped, Stmt, Term, signed, source_of
 from eqopt.egraph.terms.heads import name_of
 from eqopt.frontend.ir.floats import to_float
 from eqopt.frontend.ir.types import I1, FloatType, element_of
@@ -24,9 +24,11 @@ def describe(term: Term, depth: int = 4) -> str:
         if isinstance(element, FloatType):
             return str(to_float(term.bits[0], element))
         return ("false", "true")[term.bits[0]] if element == I1 else str(signed(term))
+    if isinstance(term, Bound):
+        return f"d{term.flags}" if term.head == "body.index" else f"element {term.flags}"
     if not depth:
         return "..."
-    parts = [describe(kid, depth - 1) for kid in term.kids]
+    parts = [describe(kid, depth - 1) for kid in (term.operands if isinstance(term, Shaped) else term.kids)]
     if isinstance(term, AffineSum):
         addends = [{1: part, -1: f"-{part}"}.get(c, f"{c} * {part}") for part, c in zip(parts, term.bits, strict=False)]
         return " + ".join(addends + [str(term.constant)] * bool(term.constant)).replace("+ -", "- ")

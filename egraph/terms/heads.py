@@ -7,9 +7,10 @@ attribute gets a numbered head, `memref.subview#3`, which no pattern matches, so
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
-from eqopt.egraph.terms import OpShape, Pure, Term, Terms
+from eqopt.egraph.terms import OpShape, Pure, Shaped, Term, Terms
 from eqopt.frontend.interfaces import COMPARISON, ELEMENTWISE, GET_GLOBAL, meaning
 from eqopt.frontend.ir.attributes import FLAGS as FLAG_NAMES
 from eqopt.frontend.ir.attributes import Attribute, FlagsAttr, SymbolRefAttr, UnitAttr
@@ -68,6 +69,9 @@ def _may_round(op: Op) -> bool:
 
 def shape_of(terms: Terms, term: Term) -> OpShape:
     """The op that computes a term."""
+    if isinstance(term, Shaped):
+        record = terms.records[term.attributes.flags]
+        return record if record.result_types else replace(record, result_types=(term.type,))
     if term.head in terms.shapes:
         return terms.shapes[term.head]
     name, properties, result = split(term.head, term.flags)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.types import OpaqueType, Type
@@ -72,7 +72,7 @@ class _Schema(type):
 class Term(metaclass=_Schema):
     """`head`, `flags` and `type` are the node's plain columns, of which `columns` names those that egglog holds."""
 
-    __slots__ = ("bits", "flags", "head", "id", "kids", "newest", "origin", "traps", "type", "weight")
+    __slots__ = ("bits", "flags", "head", "id", "is_bound", "kids", "newest", "origin", "traps", "type", "weight")
 
     kind: ClassVar[str]
     sort: ClassVar[str]
@@ -89,16 +89,18 @@ class Term(metaclass=_Schema):
         self.flags = flags
         self.type = type_
         self.kids = kids
-        newest, weight, traps = -1, 1.0, False
+        newest, weight, traps, is_bound = -1, 1.0, False, False
         for kid in kids:
             if kid.newest > newest:
                 newest = kid.newest
             if kid.weight > weight:
                 weight = kid.weight
             traps = traps or kid.traps
+            is_bound = is_bound or kid.is_bound
         self.newest: int = newest  # the highest number of a name inside
         self.weight: float = weight  # about how often it is computed
         self.traps: bool = traps  # whether computing it may be undefined behaviour
+        self.is_bound: bool = is_bound  # whether it has a value only inside the body of an op
 
     @property
     def plain(self) -> Term:
@@ -197,6 +199,46 @@ class Goto(Pure, heads="goto"):
     @property
     def arguments(self) -> Values:
         return self.kids[1:]
+
+
+class Bound(Pure, heads="body.element body.index"):
+    """What a body is given: an operand's element, or a loop's index. `flags` says which.
+
+    All bodies share these, and no body holds another. So equal bodies are one term, and value rules apply inside them.
+    """
+
+    def __init__(self, id_: int, head: str, flags: int, type_: Type, kids: Values) -> None:
+        super().__init__(id_, head, flags, type_, kids)
+        self.is_bound = True
+
+
+class Attributes(Pure, heads="attributes linalg.structured"):
+    """What an op has beside its operands: the record with the number in `flags`, and what its body yields."""
+
+    def __init__(self, id_: int, head: str, flags: int, type_: Type, kids: Values) -> None:
+        super().__init__(id_, head, flags, type_, kids)
+        self.is_bound = False
+
+    @property
+    def yields(self) -> Values:
+        """Nothing if the op has no body, or the one that its name implies."""
+        return self.kids
+
+
+class Shaped(Pure):
+    """An op on tensors or vectors that is not element-wise. Its first child is what rules read by keyword."""
+
+    @property
+    def attributes(self) -> Attributes:
+        return cast(Attributes, self.kids[0])
+
+    @property
+    def operands(self) -> Values:
+        return self.kids[1:]
+
+    @property
+    def source(self) -> Term:
+        return self.kids[1]
 
 
 class In(Val, kind="In"):

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Cons, In, List, Origin, Term
-from eqopt.frontend.interfaces import SIGNED_DIVISION, UNSIGNED_DIVISION
+from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Attributes, Cons, In, List, Origin, Shaped, Term
+from eqopt.frontend.interfaces import NEVER_TRAPS, SHAPED, SIGNED_DIVISION, UNSIGNED_DIVISION
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import INDEX, Type
+from eqopt.frontend.ir.types import INDEX, TensorType, Type
 
 WEIGHTED = ("affine.sum", "affine.holds")
-VARIADIC = frozenset([*WEIGHTED, "affine.min", "affine.max", "goto"])
+VARIADIC = frozenset([*WEIGHTED, "affine.min", "affine.max", "goto", "attributes", "linalg.structured"])
 _Kind = TypeVar("_Kind", bound=Term)
 
 
@@ -35,6 +35,8 @@ class Terms:
     types: list[Type] = field(default_factory=list)
     shapes: dict[str, OpShape] = field(default_factory=dict)  # by head, for ops that carry attributes
     heads: dict[OpShape, str] = field(default_factory=dict)
+    records: list[OpShape] = field(default_factory=list)  # of `Attributes`, by number
+    record_numbers: dict[OpShape, int] = field(default_factory=dict)
     open_inductions: set[Term] = field(default_factory=set)  # of loops that rules may still match in this round
     sources: dict[Term, Op] = field(default_factory=dict)  # the first op that computed a value
     sites: dict[Term, Op] = field(default_factory=dict)  # the same for a value in its context, for remarks
@@ -63,7 +65,8 @@ class Terms:
         key = (kind, head, flags, number, kids)
         term = self._table.get(key)
         if term is None:
-            class_ = FORMS.get((kind, head)) or KINDS[kind]
+            is_shaped = kind == "Op" and kids and type(kids[0]) is Attributes
+            class_ = Shaped if is_shaped else FORMS.get((kind, head)) or KINDS[kind]
             term = self._table[key] = class_(len(self.all), head, flags, self.types[number], kids)
             self.all.append(term)
             if kind == "Op":
@@ -204,9 +207,12 @@ def may_trap(term: Term) -> bool:
     if name in UNSIGNED_DIVISION or name in SIGNED_DIVISION:
         divisor = signed(term.kids[1])
         return not divisor or (divisor == -1 and name in SIGNED_DIVISION)
-    if name == "memref.dim":
-        axis, shape = signed(term.kids[1]), getattr(term.kids[0].type, "shape", None)
+    if name in ("memref.dim", "tensor.dim") and len(term.kids) > 1:
+        axis, shape = signed(term.kids[-1]), getattr(term.kids[-2].type, "shape", None)
         return axis is None or not 0 <= axis < len(shape or ())
+    if isinstance(term, Shaped) and name in SHAPED:
+        # Ops on tensors keep their order even if they are safe: a read that passes a write costs a copy of the buffer.
+        return name not in NEVER_TRAPS or any(isinstance(each.type, TensorType) for each in (term, *term.kids))
     return term.head.endswith("!")  # heads.py marks the other ops that may trap
 
 

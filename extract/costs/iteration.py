@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from eqopt.egraph.terms import (
     UNIT,
+    Attributes,
     Do,
     For,
     If,
@@ -197,7 +198,9 @@ class Iteration:
         term = term.plain
         node = self._nodes.get(term)
         if node is None:
-            if not self.varies(term):
+            if isinstance(term, Attributes):  # the op pays for its body
+                node = Node(False)
+            elif not self.varies(term):
                 node = Node(False)
                 self.needs[term, False] = None
             else:

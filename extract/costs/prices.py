@@ -11,6 +11,7 @@ from eqopt.egraph.terms import (
     UNIT,
     BasicBlock,
     BlockList,
+    Bound,
     Const,
     Do,
     For,
@@ -29,6 +30,10 @@ from eqopt.egraph.terms import (
 from eqopt.frontend.interfaces import ACCESS, AFFINE
 
 Use = tuple[Term, bool]  # a value, and whether it stands in an affine map, where affine arithmetic needs no op
+
+
+# An op pays for its whole body. The ops in there count this little more, so that the cheapest form of each is chosen.
+IN_BODY = 1e-4
 
 
 class Priced(NamedTuple):
@@ -55,6 +60,12 @@ class Prices(ABC):
     @abstractmethod
     def repeats(self, statement: Term) -> float:
         """How many times the regions of a statement count. Also asked of a Shape."""
+
+    def value(self, op: Term) -> float:
+        """What an op that gives a value adds to the price of a program."""
+        if op.is_bound:
+            return 0.0 if isinstance(op, Bound) else IN_BODY * self.op(op)
+        return self.op(op)
 
     def code(self, code: Sequence[Term], paid: Set[Term] = frozenset()) -> float:
         """The price of some statements, less that of the `paid` values that they take from outside."""
@@ -135,7 +146,7 @@ class Prices(ABC):
                 if in_map and not affine:
                     pending.append((value, False))
                     continue
-                cost += 0.0 if in_map or value.type is UNIT else self.op(value)
+                cost += 0.0 if in_map or value.type is UNIT else self.value(value)
                 pending.extend([(kid, affine or value.head in linear.EXTREMES) for kid in value.kids])
         return Priced(cost, tuple(outside))
 

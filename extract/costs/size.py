@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from eqopt.egraph.terms import Do, For, Goto, If, Nil, Shape, Term, linear
+from eqopt.egraph.analysis.structured import is_structured, space
+from eqopt.egraph.terms import Do, For, Goto, If, Nil, Shape, Shaped, Term, linear, shaped
 from eqopt.egraph.terms.heads import name_of
 from eqopt.extract.costs.prices import Prices
 from eqopt.frontend.interfaces import BRANCH
@@ -24,6 +25,8 @@ class SizePrices(Prices):
                 return JUMP
             if BRANCH[term.head].successors == 2 and len(set(targets)) == 1:
                 return 2.0 + JUMP  # as a jump, it would go, when its target is joined to it
+        if isinstance(term, Shaped) and term.head not in self.program.declared_costs:
+            return self._shaped(term) / len(shaped.results(self.terms, term))
         if term.head in self.terms.shapes and len(self.terms.shapes[term.head].result_types) > 1:
             return 1 / len(self.terms.shapes[term.head].result_types)
         if term.head in linear.AFFINE:
@@ -31,6 +34,14 @@ class SizePrices(Prices):
         if term.head in linear.EXTREMES:
             return 1.0 + len(term.kids) / 1000
         return self.program.declared_costs.get(name_of(term.head), 1.0)
+
+    def _shaped(self, op: Shaped) -> float:
+        """With its body, even one that custom syntax does not show."""
+        yields = space(self.program, op).yields if is_structured(op) else op.attributes.yields
+        inside = sum(
+            each.head != "body.element" and (bool(each.kids) or is_structured(op)) for each in shaped.bound_in(yields)
+        )
+        return 1.0 + bool(yields) + inside + (len(op.operands) + (op.head == "linalg.generic")) / 1000
 
     def weight(self, value: Term) -> float:
         return 1.0

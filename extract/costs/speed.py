@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from eqopt.egraph.encode.program import Program
-from eqopt.egraph.terms import For, Let, Term, defined, linear, loops, nested, signed, statements
+from eqopt.egraph.terms import For, Let, Pure, Shaped, Term, defined, linear, loops, nested, signed, statements
 from eqopt.egraph.terms.heads import name_of
 from eqopt.egraph.terms.substitute import Substitution
 from eqopt.egraph.terms.trips import mean_trips
@@ -15,6 +15,7 @@ from eqopt.extract.costs.iteration import Iteration, rows
 from eqopt.extract.costs.locations import Location, Locations
 from eqopt.extract.costs.machine import Machine, read_machine
 from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
+from eqopt.extract.costs.tensors import TensorPrices, is_on_tensors
 from eqopt.frontend.errors import Source
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.syntax.opinfo import Price
@@ -47,11 +48,29 @@ class SpeedPrices(Prices):
         self.locations = Locations(program, machine.guessed_trips)
         self.caches = Caches(machine)
         self._timings: dict[str, Price] = {}
+        self.tensors = TensorPrices(program, machine, self._element)
+        self._wholes: dict[Term, Price] = {}
         self._nests: dict[Term, Nest] = {}
         self._unrolled: dict[Term, Term | None] = {}
         self._trips: dict[Term, float] = {}
 
     def timing(self, term: Term) -> Price:
+        if (
+            term.is_bound
+            or not isinstance(term, Pure)
+            or not (term.head in self.program.declared_shaped or is_on_tensors(term))
+        ):
+            return self._element(term)
+        if term not in self._wholes:
+            if name_of(term.head) in self.program.declared_costs:
+                price = self.program.declared_shaped.get(term.head) if isinstance(term, Shaped) else None
+                cycles = price and price(self.program, term)
+            else:
+                cycles = self.tensors.cycles(term)
+            self._wholes[term] = self._element(term) if cycles is None else Price(cycles, "call", cycles)
+        return self._wholes[term]
+
+    def _element(self, term: Term) -> Price:
         timing = self._timings.get(term.head)
         if timing is None:
             name = name_of(term.head)

@@ -16,9 +16,12 @@ from eqopt.frontend.syntax.properties import SEGMENTS, i32_array, integers
 _YIELDING = FOR | IF | SWITCH | SCOPE  # their results are what their regions yield, position by position
 
 
-def remove_dead_code(body: Region, floating: Sequence[Op], endless: Set[Op]) -> list[Op]:
-    """Gives the floating ops that are still needed. `endless` are the loops whose induction variables may wrap."""
-    liveness = _Liveness(endless)
+def remove_dead_code(body: Region, floating: Sequence[Op], endless: Set[Op], values: Set[Value]) -> list[Op]:
+    """Gives the floating ops that are still needed.
+
+    `endless` are the loops whose induction variables may wrap, and `values` the results of ops that only compute them.
+    """
+    liveness = _Liveness(endless, values)
     liveness.describe(body, None)
     live = liveness.solve()
     _sweep(body, live, None)
@@ -42,7 +45,8 @@ def _freed_allocation(op: Op) -> Op | None:
 class _Liveness:
     """A graph of ops and values, in which what is live keeps its successors live."""
 
-    def __init__(self, endless: Set[Op]) -> None:
+    def __init__(self, endless: Set[Op], values: Set[Value]) -> None:
+        self.values = values
         self.endless = endless
         self.needs: dict[Op | Value, list[Op | Value]] = defaultdict(list)
         self.roots: list[Op | Value] = []
@@ -92,7 +96,7 @@ class _Liveness:
         else:
             inside = list(op.walk()) if op.regions else (op,)
             needs[op] += [value for each in inside[1:] for value in each.operands]
-            if any(map(_has_effect, inside)):
+            if self.values.isdisjoint(op.results) and any(map(_has_effect, inside)):
                 self.roots.append(op)
 
     def while_exit(self, exit_: Op, loop: Op) -> list[Value]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from eqopt.egraph.encode.encoder import captures
 from eqopt.egraph.terms import (
+    Attributes,
     BasicBlock,
     BlockList,
     Do,
@@ -27,7 +28,8 @@ from eqopt.egraph.terms import (
     statements,
 )
 from eqopt.extract.elaborate.dead_code import pass_values, remove_dead_code
-from eqopt.extract.elaborate.emit_values import NotAffine, ValueEmitter
+from eqopt.extract.elaborate.emit_shaped import ShapedEmitter
+from eqopt.extract.elaborate.emit_values import NotAffine
 from eqopt.extract.elaborate.placement import place
 from eqopt.frontend.dialects.shared import constant
 from eqopt.frontend.errors import InternalError
@@ -43,20 +45,25 @@ _Blocks = dict[Term, BasicBlock | Shape]  # by label
 
 
 def elaborate(
-    terms: Terms, body: Term, made_by: dict[Op, frozenset[str]], lenient: bool = False, affine_scope: bool = True
+    terms: Terms,
+    body: Term,
+    made_by: dict[Op, frozenset[str]],
+    lenient: bool = False,
+    affine_scope: bool = True,
+    shares_fills: bool = True,
 ) -> Region:
     """The body of a function. `made_by` learns which rules made each loop."""
-    elaborator = _Elaborator(terms, lenient, made_by)
+    elaborator = _Elaborator(terms, lenient, shares_fills, made_by)
     elaborator.depth = int(not affine_scope)  # then only what comes from constants is a symbol
     region = elaborator.region(body)
-    floating = remove_dead_code(region, elaborator.floating, elaborator.may_not_end)
+    floating = remove_dead_code(region, elaborator.floating, elaborator.may_not_end, elaborator.homes.keys())
     place(region, floating, elaborator.needs_top_level & elaborator.affine.top_level)
     return region
 
 
-class _Elaborator(ValueEmitter):
-    def __init__(self, terms: Terms, lenient: bool, made_by: dict[Op, frozenset[str]]) -> None:
-        super().__init__(terms, lenient)
+class _Elaborator(ShapedEmitter):
+    def __init__(self, terms: Terms, lenient: bool, shares_fills: bool, made_by: dict[Op, frozenset[str]]) -> None:
+        super().__init__(terms, lenient, shares_fills)
         self.made_by = made_by
         self.may_not_end: set[Op] = set()
         self.targets: dict[Term, Block] = {}
@@ -141,6 +148,10 @@ class _Elaborator(ValueEmitter):
         types = [result.type for result in statement.results]
         if name in BRANCH:
             return self.jump(name, properties, operands)
+        if operands and isinstance(attributes := operands[-1], Attributes):
+            op = Op(name, self.values(operands[:-1]), types, properties)
+            op.regions = self.regions(op, attributes, source)
+            return op
         if name in ACCESS and name in AFFINE:
             leading = ACCESS[name].fixed_operands
             values, mapping = self.values(operands[:leading]), self.mapping(operands[leading:])

@@ -29,6 +29,7 @@ class ValueEmitter:
         self.depth = 0  # of regions within the function's own
         self.affine = AffineScope()
         self.floating: list[Op] = []  # operands first
+        self.homes: dict[Value, Block] = {}  # of the values that do not float
         self.needs_top_level: set[Value] = set()
         self._values: dict[Term, Value] = {}
         self._ops: dict[Hashable, Op] = {}
@@ -43,7 +44,7 @@ class ValueEmitter:
         yield
         oldest = min([term.newest for term in self._added if isinstance(term, Name)], default=len(self.terms.names))
         for term in self._added:
-            if term.traps or term.newest >= oldest:
+            if term.traps or term.is_bound or term.newest >= oldest:
                 self._values.pop(term, None)
             else:
                 added.append(term)
@@ -131,21 +132,25 @@ class ValueEmitter:
         if op is None:
             op = Op(shape.name, operands, shape.result_types, dict(shape.properties), attributes=dict(shape.attributes))
             self._ops[key] = op
-            if source := self.terms.sources.get(term):
-                op.location, op.position = source.location, source.position
-                for result, original in zip(op.results, source.results, strict=False):
-                    result.name = original.name
-            top_level = self.affine.top_level
-            if traps:
-                self.block.ops.append(op)
-                self._anchored.append(key)
-            else:
-                self.floating.append(op)
-            if not self.depth if traps else all(operand in top_level for operand in operands):
-                top_level.update(op.results)
-            else:
-                self.affine.learn(op)
+            self._anchored += [key] * (traps or term.is_bound)
+            self._add(term, op, traps or term.is_bound)
         return op.results[shape.result]
+
+    def _add(self, term: Term, op: Op, is_anchored: bool) -> None:
+        if source := self.terms.sources.get(term):
+            op.location, op.position = source.location, source.position
+            for result, original in zip(op.results, source.results, strict=False):
+                result.name = original.name
+        top_level = self.affine.top_level
+        if is_anchored:
+            self.block.ops.append(op)
+            self.homes.update(dict.fromkeys(op.results, self.block))
+        else:
+            self.floating.append(op)
+        if not self.depth if is_anchored else all(operand in top_level for operand in op.operands):
+            top_level.update(op.results)
+        else:
+            self.affine.learn(op)
 
 
 def _attribute(constant: Term) -> Attribute:

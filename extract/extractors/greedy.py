@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from eqopt.egraph.terms import Const, Term
+from eqopt.egraph.terms import Const, Shaped, Term
+from eqopt.extract.extractors.cheapest import cheapest_trees
 from eqopt.extract.problem import Choice, Option, Problem
 
 LOOK_BACK = 6  # levels of operands whose release counts as a gain
@@ -18,7 +19,24 @@ Plan = dict[Term, Option]  # the options that one change brings in
 
 
 def extract(problem: Problem) -> Choice:
-    return _Greedy(problem).run()
+    choice = _Greedy(problem).run()
+    if any(isinstance(class_, Shaped) for class_ in problem.graph.forms):
+        return min(choice, _regrouped(problem, choice), key=problem.cost)
+    return choice
+
+
+def _regrouped(problem: Problem, choice: Choice) -> Choice:
+    """The best of all groupings of each chain of products, which no single change may lead to. The rest stays."""
+    options: dict[Term, list[Option]] = {}
+    pending = list(problem.roots)
+    while pending:
+        if (class_ := pending.pop()) not in options:
+            kept = choice.get(class_) or problem.options(class_)[0]
+            is_open = isinstance(class_, Shaped) and kept.rule is None
+            options[class_] = [kept, *[each for each in problem.options(class_) if is_open and each.rule is None]]
+            pending += [need for option in options[class_] for need in option.needs]
+    found = cheapest_trees(options)
+    return found if found.keys() >= set(problem.roots) else choice
 
 
 class _Greedy:

@@ -33,6 +33,7 @@ def _structured(
         verify=verify_structured,
         settle=drop_memo,
         effect=Effect.UNKNOWN,
+        pure_on_tensors=True,
         role=Role.LINALG,
         single_block=True,
         equal_runs=name == "linalg.reduce",

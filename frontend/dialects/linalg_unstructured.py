@@ -24,7 +24,7 @@ _TILING = (
 _OPERANDS = "ins ~( $input : type($input) ) outs ~( $output : type($output) )"
 _WINOGRAD = {"F_2_3": (2, 3), "F_4_3": (4, 3), "F_2_5": (2, 5)}  # the sizes of an output tile and of the filter
 
-_record = partial(OpInfo, effect=Effect.UNKNOWN)
+_record = partial(OpInfo, effect=Effect.UNKNOWN, pure_on_tensors=True)
 
 
 def _verify_packing(op: Op, context: Context) -> None:

@@ -185,7 +185,7 @@ def _verify_regrouping(op: Op, context: Context) -> None:
 
 # Sizes and subscripts that are known only at run time may be wrong.
 _partial = partial(OpInfo, effect=Effect.MAY_TRAP)
-_with_body = partial(OpInfo, regions="body", effect=Effect.UNKNOWN, single_block=True)
+_with_body = partial(OpInfo, regions="body", effect=Effect.UNKNOWN, pure_on_tensors=True, single_block=True)
 
 RECORDS = [
     _partial("tensor.cast", "source:Tensor", "result:Tensor", CAST, verify=_verify_cast),

@@ -23,6 +23,11 @@ def verify(module: Op) -> None:
         Context().check_op(module)
 
 
+def verify_alone(op: Op) -> None:
+    """A known op that stands nowhere yet, without the ops inside it. Raises Invalid."""
+    Context().check_known(op, OPS[op.name])
+
+
 class Context:
     """One walk over a module. An op's own `verify` may ask it about the op's surroundings."""
 
@@ -92,7 +97,7 @@ class Context:
                     f"uses {_name(hidden)}, whose definition does not dominate it or lies outside its function"
                 )
             if info is not None:
-                self._check_known(op, info)
+                self.check_known(op, info)
             if op.regions:
                 self._check_regions(op, info)
             if not self._at_top_level and any(isinstance(result.type, IndexType) for result in op.results):
@@ -100,7 +105,7 @@ class Context:
         except Invalid as error:
             raise self._error(op, error) from None
 
-    def _check_known(self, op: Op, info: OpInfo) -> None:
+    def check_known(self, op: Op, info: OpInfo) -> None:
         if op.properties or info.kinds:
             _check_properties(op, info)
         # Large programs repeat a few signatures, and their types are mostly the same objects.

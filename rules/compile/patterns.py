@@ -11,7 +11,7 @@ from eqopt.egraph.terms import CONSTRUCTORS, VARIADIC
 from eqopt.egraph.terms.constructors import MOST_OPERANDS
 from eqopt.egraph.terms.heads import FLAGS
 from eqopt.rules.compile.sexpr import Expr, Variable
-from eqopt.rules.language.syntax import STATEMENTS, Kind, Node, Rule
+from eqopt.rules.language.syntax import STATEMENTS, Kind, Node, Rule, walk
 from eqopt.rules.language.vocabulary import VIEWS, Vocabulary
 
 THROUGH_AN_EDGE = 1 << 50  # the flag bit that views.egg sets
@@ -60,6 +60,9 @@ class Query:
         self.names: dict[str, Column] = {}  # the rule's names
         self.skipped: dict[str, tuple[Column, Column]] = {}  # the suffixes at which each inner `...` starts and ends
         self.nodes: dict[Node, Column] = {}  # each op, constant and wildcard
+        self.children: dict[Node, Column] = {}  # of each op on tensors or vectors; Python takes them apart
+        self.operands: dict[Node, Column] = {}  # those operands of such ops that are more than a name
+        self.annotated = [node for node in walk(rule.patterns) if node.kind in (Kind.NAMED, Kind.TYPED)]
         self.type_columns: dict[Node, Column] = {}
         self.suffixes: dict[str, tuple[Column, Column]] = {}  # of each named statement, with it and after it
         self.statements: list[Column] = []  # those at the top of the match
@@ -144,6 +147,8 @@ class Query:
             relation, sorts = VIEWS[node.text]
             self.row(relation, node, subject, *map(self.part, node.parts, sorts))
             self.nodes[node] = subject
+        elif node.text in self.vocabulary.forms:
+            self.shaped(node, subject)
         else:
             self.op(node, subject, root)
 
@@ -197,6 +202,23 @@ class Query:
         elif root:
             self.require(("<", flags, THROUGH_AN_EDGE))
         self.inexact.append(("^", flags, written) if written else flags)
+
+    def shaped(self, node: Node, subject: Column) -> None:
+        """Such an op is not seen through edges, or the forms of a long chain of them would multiply."""
+        if len(self.children) > 1 and self.steps[-1]:
+            self.steps.append([])
+        self.nodes[node], self.children[node] = subject, (children := self.variable("Vals"))
+        operands, columns, is_open = node.positional, [], False
+        varies = self.vocabulary.forms[node.text].has_more_operands or any(x.kind is Kind.SPREAD for x in operands)
+        self.require(("Shaped", subject, node.text, self.variable() if varies else len(operands), children))
+        for position, part in enumerate(operands):
+            is_open |= part.kind is Kind.SPREAD
+            if part.kind not in (Kind.SPREAD, Kind.VARIABLE) or part.is_constant_name:
+                self.operands[part] = column = self.variable("Val")
+                self.require(("Operand", children, self.variable() if is_open else position, column))
+                self.match(part, column)
+                columns.append(column)
+        subject.atoms.append(Atom("Shaped", node, tuple(columns)))
 
     def items(self, node: Node, subject: Column) -> None:
         is_open = any(part.kind is Kind.SPREAD for part in node.parts)

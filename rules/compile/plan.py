@@ -21,7 +21,7 @@ from eqopt.rules.language.syntax import STATEMENTS, Kind, Node, Rule, walk
 from eqopt.rules.language.vocabulary import VIEWS, Vocabulary
 
 NIL = construct("Nil")
-INEXACT = Variable("inexact")
+INEXACT, ONE_WAY = Variable("inexact"), Variable("one_way")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Compiled:
         self.needs = frozenset(self._heads(matched)) | ({In.kind} if self.in_context else set())
         self.makes = frozenset(self._heads(walk(new for _, new in rule.changes)))
         views = {"values", *(VIEWS[node.text][0] for node in matched if node.kind is Kind.CALL and node.text in VIEWS)}
+        if any(node.kind is Kind.OP and node.text in vocabulary.forms for node in matched):
+            views.add("Shaped")
         for block in (node for node in matched if node.kind is Kind.BLOCK):
             views.add("statements")
             for first, second in pairwise(block.parts):
@@ -94,6 +96,7 @@ class Plan:
         self.rule = rule = compiled.rule
         self.vocabulary = compiled.vocabulary
         self.number = compiled.number
+        self.is_shaped = self.vocabulary.is_shaped(rule)
         self.typing = infer(rule, compiled.vocabulary)
         self.query = query = Query(rule, compiled.vocabulary, compiled.settings.fast_math)
         self.computed: list[tuple[Node, str]] = []  # the parts of the result that Python makes, with their sorts
@@ -104,7 +107,10 @@ class Plan:
                 query.in_input(value)
         self.types_checked = self._narrow_types()
         self.exported = _exported(rule.patterns[0].bare)
-        one_way = compiled.in_context or compiled.settings.forced or rule.verb == "refine" or self._drops_an_operand()
+        one_way = compiled.in_context or compiled.settings.forced or rule.verb == "refine"
+        one_way = one_way or (not self.is_shaped and self._drops_an_operand())
+        # Whether a rule on tensors drops an operand depends on what its lists hold.
+        self.asks_direction = self.is_shaped and not (one_way or rule.on_statements or rule.in_place)
         actions = [self._action(target, new, one_way) for target, new in rule.changes]
         target = rule.changes[0][0]
         self.replaced = query.names[target.text] if target and rule.result.kind is Kind.BLOCK else None  # a statement
@@ -147,10 +153,11 @@ class Plan:
             loops = (node for node in new.walk() if node.kind in (Kind.FOR, Kind.REPEAT))
             visible = all(loop.induction.text in query.names for loop in loops)
             return "Becomes", start, self._sequence(new, rest or NIL), self.number, int(visible)
-        left, right = query.root if target is None else self._term(target, "Val"), self._term(new, "Val")
+        left = query.root if target is None else self._term(target, "Val")
+        right = self._compute(new, "Val") if self.is_shaped else self._term(new, "Val")
         if one_way or target is not None:
             return "Refines", left, right, self.number
-        return "Equal", left, right, self.number, INEXACT
+        return "Equal", left, right, self.number, ("|", INEXACT, ONE_WAY) if self.asks_direction else INEXACT
 
     def _compute(self, node: Node, sort: str) -> Expr:
         self.computed.append((node, sort))
@@ -159,6 +166,8 @@ class Plan:
     def _term(self, node: Node, sort: str) -> Expr:
         if column := self._matched(node, sort):
             return column
+        if self.is_shaped and sort == "Val":
+            return self._compute(node, sort)
         if node.kind is Kind.LIST and not node.parts and sort == "Vals":
             return construct("None")
         if node.kind is Kind.BLOCK and sort == "Seq":
@@ -222,9 +231,10 @@ class Plan:
         let = ("let", INEXACT, reduce(lambda a, b: ("|", a, b), query.inexact or [0]))
         if not self.rule.clauses and not self.computed and self.types_checked and not self.replaced:
             return Source(text + show_rule(facts, [let, *actions], "rewrites", number), None, 0)
-        typed = [] if self.rule.on_statements else query.nodes.values()
+        typed = [] if self.rule.on_statements and not self.is_shaped else query.nodes.values()
         relied_on = query.statements if self.replaced else []
         asked = [*query.names.values(), *chain(*query.skipped.values()), *typed, *relied_on, query.context]
+        asked += [*query.children.values(), *query.operands.values()]
         self.columns = list(dict.fromkeys(filter(None, asked)))
         suffixes = chain(*query.suffixes.values()) if self.rule.in_place else ()
         used = set(variables(actions))
@@ -235,6 +245,7 @@ class Plan:
         text += show_relation(f"Match{number}", row) + show_rule(facts, [let, match], "rewrites", number)
         serial, numbers = Variable("m"), {column: Variable(f"n{column}") for column in self.columns}
         row = [serial, *numbers.values(), *[Variable(f"h{k}") for k in range(len(self.computed))]]
+        row += [ONE_WAY] * self.asks_direction
         facts = [match, (f"Reply{number}", *row)]
         facts += [("=", column, (f"{column.sort}At", each)) for column, each in numbers.items()]
         facts += [("Holds", serial, guard) for guard in self.guards]

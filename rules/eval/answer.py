@@ -21,6 +21,7 @@ from eqopt.rules.eval.block_views import add_block_rows
 from eqopt.rules.eval.confusion import confusion, first_read, stray_value
 from eqopt.rules.eval.evaluate import Mismatch
 from eqopt.rules.eval.replacements import Replacements
+from eqopt.rules.eval.shaped import Completion, conformed, free_names
 from eqopt.rules.eval.templates import Builder
 from eqopt.rules.language.inference import TypeVariable
 from eqopt.rules.language.syntax import Kind, Node, Rule
@@ -70,7 +71,7 @@ class Answers:
             compiled.settings.skipped_guards,
         )
         context.forced, context.factor = compiled.settings.forced, compiled.settings.factor
-        builder = Builder(context, compiled.vocabulary, types, affine=plan.rule.on_statements)
+        builder = Builder(context, compiled.vocabulary, types, affine=plan.rule.on_statements or plan.is_shaped)
         for name, variable in query.names.items():
             term = found[variable]
             if isinstance(term, Const) and len(term.bits) > 1 and name[0].isupper():
@@ -83,12 +84,24 @@ class Answers:
         if "user" in plan.rule.groups:  # the built-in rules bound their own work
             builder.allowance = Allowance(context.terms)
         builder.found = dict(builder.names)
-        replies = self._replies(plan, builder, root)
+        replies = self._completed(plan, builder, root, found) if query.children else self._replies(plan, builder, root)
         if plan.replaced is None:
             return replies
         spreads = [code for code in builder.names.values() if isinstance(code, Seq)]
         matched = {found[variable] for variable in query.statements}.union(*map(statements, spreads))
         return self._admitted(plan.rule, root, found[plan.replaced], matched, replies)
+
+    def _completed(self, plan: Plan, builder: Builder, root: Term, found: dict[Variable, Term]) -> Iterator[Reply]:
+        completion, steps = Completion(plan.query, found, builder), self.context.memo.setdefault("steps", {})
+        ways = completion.ways()
+        if not ways and completion.why_not is not None:
+            self._refuse(plan.rule, root, None, completion.why_not, False)
+        for names in ways:
+            builder.names, builder.found = names, dict(names)
+            for reply in self._replies(plan, builder, root):
+                for term in reply.computed or ():
+                    steps.setdefault(term, 0 if term.id < self.context.program.encoded else steps.get(root, 0) + 1)
+                yield reply
 
     def _replies(self, plan: Plan, builder: Builder, root: Term) -> Iterator[Reply]:
         try:
@@ -144,6 +157,10 @@ class Answers:
                 if new.kind is not Kind.BLOCK:
                     wanted = builder.term(target, old).type if target else root.type
                     builder.seen[new] = builder.as_term(new, builder.value(new), wanted)
+                    if plan.is_shaped:
+                        builder.seen[new] = conformed(self.context.terms, builder.seen[new], wanted)
+                        if builder.seen[new].is_bound and not (old or root).is_bound:
+                            raise NoAnswer("the result uses an element or index outside its body")
                     if builder.seen[new].type != wanted:
                         return
                 else:
@@ -154,7 +171,8 @@ class Answers:
                         stray_value(root, code) or first_read(builder.context.effects, code)
                     ):
                         raise NoAnswer(flaw)
-            yield Reply(held, None, [self._as_sort(node, sort, builder.seen[node]) for node, sort in plan.computed])
+            computed = [self._as_sort(node, sort, builder.seen[node]) for node, sort in plan.computed]
+            yield Reply(held, None, computed, self._is_one_way(root, *computed) if plan.asks_direction else None)
         except Mismatch:
             return
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -169,6 +187,10 @@ class Answers:
                 self.past_limits.setdefault(rule.name, str(failure))
             self._refuse(rule, root, guard, No(failure.__str__), isinstance(failure, Undecided))
             yield Reply(held, guard, None)
+
+    def _is_one_way(self, old: Term, new: Term) -> bool:
+        """A union would leave forms in the class that use a name which is out of scope elsewhere."""
+        return old.is_bound or free_names(self.context, old) != free_names(self.context, new)
 
     def _choices(self, plan: Plan, builder: Builder, root: Term, position: int, held: list[str]) -> Iterator[Reply]:
         clause, names = plan.rule.clauses[position], dict(builder.names)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import partial
 from typing import Self
 
 from eqopt.egraph.terms import UNIT, Const, Name, Range, Seq, Shape, Stmt, Term, Val, constants, heads, linear, signed
@@ -12,6 +14,7 @@ from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.floats import to_float
 from eqopt.frontend.ir.types import I1, INDEX, FloatType, Type, element_of, with_element
 from eqopt.rules.allowance import Allowance
+from eqopt.rules.language.declared import DeclaredForm
 from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC
 from eqopt.rules.language.syntax import Definition, Kind, Node
 from eqopt.rules.language.vocabulary import PSEUDO_OPS, Vocabulary
@@ -19,7 +22,8 @@ from eqopt.rules.primitives import PRIMITIVES, Context, No, NoAnswer, Result, fi
 from eqopt.rules.primitives.code import top_level
 from eqopt.rules.primitives.lists import check_length
 from eqopt.rules.primitives.registry import PastLimit, Primitive, Truth, Unmet, shown
-from eqopt.rules.signatures import INTEGER, family_of
+from eqopt.rules.shaped.form import FIELD_KINDS, Form
+from eqopt.rules.signatures import INTEGER, family_of, named_type
 
 # On values, an operator is the op of arith for integers, or that for floats.
 OPERATOR_OPS = {
@@ -77,7 +81,86 @@ class Evaluator:
         return self.terms.op("primed", induction.type, induction)
 
     def operation(self, node: Node) -> Term:
+        if form := self.vocabulary.forms.get(node.text):
+            return self.shaped(node, form)
         return self.op(node, *self.vocabulary.head(node), self.items(node.parts))
+
+    def annotated(self, node: Node) -> Result:
+        """Where no types are inferred beforehand, a type is that of a number, or the element type of a cast."""
+        inner, element = node.inner, named_type(node.text)
+        if self.types or element is None:
+            return self.value(inner)
+        if inner.kind is Kind.OP and inner.text not in self.vocabulary.forms:
+            return self.op(inner, *self.vocabulary.head(inner), self.items(inner.parts), element)
+        return self.as_term(node, self.value(inner), element)
+
+    def shaped(self, node: Node, form: Form) -> Term:
+        given = self.items(node.positional)
+        words = form.words(len(given))
+        if words is None:
+            raise NoAnswer(f"{form.name} cannot take {len(given)} operands")
+        fields = {each.text: self.keyword(each.inner, "type", None) for each in node.keywords if each.text == "element"}
+        known = [
+            element_of(each.type)
+            for each, word in zip(given, words, strict=True)
+            if isinstance(each, Term) and word != "index"
+        ]
+        element = fields.get("element") or next(reversed(known), None)
+        operands = tuple(
+            self.as_term(node, x, INDEX if word == "index" else element) for x, word in zip(given, words, strict=True)
+        )
+        fields |= {
+            x.text: self.keyword(x.inner, form.fields[x.text], element) for x in node.keywords if x.text != "element"
+        }
+        if not isinstance(form, DeclaredForm):
+            return form.make(self.context, operands, fields)
+        meaning = None if "shape" in fields else self.meaning(form, operands, fields)
+        return form.make(self.context, operands, {"type": meaning.type, **fields} if meaning else fields)
+
+    def meaning(self, form: DeclaredForm, operands: Sequence[Term], fields: Mapping[str, Result]) -> Term | None:
+        """What a declared op computes, in built-in ops."""
+        node = form.declaration.meaning
+        return self.term(node, self.declared(form, operands, fields, node)) if node else None
+
+    def declared(
+        self, form: DeclaredForm, operands: Sequence[Term], fields: Mapping[str, Result], node: Node
+    ) -> Result:
+        """An expression of an op's declaration."""
+        inner = copy(self)
+        inner.types, inner.seen, inner.symbolic, inner.affine = {}, {}, False, True
+        inner.names = inner.given = form.names(operands, fields)
+        return inner.value(node)
+
+    def keyword(self, node: Node, kind: str, element: Type | None) -> Result:
+        """The node as a keyword of this kind holds it. Numbers become constants where values are needed."""
+        found = self.argument(node, "any" if FIELD_KINDS[kind] == "value" else FIELD_KINDS[kind])
+
+        def converted(item: Result, depth: int, leaf: Callable[[Result], Result]) -> Result:
+            if depth and not isinstance(item, tuple):
+                raise InputError("a list of lists is needed here", node.position)
+            return tuple(converted(each, depth - 1, leaf) for each in item) if depth else leaf(item)
+
+        if kind in ("size", "sizes", "maps"):
+            return converted(found, ("size", "sizes", "maps").index(kind), partial(self.index, node))
+        if kind in ("axes", "permutation", "numbers", "groups"):
+            return converted(found, 1 + (kind == "groups"), partial(self.count, node))
+        if kind == "type":
+            found = named_type(found) if isinstance(found, str) else found
+            if not isinstance(found, Type):
+                raise InputError('a type is needed here, such as "f32" or `x.type.element`', node.position)
+        return self.as_term(node, found, element) if FIELD_KINDS[kind] == "value" else found
+
+    def index(self, node: Node, result: Result) -> Term:
+        term = self.as_term(node, result, INDEX)
+        if term.type != INDEX:
+            raise Mismatch
+        return term
+
+    def count(self, node: Node, result: Result) -> int:
+        number = signed(result) if isinstance(result, Term) else result
+        if not isinstance(number, int) or abs(number) >> 63:
+            raise NoAnswer(f"{shown(result)} is no number of 64 bits")
+        return number
 
     def shared(self, node: Node) -> Term:
         sharers, parameters, body = map(self.argument, node.parts, ("count", "list", "code"))
@@ -179,7 +262,7 @@ class Evaluator:
             raise Mismatch
         return constant
 
-    def op(self, node: Node, head: str, flags: int, given: Sequence[Result]) -> Term:
+    def op(self, node: Node, head: str, flags: int, given: Sequence[Result], element: Type | None = None) -> Term:
         """An op on constants alone is evaluated."""
         terms, signature = self.terms, self.vocabulary.signature(head)
         usual = next((each.type for each in reversed(given) if isinstance(each, Term)), None)
@@ -194,7 +277,7 @@ class Evaluator:
             raise NoAnswer(f"{head} needs an operand")
         if head.startswith("affine.") and operands and all(operand.type == INDEX for operand in operands):
             return linear.rebuild(terms, terms.op(head, INDEX, *operands), operands)
-        type_ = self.types.get(node)
+        type_ = with_element(operands[0].type, element) if element and operands else self.types.get(node)
         if type_ is None and signature is not None and len(operands) == len(signature.operands):
             position, family = signature.operands.find(signature.result), signature.families[signature.result]
             if position >= 0:
@@ -361,7 +444,7 @@ _KINDS: dict[Kind, Callable[[Evaluator, Node], Result]] = {
     Kind.LITERAL: lambda self, node: int(node.text) if node.text.lstrip("-").isdigit() else node.text,
     Kind.TEXT: lambda self, node: node.text.strip('"'),
     Kind.LIST: lambda self, node: self.items(node.parts),
-    Kind.TYPED: lambda self, node: self.value(node.inner),
+    Kind.TYPED: Evaluator.annotated,
     Kind.FIELD: lambda self, node: fields.read(self.context, self.value(node.inner), node.text[1:]),
     Kind.OP: Evaluator.operation,
     Kind.CONDITIONAL: Evaluator.conditional,

@@ -8,11 +8,13 @@ from eqopt.egraph.terms import VARIADIC
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError
 from eqopt.rules.language import kinds
+from eqopt.rules.language.declared import DeclaredForm
 from eqopt.rules.language.inference import ARITHMETIC, COMPARISONS, LOGIC, infer, infer_meaning
 from eqopt.rules.language.lints import lint_nodes, lint_rule, lint_spellings
-from eqopt.rules.language.syntax import Declaration, Definition, Kind, Node, Rule, walk
+from eqopt.rules.language.syntax import Declaration, Definition, Kind, Node, Rule, reached, walk
 from eqopt.rules.language.vocabulary import PSEUDO_OPS, VIEWS, Vocabulary, suggestion
 from eqopt.rules.primitives.fields import FIELDS
+from eqopt.rules.shaped.form import FIELD_KINDS
 
 _OPERATORS = (*ARITHMETIC, *COMPARISONS, *LOGIC)
 _SORT_WORDS = {"Val": "a value", "Vals": "a list", "Seq": "statements", "Stmt": "a statement"}
@@ -23,6 +25,7 @@ def check_user_rule(rule: Rule, vocabulary: Vocabulary) -> None:
     for name in {rule.name, *rule.groups[2:]} & {"all", "none"}:
         raise InputError(f"the name `{name}` is reserved", rule.position)
     lint_spellings([*rule.patterns, *rule.expressions()])
+    _check_keywords(rule.patterns, vocabulary, False)
     match = _Patterns(vocabulary)
     for pattern in rule.patterns:
         match.pattern(pattern, "Seq" if pattern.bare.kind is Kind.BLOCK else "Val")
@@ -62,7 +65,17 @@ def check_definition(definition: Definition, vocabulary: Vocabulary) -> None:
 
 
 def check_declaration(declaration: Declaration, vocabulary: Vocabulary) -> None:
-    if declaration.meaning is not None:
+    if isinstance(form := vocabulary.forms.get(declaration.name), DeclaredForm):
+        names = {name: kinds.BY_WORD[FIELD_KINDS[kind]] for name, kind in form.fields.items()}
+        names |= {name: kinds.LIST if word.endswith("*") else kinds.VALUE for name, word in form.inputs.items()}
+        for value, wanted in ((declaration.meaning, kinds.TERM), (declaration.price, kinds.COUNT)):
+            for node in reached([value] if value else []):
+                if node.kind is Kind.OP and node.text in vocabulary.declarations:
+                    raise InputError("a meaning is written in built-in ops", node.position)
+            if value:
+                _check_words([value], vocabulary)
+                kinds.Checker(names, typed=True).need(value, wanted)
+    elif declaration.meaning is not None:
         for node in declaration.meaning.walk():
             if node.kind is Kind.OP and node.text in vocabulary.declarations:
                 raise InputError("a meaning is written in built-in ops", node.position)
@@ -73,6 +86,7 @@ def check_declaration(declaration: Declaration, vocabulary: Vocabulary) -> None:
 
 def _check_words(expressions: Iterable[Node], vocabulary: Vocabulary) -> None:
     """The ops, functions and fields exist."""
+    _check_keywords(expressions := list(expressions), vocabulary, True)
     for node in walk(expressions):
         kind, name, at = node.kind, node.text, node.position
         if kind is Kind.NAMED or (node.modifiers and kind is not Kind.OP):
@@ -91,6 +105,27 @@ def _check_words(expressions: Iterable[Node], vocabulary: Vocabulary) -> None:
             hint = "; an op's operands stand in parentheses" if is_op else suggestion(name[1:], FIELDS)
             raise InputError(f"there is no field `{name[1:]}`{hint}", at)
         _check_statement_name(node)
+
+
+def _check_keywords(expressions: Iterable[Node], vocabulary: Vocabulary, is_result: bool) -> None:
+    for node in walk(expressions):
+        form = vocabulary.forms.get(node.text) if node.kind is Kind.OP else None
+        given = [keyword.text for keyword in node.keywords]
+        for keyword in node.keywords:
+            if node.kind is Kind.OP:
+                vocabulary.head(node)
+            if form is None:
+                raise InputError(
+                    "keywords belong to ops on tensors or vectors, and to declared attributes", keyword.position
+                )
+            if keyword.text not in form.fields or given.count(keyword.text) > 1:
+                raise InputError(f"`{node.text}` takes each of {', '.join(form.fields)} at most once", keyword.position)
+        if form is None:
+            continue
+        if missing := is_result and [name for name in form.required if name not in given]:
+            raise InputError(f"a new `{node.text}` needs `{missing[0]} = ...`", node.position)
+        if all(part.kind is not Kind.SPREAD for part in node.parts) and form.words(len(node.positional)) is None:
+            raise InputError(f"`{node.text}` takes the operands ({', '.join(form.operands)})", node.position)
 
 
 def _check_statement_name(node: Node) -> None:
@@ -130,6 +165,8 @@ class _Patterns:
                 raise InputError(f"`{node.text}` takes {len(sorts)} operands", node.position)
             for part, inner in zip(parts, sorts, strict=True):
                 self.pattern(part, inner)
+        elif sort == "Val" and kind is Kind.OP and node.text in self.vocabulary.forms:
+            self.shaped(node)
         elif sort == "Val" and (kind is Kind.OP or (kind is Kind.CALL and node.text in PSEUDO_OPS)):
             self.items(node, self.vocabulary.head(node)[0] in VARIADIC)
         elif sort == "Vals" and kind is Kind.LIST:
@@ -147,6 +184,24 @@ class _Patterns:
             raise InputError(message, node.position)
         else:
             raise InputError(f"a pattern for {_SORT_WORDS[sort]} is needed here; test with a guard", node.position)
+
+    def shaped(self, node: Node) -> None:
+        self.vocabulary.head(node)
+        if sum(part.kind is Kind.SPREAD for part in node.parts) > 2:
+            raise InputError("an op's operands have `...` twice at most", node.position)
+        for part in node.positional:
+            if part.kind is Kind.SPREAD and part.inner.kind is not Kind.VARIABLE:
+                raise InputError("a name stands before `...`", part.position)
+            self.pattern(*((part.inner, "Vals") if part.kind is Kind.SPREAD else (part, "Val")))
+        for keyword in node.keywords:
+            value, word = keyword.inner, FIELD_KINDS[self.vocabulary.forms[node.text].fields[keyword.text]]
+            if value.kind is Kind.VARIABLE:
+                self.bind(value, "Vals" if word == "list" else "Val", "")
+                self.kinds[value.text] = kinds.BY_WORD[word]
+            elif any(each.kind not in (Kind.LIST, Kind.LITERAL, Kind.TEXT) for each in value.walk()):
+                raise InputError(
+                    "here stands a name, or numbers or a text to compare; test more with a guard", value.position
+                )
 
     def items(self, node: Node, open_ended: bool) -> None:
         for part in node.parts:

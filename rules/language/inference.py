@@ -48,7 +48,7 @@ class Typing:
 
 
 def infer(rule: Rule, vocabulary: Vocabulary) -> Typing:
-    if rule.on_statements or rule.in_place:
+    if rule.on_statements or rule.in_place or vocabulary.is_shaped(rule):
         return Typing()
     solver = _Inference(vocabulary)
     root = solver.value(rule.patterns[0], TypeVariable())

@@ -21,7 +21,7 @@ VALUE, CONSTANT, COUNT, TRUTH, RANGE, LIST, CODE, TEXT = (
 TERM = VALUE | CONSTANT
 OPERAND = TERM | COUNT | TRUTH
 ANY = OPERAND | RANGE | LIST | CODE | TEXT
-_BY_WORD = {
+BY_WORD = {
     "value": TERM, "integer": TERM, "float": TERM, "constant": CONSTANT, "same": CONSTANT, "count": COUNT,
     "truth": TRUTH, "condition": OPERAND, "range": RANGE, "list": LIST, "code": CODE, "text": TEXT,
     "any": ANY,
@@ -64,9 +64,7 @@ def before_result(rule: Rule, matched: dict[str, Kinds]) -> Checker:
 def check_definition(definition: Definition) -> None:
     checker = Checker({}, typed=False)
     for name, kind, parameter in zip(definition.names, definition.kinds, definition.parameters, strict=True):
-        checker.names[name] = (
-            LIST if parameter.endswith("*") else _BY_WORD[kind] | (LIST if "?" in parameter else set())
-        )
+        checker.names[name] = LIST if parameter.endswith("*") else BY_WORD[kind] | (LIST if "?" in parameter else set())
     checker.primes = definition.result == "condition" or any(
         n.calls("commute") for n in reached(definition.expressions())
     )
@@ -151,7 +149,7 @@ class Checker:
         if kind is Kind.FIELD:
             wanted = TERM | RANGE | CODE | (LIST if name == ".names" else CODE)
             self.need(node.inner, wanted, "a value, a range or a statement")
-            return _BY_WORD[FIELDS[name[1:]].kind]
+            return BY_WORD[FIELDS[name[1:]].kind]
         if kind is Kind.CONDITIONAL:
             self.test(node.condition)
             return self.of(node.then) | self.of(node.otherwise)
@@ -169,7 +167,11 @@ class Checker:
         if kind is Kind.CALL and name == "shared":  # its parts are checked when it is evaluated
             return VALUE
         if kind is Kind.OP or (kind is Kind.CALL and name in ("range", "goto")):
-            operands = self.items(node.parts, OPERAND)
+            operands = self.items(tuple(node.positional), OPERAND)
+            for keyword in node.keywords:
+                self.of(keyword.inner)
+            if node.keywords:
+                return VALUE
             return RANGE if name == "range" else _computed(operands) if operands else VALUE
         if kind is Kind.CALL:
             return self.operator(node) if name in (*ARITHMETIC, *COMPARISONS, *LOGIC) else self.call(node)
@@ -207,10 +209,10 @@ class Checker:
             return whole
         for position, part in enumerate(node.parts):
             self.argument(part, function.kind(position))
-        return _BY_WORD[function.result]
+        return BY_WORD[function.result]
 
     def argument(self, node: Node, word: str) -> None:
-        wanted, outer = _BY_WORD[word], self.symbolic
+        wanted, outer = BY_WORD[word], self.symbolic
         words = "a whole number" if word == "count" else _WORDS.get(wanted, "")
         if word == "count" or (self.typed and word in ("integer", "float", "constant")):
             wanted |= COUNT | CONSTANT

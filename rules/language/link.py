@@ -18,7 +18,7 @@ def link(files: Sequence[RuleFile], outer: Mapping[str, Definition]) -> dict[str
     for file in files:
         expressions = [each for rule in file.rules for each in rule.expressions()]
         expressions += [each for definition in file.definitions for each in definition.expressions()]
-        expressions += [each.meaning for each in file.declarations if each.meaning]
+        expressions += [node for each in file.declarations for node in (each.meaning, each.price) if node]
         for node in (node for node in walk(expressions) if node.kind is Kind.CALL):
             node.definition = scope.get(node.text)
     return own

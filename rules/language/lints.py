@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from eqopt.egraph.encode.encoder import ACCESSES
+from eqopt.egraph.terms.shaped import STRUCTURED
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.interfaces import BRANCH, CONSTANT, FOR, IF, VALUE
 from eqopt.rules.language.syntax import Kind, Node, Rule, walk
@@ -65,7 +66,7 @@ def _is_absent(node: Node) -> bool:
 def _check_shape(node: Node, vocabulary: Vocabulary) -> None:
     name, at, spreads = node.text, node.position, any(part.kind is Kind.SPREAD for part in node.parts)
     if node.kind is Kind.DO:
-        if name in VALUE:
+        if name in VALUE or name == STRUCTURED:
             raise InputError(
                 f"`{name}` is no statement; write it where its value is used, as in `store({name}(...), ...)`", at
             )

@@ -143,14 +143,19 @@ class _Reader:
         _once_each(traits.children, self.at)
         _once_each([each.children[0] for each in parameters.children], self.at)
         given = {trait.data: trait.children for trait in traits.children}
-        cost = given["cost"][0] if "cost" in given else "1"
-        if not re.fullmatch(r"\d{1,9}(\.\d+)?", cost):
-            raise InputError("a cost is a decimal number below a billion", self.at(cost))
+        price = self.node(given["cost"][0]) if "cost" in given else None
+        cost = "1"
+        if price and price.kind is Kind.LITERAL:
+            cost, price = self.written(given["cost"][0]), None
+            if not re.fullmatch(r"\d{1,9}(\.\d+)?", cost):
+                raise InputError("a cost is a decimal number below a billion", self.at(given["cost"][0]))
+        words = [each.children for each in parameters.children]
         return Declaration(
             name=str(name),
-            parameters=tuple((str(each.children[0]), str(each.children[1])) for each in parameters.children),
+            parameters=tuple((str(name), word + (mark or "")) for name, word, mark in words),
             result=str(result),
             cost=float(cost),
+            price=price,
             meaning=self.node(given["means"][0]) if "means" in given else None,
             commutative="commutative" in given,
             position=self.at(name),
@@ -257,7 +262,13 @@ class _Reader:
         return Node(Kind.NAMED, str(name), (self.node(inner),), at)
 
     def read_annotated(self, at: Position, inner: Parsed, word: Token) -> Node:
-        return Node(Kind.TYPED, str(word), (self.node(inner),), self.at(word))
+        chosen = self.case.get(word)
+        if chosen is not None and chosen.data == "literal":
+            raise InputError(f"`{word}` stands for a number, where a type is needed", self.at(word))
+        return Node(Kind.TYPED, str(chosen.children[0] if chosen else word), (self.node(inner),), self.at(word))
+
+    def read_keyword(self, at: Position, name: Token, inner: Parsed) -> Node:
+        return Node(Kind.KEYWORD, str(name), (self.node(inner),), at)
 
     def read_list(self, at: Position, arguments: Any) -> Node:
         return Node(Kind.LIST, "", tuple([self.node(item) for item in arguments.children]), at)

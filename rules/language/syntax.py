@@ -26,6 +26,7 @@ class Kind(IntEnum):
     CALL = auto()  # function name or operator; arguments
     LIST = auto()  # items
     SPREAD = auto()  # `xs...` in a list or a block
+    KEYWORD = auto()  # `name = ...` among an op's operands; name
     NAMED = auto()  # name
     TYPED = auto()  # type word
     BLOCK = auto()  # statements
@@ -47,7 +48,7 @@ PARTS: dict[Kind, tuple[str, ...]] = {
     **{
         kind: tuple(name for name in term.fields if name not in ("tag", "regions")) for kind, term in STATEMENTS.items()
     },
-    **dict.fromkeys([Kind.FIELD, Kind.SPREAD, Kind.NAMED, Kind.TYPED], ("inner",)),
+    **dict.fromkeys([Kind.FIELD, Kind.SPREAD, Kind.KEYWORD, Kind.NAMED, Kind.TYPED], ("inner",)),
     Kind.CONDITIONAL: ("condition", "then", "otherwise"),
     Kind.COMPREHENSION: ("source", "condition", "item"),
 }
@@ -81,6 +82,15 @@ class Node:
         """Of a statement: each part with its name and what the term schema says of it."""
         schema = STATEMENTS[self.kind].fields
         return [(name, part, schema[name]) for name, part in zip(PARTS[self.kind], self.parts, strict=True)]
+
+    @cached_property
+    def positional(self) -> list[Node]:
+        """Of an op: its operands."""
+        return [part for part in self.parts if part.kind is not Kind.KEYWORD]
+
+    @cached_property
+    def keywords(self) -> list[Node]:
+        return [part for part in self.parts if part.kind is Kind.KEYWORD]
 
     @property
     def function(self) -> Function | None:
@@ -208,6 +218,11 @@ class Rule:
         """The built-in functions that it calls, directly or through a definition."""
         return frozenset(node.text for node in reached(self.expressions()) if node.calls(node.text))
 
+    @cached_property
+    def ops(self) -> frozenset[str]:
+        """Those that it matches or makes."""
+        return frozenset(node.text for node in reached([*self.patterns, *self.expressions()]) if node.kind is Kind.OP)
+
     @property
     def result(self) -> Node:
         return self.changes[0][1]
@@ -246,9 +261,10 @@ class Declaration:
     """A pure op of the user's own dialect."""
 
     name: str
-    parameters: tuple[tuple[str, str], ...]  # name and type word
+    parameters: tuple[tuple[str, str], ...]  # name and type word, or the kind of an attribute; one may end in `*`
     result: str
     cost: float
+    price: Node | None  # if its cost is computed from its parameters
     meaning: Node | None
     commutative: bool
     position: Position

@@ -9,13 +9,16 @@ from string import ascii_uppercase
 
 from eqopt.egraph.terms.heads import FLAGS, FLOAT_FLAGS, OVERFLOW_FLAGS, PREDICATES, TWO_RESULTS
 from eqopt.egraph.terms.linear import EXTREMES
+from eqopt.egraph.terms.shaped import STRUCTURED
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position
 from eqopt.frontend.interfaces import VALUE
 from eqopt.frontend.ir.types import Type
-from eqopt.rules.language.syntax import Declaration, Kind, Node
+from eqopt.rules.language import declared
+from eqopt.rules.language.syntax import Declaration, Kind, Node, Rule
 from eqopt.rules.primitives import PRIMITIVES
 from eqopt.rules.primitives.registry import Function
+from eqopt.rules.shaped import FORMS
 from eqopt.rules.signatures import COMMUTATIVE_PREDICATES, FAMILIES, SIGNATURES, Family, Signature, named_type
 
 # Forms that are written like calls but are ops of the encoding.
@@ -47,8 +50,8 @@ def _close(word: str, known: Iterable[str]) -> list[str]:
     return close[-1:]
 
 
-def unknown_type(word: str, at: Position) -> InputError:
-    hint = suggestion(word, [*FAMILIES, "index", "bool", "i32", "f32"])
+def unknown_type(word: str, at: Position, more: Iterable[str] = ()) -> InputError:
+    hint = suggestion(word, [*FAMILIES, *more, "index", "bool", "i32", "f32"])
     return InputError(f"unknown type `{word}`{hint or '; use int, float, number, any, or one such as i32'}", at)
 
 
@@ -61,16 +64,27 @@ class Vocabulary:
         self.functions = {each.name: each for each in (*PRIMITIVES.values(), *functions) if each.is_public}
         self.declarations: dict[str, Declaration] = {}
         self.signatures = dict(SIGNATURES)
+        self.forms = dict(FORMS)
         for declaration in declarations:
             self._declare(declaration)
 
     def _declare(self, declaration: Declaration) -> None:
         name, at = declaration.name, declaration.position
-        if name in OPS or name in self.signatures:
+        # An op that eqopt has come to know may be declared in an older rule file.
+        is_core = name in OPS and not name.startswith(("tensor.", "linalg.", "vector.", "bufferization."))
+        if is_core or name in self.declarations or name == STRUCTURED or (name in SIGNATURES and name not in OPS):
             raise InputError(f"`{name}` is already defined", at)
         words = [word for _, word in declaration.parameters]
-        if not 1 <= len(words) <= 3 or (declaration.commutative and (len(words) != 2 or words[0] != words[1])):
-            raise InputError("a declared op takes one to three operands, and two of one type if commutative", at)
+        self.declarations[name] = declaration
+        self.forms.pop(name, None)
+        if declared.is_shaped(declaration):
+            self.forms[name] = form = declared.DeclaredForm(declaration)
+            for word in (each.rstrip("*") for each in (*form.operands, declaration.result)):
+                if word not in declared.CONTAINERS and type_word(word) is None:
+                    raise unknown_type(word, at, (*declared.CONTAINERS, *declared.ATTRIBUTE_WORDS))
+            return
+        if declaration.commutative and (len(words) != 2 or words[0] != words[1]):
+            raise InputError("a declared op takes two operands of one type if it is commutative", at)
         letters = dict(zip(dict.fromkeys([*words, declaration.result]), ascii_uppercase, strict=False))
         families = {}
         for word, letter in letters.items():
@@ -82,7 +96,10 @@ class Vocabulary:
         self.signatures[name] = Signature(
             operands, letters[declaration.result], families, None, declaration.commutative
         )
-        self.declarations[name] = declaration
+
+    def is_shaped(self, rule: Rule) -> bool:
+        """Whether it names an op that is written with keywords. The types of such a rule show only at a match."""
+        return not rule.ops.isdisjoint(self.forms)
 
     @property
     def commutative(self) -> list[str]:
@@ -96,7 +113,7 @@ class Vocabulary:
         name = node.text
         if node.kind is Kind.CALL:
             return name, 0
-        if name not in self.signatures and name not in EXTREMES and name not in VALUE:
+        if name not in self.signatures and name not in self.forms and name not in EXTREMES and name not in VALUE:
             if name in OPS:
                 raise InputError(f"`{name}` is a statement, so it stands between braces", node.position)
             raise InputError(f"unknown op `{name}`{self.nearest(name)}", node.position)
@@ -116,7 +133,7 @@ class Vocabulary:
 
     def nearest(self, name: str) -> str:
         """A hint for a name that is no op: its dialect may be missing, or its declaration."""
-        ops = {head.partition("<")[0] for head in (*OPS, *self.signatures)}
+        ops = {head.partition("<")[0] for head in (*OPS, *self.signatures, *self.forms)}
         dialect, dot, _ = name.partition(".")
         if not dot:
             short = {op.partition(".")[2]: op for op in sorted(ops, reverse=True)}

@@ -1,6 +1,17 @@
 """The primitives of the rule language: what is written in Python, and so is trusted. Rule files define the rest."""
 
-from eqopt.rules.primitives import analysis, code, equality, facts, integers, lists, memory, ops, settings  # noqa: F401
+from eqopt.rules.primitives import (  # noqa: F401
+    analysis,
+    code,
+    equality,
+    facts,
+    integers,
+    lists,
+    memory,
+    ops,
+    settings,
+    tensors,
+)
 from eqopt.rules.primitives.registry import PRIMITIVES, Context, No, NoAnswer, Result
 
 __all__ = ["PRIMITIVES", "Context", "No", "NoAnswer", "Result"]

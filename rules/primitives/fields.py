@@ -8,10 +8,27 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from eqopt.egraph.analysis.effects import Access
+from eqopt.egraph.analysis.structured import Space, is_structured, space
 from eqopt.egraph.encode import blocks
 from eqopt.egraph.encode.storage import Buffer
 from eqopt.egraph.solver.formulas import Undecided
-from eqopt.egraph.terms import Do, For, If, In, Name, Pure, Range, Term, defined, heads, loops, nested, source_of
+from eqopt.egraph.terms import (
+    Do,
+    For,
+    If,
+    In,
+    Name,
+    Pure,
+    Range,
+    Shaped,
+    Term,
+    defined,
+    heads,
+    loops,
+    nested,
+    shaped,
+    source_of,
+)
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import offset_and_strides
 from eqopt.frontend.ir.linkage import may_be_replaced
@@ -57,6 +74,8 @@ def _results(context: Context, op: Term) -> Result:
     shape = heads.shape_of(terms, op)
     if len(shape.result_types) == 1:
         return (op,)
+    if isinstance(op, Shaped):
+        return shaped.results(terms, op)
     found = (terms.heads.get(replace(shape, result=k), f"{shape.name}<{k}>") for k in range(len(shape.result_types)))
     return tuple(terms.op(head, type_, *op.operands) for head, type_ in zip(found, shape.result_types, strict=True))
 
@@ -111,6 +130,12 @@ def _body(context: Context, owner: Term) -> Result:
     return alone(owner).body  # type: ignore[attr-defined]
 
 
+def _space(context: Context, op: Term) -> Space:
+    if not (isinstance(op, Shaped) and is_structured(op)):
+        raise NoAnswer(f"{shown(op)} is no structured op")
+    return space(context.program, op)
+
+
 def _incoming(context: Context, parameter: Term) -> Result:
     return _sizes(context.program.flow.incoming.get(parameter, [None]))
 
@@ -134,6 +159,9 @@ FIELDS = {
     "condition": Field("value", "of an `if`, or of the fact that holds in its arm"),
     "then": Field("code", "of an `if`"),
     "otherwise": Field("code", "of an `if`"),
+    "maps": Field("list", "of a structured op: the subscripts of each operand", lambda c, op: _space(c, op).maps),
+    "iterators": Field("list", 'of a structured op: "parallel" or "reduction"', lambda c, op: _space(c, op).iterators),
+    "formula": Field("value", "what the body of a structured op yields", lambda c, op: _space(c, op).yields[0]),
     "is_op": Field("truth", "whether a value is no name and no constant", lambda _, x: isinstance(x.plain, Pure)),
     "operands": Field("list", "of a value's op, or of a statement that is no loop or `if`"),
     "results": Field("list", "of a statement, or of a value's op", _results),

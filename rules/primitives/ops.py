@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from eqopt.egraph.terms import Cons, Const, Do, Name, Nil, Origin, Pure, Term, heads, source_of
+from eqopt.egraph.terms import Cons, Const, Do, Name, Nil, Origin, Pure, Shaped, Term, heads, source_of
 from eqopt.egraph.terms.constants import literal
 from eqopt.egraph.terms.describe import describe
 from eqopt.egraph.terms.substitute import Substitution
@@ -84,7 +84,7 @@ def substituted(context: Context, value: Term, names: Values, values: Values) ->
 def _attributes(context: Context, term: Term) -> Mapping[str, Attribute]:
     term = alone(term)
     if isinstance(term, Pure) and (op := global_of(context, term)) is None:
-        shape = context.terms.shapes.get(term.head)
+        shape = heads.shape_of(context.terms, term) if isinstance(term, Shaped) else context.terms.shapes.get(term.head)
         return dict(shape.attributes + shape.properties) if shape else {}
     op = op if isinstance(term, Pure) else source_of(term) if term.sort == "Stmt" else None
     return {**op.attributes, **op.properties} if op else {}
@@ -124,8 +124,10 @@ def rebuilt(context: Context, op: Term, operands: Values, *change: Result) -> Te
         return terms.replace(op, operands=operands, results=change[1] if change else op.results)
     if not isinstance(op, Pure):
         raise NoAnswer(f"{describe(op)} is no op")
+    if isinstance(op, Shaped) and (change or [x.type for x in operands] != [x.type for x in op.operands]):
+        raise NoAnswer(f"{describe(op)} is rebuilt only on operands of the same types; write the op to change more")
     if not change:
-        copy = terms.like(op, operands)
+        copy = terms.like(op, (op.attributes, *operands) if isinstance(op, Shaped) else operands)
         if op in terms.sources:  # it keeps its name and location
             terms.sources.setdefault(copy, terms.sources[op])
         return copy
@@ -148,7 +150,10 @@ def is_valid(context: Context, op: Term) -> Truth:
     """The verifier accepts the op on operands of these types."""
     shape = heads.shape_of(context.terms, op := op.plain)
     made = Op(
-        shape.name, [Value(each.type, None, None) for each in op.kids], shape.result_types, dict(shape.properties)
+        shape.name,
+        [Value(each.type, None, None) for each in (op.operands if isinstance(op, Pure) else ())],
+        shape.result_types,
+        dict(shape.properties),
     )
     try:
         if shape.name in OPS and (verify := OPS[shape.name].verify):

@@ -1,4 +1,4 @@
-"""Ops on complex numbers, vectors and indices, in terms of scalar ones."""
+"""Ops on complex numbers and indices, and plain accesses, in terms of scalar ones."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import product
 
-from eqopt.audit.semantics import memrefs
+from eqopt.audit.semantics import memrefs, vectors
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
 from eqopt.audit.semantics.layout import alignment_of, lanes, scalar_of
-from eqopt.frontend.interfaces import AFFINE, VECTOR_ACCESS
-from eqopt.frontend.ir.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, OpaqueAttr, integers_in, mixed
+from eqopt.audit.semantics.vectors import casts
+from eqopt.frontend.dialects.vector_shared import sizes_of
+from eqopt.frontend.interfaces import ACCESS, AFFINE, VECTOR_ACCESS
+from eqopt.frontend.ir.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import INDEX, FloatType, MemRefType, Type, VectorType
+from eqopt.frontend.ir.types import INDEX, MemRefType, Type
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning
-from eqopt.frontend.syntax.properties import get
 
 _NSW, _NUW = (
     Op("arith.addi", properties={"overflowFlags": FlagsAttr("overflow", frozenset([flag]))}) for flag in ("nsw", "nuw")
@@ -61,52 +62,13 @@ def _conjugate(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     return [(data[0][0], engine.scalar("arith.negf", scalar_of(op.results[0].type), data[0][1]))]
 
 
-def _shape(type_: Type) -> tuple[int, ...]:
-    return type_.shape if isinstance(type_, VectorType) else ()
-
-
-def _broadcast(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    source, target = _shape(op.operands[0].type), _shape(op.results[0].type)
-    items = data[0] if isinstance(op.operands[0].type, VectorType) else (data[0],)
-    strides = [stride * (size > 1) for size, stride in zip(source, memrefs.row_major(source), strict=True)]
-    strides = [0] * (len(target) - len(source)) + strides
-    return [tuple(items[sum(map(int.__mul__, point, strides))] for point in product(*map(range, target)))]
-
-
-def _slice(engine: Engine, op: Op, vector: Type, dynamic: Sequence[Datum]) -> slice:
-    shape, position = _shape(vector), mixed(op.properties["static_position"], map(engine.number, dynamic))
-    if not all(isinstance(k, int) and 0 <= k < size for k, size in zip(position, shape, strict=False)):
-        raise NoMeaning(f"{op.name} at a position that is not constant or not in range")
-    start = sum(map(int.__mul__, position, memrefs.row_major(shape)))
-    return slice(start, start + math.prod(shape[len(position) :]))
-
-
-def _extract(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    part = data[0][_slice(engine, op, op.operands[0].type, data[1:])]
-    return [part if lanes(op.results[0].type) else part[0]]
-
-
-def _insert(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    items = list(data[1])
-    items[_slice(engine, op, op.operands[1].type, data[2:])] = data[0] if lanes(op.operands[0].type) else data[:1]
-    return [tuple(items)]
-
-
-def _reduction(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
-    kind, type_ = get(op, "kind", OpaqueAttr).text.partition("<")[2].rstrip(">"), op.results[0].type
-    if kind in ("add", "mul", "and", "or", "xor"):
-        kind += "f" if isinstance(type_, FloatType) else "i"
-    start = data[1:] or ([0] if kind == "addf" else [])  # LLVM starts a sum from +0.0
-    return [reduce(partial(engine.scalar, f"arith.{kind}", type_, like=op), (*start, *data[0]))]
-
-
 def _vector_places(engine: Engine, op: Op, view: View, start: Sequence[Number]) -> list[list[Number]] | None:
     """The subscripts of each lane of a vector access; None if it moves one element of the memref."""
     memref, vector = (op.operands[0], op.results[0]) if op.results else (op.operands[1], op.operands[0])
     assert isinstance(memref.type, MemRefType)
     if memref.type.element == vector.type:
         return None
-    shape = _shape(vector.type)
+    shape = sizes_of(vector.type)
     if len(shape) > len(start) or (len(shape) > 1 and math.prod(shape[:-1]) > 1 and op.name in AFFINE):
         raise NoMeaning(f"{op.name} of {vector.type} is not modelled")
     if shape:
@@ -117,6 +79,8 @@ def _vector_places(engine: Engine, op: Op, view: View, start: Sequence[Number]) 
 
 def accessor(engine: Engine, op: Op) -> Callable[[View, Sequence[Number], Datum], list[Datum]]:
     """A load or store, from its view, its subscripts and what it stores to its results."""
+    if casts.is_cast(op.operands[ACCESS[op.name].fixed_operands - 1]):
+        return partial(casts.access, engine, op)
     alignment, is_vector = alignment_of(op), op.name in VECTOR_ACCESS
 
     def access(view: View, start: Sequence[Number], stored: Datum) -> list[Datum]:
@@ -177,6 +141,7 @@ def _linearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 DEFINITIONS: dict[str, Definition] = {
     **memrefs.DEFINITIONS,
+    **vectors.DEFINITIONS,
     "affine.delinearize_index": _delinearize,
     "affine.linearize_index": _linearize,
     "complex.create": lambda engine, op, data: [tuple(data)],
@@ -187,11 +152,4 @@ DEFINITIONS: dict[str, Definition] = {
     "complex.neg": _lanewise("arith.negf"),
     "complex.mul": _multiply,
     "complex.conj": _conjugate,
-    "vector.broadcast": _broadcast,
-    "vector.from_elements": lambda engine, op, data: [tuple(data)],
-    "vector.shape_cast": lambda engine, op, data: data,
-    "vector.extract": _extract,
-    "vector.insert": _insert,
-    "vector.fma": _lanewise("math.fma"),
-    "vector.reduction": _reduction,
 }

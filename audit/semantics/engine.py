@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import MemRefType, Type
+from eqopt.frontend.semantics.meaning.scalars import Function, Signature
+
+if TYPE_CHECKING:
+    from eqopt.audit.semantics.scope import Scope
 
 Datum = Any  # what a value holds: a scalar, a tuple of them, a View, or a token for anything else
 Number = Any  # a signed Python int, or in the solver also a 64-bit vector
@@ -28,8 +32,22 @@ class View(NamedTuple):
 
 
 class Engine(Protocol):
+    @property
+    def scope(self) -> Scope: ...
+
     def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
         """A pure op whose operands and result have one type, with the flags of `like`."""
+
+    def bind(self, op: Signature) -> Function:
+        """A pure op with one result, as a function of scalars."""
+
+    def when(
+        self, conditions: Sequence[Any], action: Callable[[], Datum], otherwise: Datum = None, type_: Type | None = None
+    ) -> Datum:
+        """Acts only if all hold. Given the type of what the action gives, gives that or else `otherwise`."""
+
+    def spend(self, work: int, /) -> None:
+        """Counts work on so many elements against the limit of the run."""
 
     def number(self, index: Datum) -> Number:
         """An index that must not be poison."""

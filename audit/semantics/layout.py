@@ -204,13 +204,16 @@ def reductions(op: Op) -> list[tuple[str, int]]:
         return []
     found = []
     for number, result in zip(integers_in(op.properties.get("reductions")), op.results, strict=True):
-        kind, top = REDUCTION_KINDS[number], 1 << (width_of(result.type) - 1)
+        kind = REDUCTION_KINDS[number]
         if kind == "assign":
             raise NoMeaning("an `assign` reduction has no one result")
-        text = REDUCTION[f"arith.{kind}"].identity
-        if kind.endswith("f"):
-            identity = from_float(float(text) + 0.0, result.type)  # MLIR starts a sum from 0.0, not from -0.0
-        else:
-            identity = int({"least": top, "greatest": top - 1}.get(text, text)) % (2 * top)
-        found.append((f"arith.{kind}", identity))
+        found.append((f"arith.{kind}", identity_of(f"arith.{kind}", result.type)))
     return found
+
+
+def identity_of(name: str, type_: Type) -> int:
+    """The bits from which MLIR starts a reduction by this op."""
+    text, top = REDUCTION[name].identity, 1 << (width_of(type_) - 1)
+    if name.endswith("f"):
+        return from_float(float(text) + 0.0, type_)  # a sum starts from 0.0, not from -0.0
+    return int({"least": top, "greatest": top - 1}.get(text, text)) % (2 * top)

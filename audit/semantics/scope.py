@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from eqopt.audit.semantics.engine import Datum
 from eqopt.frontend.errors import Invalid
@@ -20,7 +21,7 @@ from eqopt.frontend.ir.attributes import (
 )
 from eqopt.frontend.ir.dense import read_dense
 from eqopt.frontend.ir.linkage import may_be_replaced
-from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.symbols import symbol_of as symbol_of
 from eqopt.frontend.ir.types import ComplexType, FunctionType, MemRefType, TensorType, VectorType
 from eqopt.frontend.semantics.meaning import NoMeaning
@@ -98,6 +99,14 @@ class Scope:
         yield self
         for k, op in enumerate(op for op in self.ops if op.name in SYMBOL_TABLE):
             yield from Scope(op, f"{self.prefix}{symbol_of(op) or k}::").walk()
+
+    @cached_property
+    def users(self) -> dict[Value, list[Op]]:
+        found: dict[Value, list[Op]] = {}
+        for op in self.module.walk():
+            for operand in op.operands:
+                found.setdefault(operand, []).append(op)
+        return found
 
     def find(self, name: str | None) -> Op:
         if name not in self.symbols:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from eqopt.audit.semantics.scope import Scope, has_body, is_private, referent, symbol_of, type_of_function
 from eqopt.audit.semantics.unknown import fingerprint
+from eqopt.audit.semantics.vectors.arithmetic import rounds_freely
 from eqopt.audit.verify import foreign, unmodelled
 from eqopt.audit.verify.attributes import changed_on_symbol
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
@@ -31,6 +32,7 @@ from eqopt.frontend.semantics.meaning.scalars import width_of
 TRIES_PER_TEST = 4
 TRIES_FOR_THE_FLOOR = 1000
 FEWEST_TESTS = 5  # that make a function "tested", unless it has no more inputs
+_IN_ORDER = "vector.contract was taken to sum its products in order, but its lowerings may round otherwise"
 
 
 class _Files(NamedTuple):
@@ -144,6 +146,7 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     if found is not None:
         return Verdict(label, Outcome.COUNTEREXAMPLE, shrink(pair, found))
     notes = [f"taken as unknown: {', '.join(sorted(pair.guessed))}"] * bool(pair.guessed)
+    notes += [_IN_ORDER] * (any(map(rounds_freely, pair.after_ops)) and not any(map(rounds_freely, pair.before_ops)))
     verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
     reasons = [excuse.text for excuse in doubts if excuse.why is Why.IN_DOUBT]
     if pair.options.solver:

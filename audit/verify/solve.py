@@ -7,10 +7,12 @@ from dataclasses import replace
 
 from eqopt.audit.semantics.interpreter import Inputs
 from eqopt.audit.semantics.layout import REGROUPED_OPS, ROUNDING_OPS, scalar_of
+from eqopt.audit.semantics.vectors.arithmetic import rounds_freely
 from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
 from eqopt.audit.verify.pair import Judgement, Pair, Why
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.verdict import Outcome, Verdict
+from eqopt.frontend.dialects.vector_arithmetic import combiner_of
 from eqopt.frontend.ir.attributes import FloatAttr
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import FloatType, element_of
@@ -40,12 +42,14 @@ def _on_floats(op: Op) -> bool:
 def _other_float_ops(ops: Sequence[Op]) -> set[tuple[str, object]]:
     """Over the reals there is no NaN or signed zero, so a change among these would pass unseen."""
     computing = (op for op in ops if op.name.startswith(("arith.", "math.")) and op.name not in REGROUPED_OPS)
-    return {(op.name, op.properties.get("predicate")) for op in computing if op.operands and _on_floats(op)}
+    found = {(op.name, op.properties.get("predicate")) for op in computing if op.operands and _on_floats(op)}
+    combiners = {combiner_of(op) for op in ops if op.name.startswith("vector.") and "kind" in op.properties}
+    return {*found, *((name, None) for name in combiners - REGROUPED_OPS if name and name.endswith("f"))}
 
 
 def _may_regroup(pair: Pair) -> bool:
     rounding = [op for op in pair.before_ops if op.name in _ROUNDING and _on_floats(op)]
-    is_flagged = all("reassoc" in flags_of(op.properties) for op in rounding)
+    is_flagged = all("reassoc" in flags_of(op.properties) or rounds_freely(op) for op in rounding)
     only_regroups = _other_float_ops(pair.before_ops) == _other_float_ops(pair.after_ops)
     return bool(rounding) and (pair.options.fast_math or (is_flagged and only_regroups))
 

@@ -106,6 +106,11 @@ class Machine:
             self._functions[key] = self.bind(Signature(name, properties, [type_] * len(operands), [type_]))
         return self._functions[key](*operands)
 
+    def when(
+        self, conditions: Sequence[bool], action: Function, otherwise: Datum = None, type_: Type | None = None
+    ) -> Datum:
+        return action() if all(conditions) else otherwise
+
     def number(self, index: Datum) -> int:
         if index is POISON:
             raise Undefined("a poison index")

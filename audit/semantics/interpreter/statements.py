@@ -29,6 +29,8 @@ from eqopt.audit.semantics.layout import (
     subscripts,
 )
 from eqopt.audit.semantics.scope import has_final_body, referent
+from eqopt.audit.semantics.vectors import inputs_of
+from eqopt.audit.semantics.vectors.casts import is_cast
 from eqopt.frontend.interfaces import CALL, FUNCTION, GLOBAL, SHAPE_QUERY, VECTOR_ACCESS, VIEW, playing, where
 from eqopt.frontend.ir.affine import Dim, Symbol
 from eqopt.frontend.ir.ops import Op
@@ -104,8 +106,8 @@ def _select(code: Code, op: Op) -> Step:
 
 
 def _derived(code: Code, op: Op) -> Step:
-    define, read = DEFINITIONS[op.name], code.reader(op.operands)
-    views = code.reader(value for value in op.operands if isinstance(value.type, MemRefType))
+    define, read = DEFINITIONS[op.name], code.reader(inputs_of(op))
+    views = code.reader(value for value in inputs_of(op) if isinstance(value.type, MemRefType))
     for value in (*op.operands, *op.results):
         lanes(value.type)  # refuses scalable vectors
 
@@ -190,7 +192,7 @@ def _access(code: Code, op: Op) -> Step:
 
     lanes((op.results or op.operands)[0].type)  # refuses scalable vectors
     access, write = accessor(machine, op), code.writer(op.results)
-    is_plain = not (op.name in VECTOR_ACCESS or alignment_of(op) > 1 or machine.may_race)
+    is_plain = not (op.name in VECTOR_ACCESS or alignment_of(op) > 1 or machine.may_race or is_cast(memref))
     return (load if op.results else store) if is_plain else general
 
 

@@ -34,6 +34,7 @@ from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.audit.semantics.smt.data import pick_number
 from eqopt.audit.semantics.smt.state import State
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
+from eqopt.audit.semantics.vectors import inputs_of
 from eqopt.frontend.interfaces import (
     AFFINE,
     BRANCH,
@@ -87,7 +88,7 @@ class Executor(State):
         self.spend()
         for op in block.ops[:-1]:
             self.spend()
-            results = self._op(op, self._read(op.operands))
+            results = self._op(op, self._read(inputs_of(op)))
             self.values.update(zip(op.results, results, strict=True))
         return self._read(block.ops[-1].operands)
 
@@ -274,7 +275,7 @@ class Executor(State):
         if (constant := constant_of(op)) is not None:
             return [constant]
         if op.name in DEFINITIONS:
-            if any(isinstance(value.type, MemRefType) and self.values[value] is POISON for value in op.operands):
+            if any(isinstance(value.type, MemRefType) and self.values[value] is POISON for value in inputs_of(op)):
                 raise NoMeaning("a poison memref is used")
             if op.name in SYNCHRONIZING:
                 self.synchronize(self.values[atomic_memref(op)].buffer)

@@ -24,7 +24,7 @@ from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.types import INDEX, FloatType, MemRefType, Type
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, evaluate, is_exact
 from eqopt.frontend.semantics.meaning.affine import combine
-from eqopt.frontend.semantics.meaning.scalars import Signature, signed
+from eqopt.frontend.semantics.meaning.scalars import Function, Signature, signed
 
 MOST_OPS = 20_000
 MOST_PAIRS = 4096  # of elements, that are compared to see whether two views overlap
@@ -105,6 +105,20 @@ class State:
     def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
         signature = Signature(name, like.properties if like else {}, [type_] * len(operands), [type_])
         return self.apply(signature, operands)[0]
+
+    def bind(self, op: Signature) -> Function:
+        return lambda *operands: self.apply(op, operands)[0]
+
+    def when(
+        self, conditions: Sequence[Any], action: Function, otherwise: Datum = None, type_: Type | None = None
+    ) -> Datum:
+        outer, holds = self.guard, both(*map(truth, conditions))
+        if holds is FALSE:
+            return otherwise
+        self.guard = both(outer, holds)
+        datum = action()
+        self.guard = outer
+        return None if type_ is None else self.domain.merge(holds, datum, otherwise, type_)
 
     def decided(self, datum: Datum) -> Any:
         """The bits of a value that must not be poison."""

@@ -102,7 +102,7 @@ def is_like(context: Context, body: Term, model: Term) -> Truth:
         info = ELEMENTWISE.get(theirs.head.partition("<")[0])
         if ours is theirs or not (info and theirs.is_bound and (ours.head, ours.type) == (theirs.head, theirs.type)):
             return context.graph.find(ours) is context.graph.find(theirs)
-        orders = [theirs.kids, theirs.kids[::-1]] if info.commutative else [theirs.kids]
+        orders = [theirs.kids, tuple(reversed(theirs.kids))] if info.commutative else [theirs.kids]
         return any(all(map(same, ours.kids, kids)) for kids in orders)
 
     return same(body, model) or No(lambda: f"the body is {describe(body)}")

@@ -8,6 +8,7 @@ import z3
 
 from eqopt.audit.fuzz.constants import constant_op
 from eqopt.audit.fuzz.shrink.draft import Draft, blocks_of, is_scalar
+from eqopt.audit.prove.meanings import spelled_out
 from eqopt.audit.prove.values.narrow_floats import read, sort_of
 from eqopt.audit.prove.values.symbolic import Evaluator
 from eqopt.audit.prove.values.symbols import Facts, Symbolic, Unmodelled
@@ -83,6 +84,12 @@ def with_meanings(module: Op, vocabulary: Vocabulary) -> Op | None:
     draft, solver = Draft(module.clone()), z3.Solver()
     solver.check()
     for op in [op for op in draft.ops if op.name in vocabulary.declarations]:
+        if op.name in vocabulary.forms:
+            if (found := spelled_out(op, vocabulary)) is None:
+                return None
+            draft.splice(op, found[0])
+            draft.replace({op.results[0]: found[1]})
+            continue
         declaration, types = vocabulary.declarations[op.name], [value.type for value in (*op.operands, *op.results)]
         fits = len(op.results) == 1 and len(op.operands) == len(declaration.parameters) and not blocks_of(op)
         if declaration.meaning is None or not fits or not all(map(is_scalar, types)):

@@ -16,6 +16,8 @@ from eqopt.frontend.ir.ops import Op
 
 # Inherent attributes that the interpreter and the solver read, or that are compared with their symbol.
 _MODELLED = frozenset([
+    "in_bounds", "inclusive", "indexing_maps", "iterator_types", "mask", "mask_dim_sizes", "offsets", "permutation_map",
+    "reduction_dim", "reduction_dims", "sizes", "strides",  # these twelve of vector ops
     "alignment", "callee", "case_operand_segments", "case_values", "cases", "condition", "constant", "disjoint",
     "fastmath", "function_type", "initial_value", "isExact", "kind", "lowerBoundMap", "lowerBoundsGroups",
     "lowerBoundsMap", "map", "name", "operandSegmentSizes", "overflowFlags", "permutation", "pred", "predicate",

@@ -45,6 +45,7 @@ class Terms:
     _type_numbers: dict[Type, int] = field(default_factory=dict)
     _rows: list[tuple[int, ...]] = field(default_factory=list)
     _row_numbers: dict[tuple[int, ...], int] = field(default_factory=dict)
+    _indices: dict[int, Term] = field(default_factory=dict)
     _table: dict[tuple[object, ...], Term] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -104,7 +105,9 @@ class Terms:
         return term
 
     def index(self, value: int) -> Term:
-        return self.constant((value % (1 << 64),), INDEX)
+        if value not in self._indices:
+            self._indices[value] = self.constant((value % (1 << 64),), INDEX)
+        return self._indices[value]
 
     def indices(self, items: Iterable[int | Term]) -> tuple[Term, ...]:
         return tuple(self.index(item) if isinstance(item, int) else item for item in items)

@@ -9,7 +9,7 @@ from itertools import product
 
 from eqopt.audit.semantics import memrefs, vectors
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import alignment_of, lanes, scalar_of
+from eqopt.audit.semantics.layout import alignment_of, is_tensor, lanes, scalar_of
 from eqopt.audit.semantics.vectors import casts
 from eqopt.frontend.dialects.vector_shared import sizes_of
 from eqopt.frontend.interfaces import ACCESS, AFFINE, VECTOR_ACCESS
@@ -31,6 +31,8 @@ def poison_of(type_: Type) -> Datum:
 def constant_of(op: Op) -> Datum | None:
     """What a poison op, or a constant of several lanes, holds."""
     if op.name == "ub.poison":
+        if is_tensor(op.results[0].type):
+            raise NoMeaning("a poison tensor with no fixed shape is not modelled")
         return poison_of(op.results[0].type)
     if op.name in ("arith.constant", "complex.constant") and lanes(op.results[0].type):
         match op.properties["value"]:

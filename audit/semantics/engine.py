@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.affine import AffineMap
+from eqopt.frontend.ir.ops import Block, Op
 from eqopt.frontend.ir.types import MemRefType, Type
 from eqopt.frontend.semantics.meaning.scalars import Function, Signature
 
 if TYPE_CHECKING:
     from eqopt.audit.semantics.scope import Scope
 
-Datum = Any  # what a value holds: a scalar, a tuple of them, a View, or a token for anything else
+Datum = Any  # what a value holds: a scalar, a tuple of them, a View, a Tensor, or a token for anything else
 Number = Any  # a signed Python int, or in the solver also a 64-bit vector
+Point = Sequence[Number]  # one number for each axis
+Group = tuple[Sequence[int], Sequence[int]]  # old axes, and the new ones that hold the same elements
 
 
 class View(NamedTuple):
@@ -31,9 +35,77 @@ class View(NamedTuple):
         return self.base + self.offset + sum(k * stride for k, stride in zip(indices, self.strides, strict=True))
 
 
+class Tensor(ABC):
+    """It never changes. Its sizes are never poison, though any element may be."""
+
+    __slots__ = ()
+    sizes: tuple[Number, ...]
+
+    @abstractmethod
+    def at(self, point: Point) -> Datum:
+        """Unchecked."""
+
+
+class Nest(NamedTuple):
+    """The loops of a structured op. Each operand is a Tensor, a View or a scalar, and the outputs come last."""
+
+    maps: Sequence[AffineMap]
+    operands: Sequence[Datum]
+    inputs: int
+    sizes: Point
+    run: Callable[[Point, Sequence[Datum]], Sequence[Datum]]  # from one element of each operand to the outputs'
+    body: Block | None = None  # what `run` runs, unless that is only arithmetic that cannot fail
+
+
+class Tensors(Protocol):
+    """How an engine makes tensors. Nothing here checks sizes or subscripts."""
+
+    restricted: dict[Op, View]  # what each op with `restrict` has named
+
+    def listed(self, element: Type, sizes: Point, items: Sequence[Datum]) -> Tensor:
+        """In row-major order; one item alone stands for all."""
+
+    def computed(
+        self, element: Type, sizes: Point, compute: Callable[[Point], Datum], ops: Sequence[Op] = ()
+    ) -> Tensor:
+        """`compute` may fail or have an effect only through the `ops` that it runs."""
+
+    def mapped(self, op: Op, sizes: Point, operands: Sequence[Tensor]) -> list[Tensor]:
+        """A scalar op on each element."""
+
+    def written(self, tensor: Tensor, writes: Iterable[tuple[Any, Point, Datum]]) -> Tensor:
+        """Each write is a condition, a place and an element. They are made in order, where the condition holds."""
+
+    def sliced(self, tensor: Tensor, offsets: Point, sizes: Point, steps: Point) -> Tensor: ...
+
+    def overlaid(self, tensor: Tensor, part: Tensor, offsets: Point, steps: Point) -> Tensor: ...
+
+    def reshaped(self, tensor: Tensor, sizes: Point, groups: Sequence[Group]) -> Tensor:
+        """An axis in no group has size 1."""
+
+    def select(self, condition: Datum, yes: Tensor, no: Tensor, element: Type) -> Tensor: ...
+
+    def iterate(self, nest: Nest) -> list[Tensor]:
+        """Runs the iterations in lexicographic order, and gives the outputs that are tensors."""
+
+    def choose(
+        self, conditions: Sequence[Any], then: Callable[[], Datum], otherwise: Callable[[], Datum], type_: Type
+    ) -> Datum:
+        """Runs `then` if all the conditions hold."""
+
+    def exact(self, kind: str, a: Number, b: Number) -> Number:
+        """An affine operator. The run leaves the model if it overflows."""
+
+    def may_share(self, view: View, always: bool = False, is_copy: bool = False) -> None:
+        """Bufferization may have left out a copy from or to the view. That shows `always`, or once it changes."""
+
+
 class Engine(Protocol):
     @property
     def scope(self) -> Scope: ...
+
+    @property
+    def tensors(self) -> Tensors: ...
 
     def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
         """A pure op whose operands and result have one type, with the flags of `like`."""

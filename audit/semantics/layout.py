@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeGuard, TypeVar
 
 from eqopt.frontend.interfaces import (
     ACCESS,
@@ -26,7 +26,7 @@ from eqopt.frontend.ir.affine import AffineMap, Dim, Symbol
 from eqopt.frontend.ir.attributes import AffineMapAttr, FlagsAttr, IntegerSetAttr, integers_in, mixed
 from eqopt.frontend.ir.floats import from_float
 from eqopt.frontend.ir.ops import Op, Value
-from eqopt.frontend.ir.types import I1, ComplexType, FloatType, MemRefType, TensorType, Type, VectorType
+from eqopt.frontend.ir.types import I1, ComplexType, FloatType, MemRefType, TensorType, Type, VectorType, element_of
 from eqopt.frontend.semantics.meaning import NoMeaning, has_meaning
 from eqopt.frontend.semantics.meaning.scalars import Signature, width_of
 from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
@@ -98,6 +98,11 @@ def is_lanewise(op: Op) -> bool:
     return has_meaning(op.name) and not isinstance(op.results[0].type, TensorType | MemRefType)
 
 
+def is_tensor(type_: Type) -> TypeGuard[TensorType]:
+    """One with an encoding is an opaque value, since a sparse tensor's ops mean something else."""
+    return isinstance(type_, TensorType) and type_.encoding is None
+
+
 def position_of(expr: Dim | Symbol, dims: int) -> int:
     """Among the operands of a map."""
     return expr.position + (dims if isinstance(expr, Symbol) else 0)
@@ -130,7 +135,7 @@ def alignment_of(op: Op) -> int:
 
 
 def signature_of(op: Op) -> Signature:
-    operands, results = ([scalar_of(value.type) for value in values] for values in (op.operands, op.results))
+    operands, results = ([scalar_of(element_of(each.type)) for each in values] for values in (op.operands, op.results))
     return Signature(op.name, op.properties, operands, results)
 
 
@@ -179,11 +184,9 @@ def loop_parts(op: Op) -> tuple[list[Axis], list[Value]]:
         return [Axis(lower, upper, _bound(*integers_in(properties["step"])))], inits
     if op.name == "scf.parallel":
         return [Axis(*map(_bound, parts)) for parts in zip(*bounds, strict=True)], inits
-    if inits:
-        raise NoMeaning("scf.forall with shared outputs is not modelled")
     keys = ("staticLowerBound", "staticUpperBound", "staticStep")
     columns = [mixed(properties[key], iter(values)) for key, values in zip(keys, bounds, strict=True)]
-    return [Axis(*map(_bound, parts)) for parts in zip(*columns, strict=True)], []
+    return [Axis(*map(_bound, parts)) for parts in zip(*columns, strict=True)], inits
 
 
 def subscripts(op: Op) -> tuple[Value, Applied]:

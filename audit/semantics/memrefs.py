@@ -14,7 +14,7 @@ from eqopt.frontend.interfaces import ALLOCATION, playing
 from eqopt.frontend.ir.affine import Binary, Dim, Expr, Symbol
 from eqopt.frontend.ir.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import MemRefType
+from eqopt.frontend.ir.types import MemRefType, Shape
 from eqopt.frontend.semantics.meaning import NoMeaning, affine_value
 from eqopt.frontend.syntax.opinfo import Role
 from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
@@ -134,16 +134,22 @@ def _cast(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     return [view]
 
 
+def kept_axes(op: Op, shape: Shape) -> list[int]:
+    """Of a slice that drops axes of size 1 to come to this shape."""
+    kept: list[int] = []
+    for k, size in enumerate(integers_in(op.properties["static_sizes"])):
+        if size != 1 or shape[len(kept) : len(kept) + 1] == (1,):
+            kept.append(k)
+    return kept
+
+
 def _subview(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, (offsets, sizes, steps) = data[0], _geometry(engine, op, data)
     for offset, size, step, bound in zip(offsets, sizes, steps, view.sizes, strict=True):
         for end in (offset, offset + (size - 1) * step):
             for is_inside in (end >= 0, end < bound):
                 engine.require("memref.subview reaches outside its source", size == 0, is_inside)
-    wanted, kept = list(_result(op).shape or ()), list[int]()
-    for k, size in enumerate(integers_in(op.properties["static_sizes"])):
-        if size != 1 or wanted[len(kept) : len(kept) + 1] == [1]:
-            kept.append(k)
+    kept = kept_axes(op, _result(op).shape or ())
     view = view._replace(offset=view.offset + sum(n * stride for n, stride in zip(offsets, view.strides, strict=True)))
     return _reshaped(op, view, [sizes[k] for k in kept], [steps[k] * view.strides[k] for k in kept])
 
@@ -163,14 +169,14 @@ def _view(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     return [View(source.buffer, source.base + shift, source.extent - shift, 0, sizes, row_major(sizes))]
 
 
-def _groups(op: Op) -> list[tuple[int, ...]]:
+def groups_of(op: Op) -> list[tuple[int, ...]]:
     return [integers_in(group) for group in get(op, "reassociation", ArrayAttr).items]
 
 
 def _expand(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, sizes = data[0], mixed(op.properties["static_output_shape"], _numbers(engine, data[1:]))
     strides = []
-    for group, size, stride in zip(_groups(op), view.sizes, view.strides, strict=True):
+    for group, size, stride in zip(groups_of(op), view.sizes, view.strides, strict=True):
         parts = [sizes[k] for k in group]
         engine.require("memref.expand_shape changes the number of elements", math.prod(parts) == size)
         strides += [stride * inner for inner in row_major(parts)]
@@ -179,7 +185,7 @@ def _expand(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 
 def _collapse(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, sizes, strides = data[0], [], []
-    for group in _groups(op):
+    for group in groups_of(op):
         axes = [k for k in group if not (isinstance(view.sizes[k], int) and view.sizes[k] == 1)] or [group[-1]]
         parts = [view.sizes[k] for k in axes]
         sizes.append(math.prod(parts))

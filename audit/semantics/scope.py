@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from eqopt.audit.semantics.constants import elements_of
 from eqopt.audit.semantics.engine import Datum
-from eqopt.frontend.errors import Invalid
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE, SYMBOL_USER
 from eqopt.frontend.ir.attributes import (
     ArrayAttr,
-    DenseAttr,
     DictAttr,
     StringAttr,
     SymbolRefAttr,
     TypeAttr,
-    integers_in,
 )
-from eqopt.frontend.ir.dense import read_dense
 from eqopt.frontend.ir.linkage import may_be_replaced
 from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.symbols import symbol_of as symbol_of
-from eqopt.frontend.ir.types import ComplexType, FunctionType, MemRefType, TensorType, VectorType
+from eqopt.frontend.ir.types import FunctionType, MemRefType
 from eqopt.frontend.semantics.meaning import NoMeaning
-
-_DENSE = re.compile(r"dense<([^>]*)>")
 
 
 def is_private(op: Op) -> bool:
@@ -59,17 +53,9 @@ def initial_contents(global_: Op) -> list[Datum] | None:
     initial, type_ = global_.properties.get("initial_value"), type_of_global(global_)
     if type_.layout is not None or ("constant" in global_.properties and may_be_replaced(global_)):
         return None
-    if isinstance(initial, DenseAttr) and not isinstance(type_.element, VectorType | ComplexType):
-        return list(integers_in(initial))
-    if isinstance(type_.element, ComplexType) and (dense := _DENSE.match(str(initial))):
-        body, shape = dense[1].translate(str.maketrans("()", "[]")), type_.shape or ()
-        is_splat = dense[1].startswith("(")
-        try:  # as a table with one more axis, for the two parts
-            parts = integers_in(read_dense(body, TensorType((*(() if is_splat else shape), 2), type_.element.element)))
-        except Invalid:
-            return None
-        return list(zip(parts[::2], parts[1::2], strict=True)) * (math.prod(n or 0 for n in shape) if is_splat else 1)
-    return None
+    sizes = [size or 0 for size in type_.shape or ()]
+    items = elements_of(initial, sizes, type_.element)
+    return None if items is None else list(items) * (math.prod(sizes) if len(items) == 1 else 1)
 
 
 def aliasable_arguments(function: Op) -> list[int]:

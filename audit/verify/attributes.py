@@ -25,8 +25,15 @@ _MODELLED = frozenset([
     "static_basis", "static_offsets", "static_output_shape", "static_position", "static_sizes", "static_strides",
     "step", "steps", "stringLiteral", "sym_name", "sym_visibility", "type", "unsignedCmp", "upperBoundMap",
     "upperBoundsGroups", "upperBoundsMap", "value", METADATA,
+    # of tensor and linalg ops
+    "cast", "dilations", "dim", "dimension", "dimensions", "gather_dims", "indexing_maps", "inner_dims_pos",
+    "iterator_types", "outer_dims_perm", "read_only", "scatter_dims", "static_high", "static_inner_tiles", "static_low",
+    "strides", "unique",
 ])  # fmt: skip
-_HINTS = frozenset(["branch_weights", "isDataCache", "isWrite", "localityHint", "msg", "no_inline", "nontemporal"])
+_HINTS = frozenset([
+    "branch_weights", "doc", "isDataCache", "isWrite", "localityHint", "msg", "no_inline", "nofold", "nontemporal",
+])  # fmt: skip
+_CACHED_MAPS = "linalg.memoized_indexing_maps"  # what MLIR worked out from the op's other attributes
 # Of an argument or a result. AFTER may drop these.
 _ASSUMPTIONS = frozenset([
     "llvm.align", "llvm.dereferenceable", "llvm.dereferenceable_or_null", "llvm.noalias", "llvm.nocapture",
@@ -54,7 +61,7 @@ def _marks(op: Op) -> Iterator[Mark]:
                 place = f"{_LISTS[name]} {k} of @{symbol_of(op) or referent(op) or op.name}"
                 entries = item.entries if isinstance(item, DictAttr) else ()
                 yield from (Mark(key, _spelling(entry), place) for key, entry in entries)
-        elif name in inherent and (name in _MODELLED or name in _HINTS):
+        elif name == _CACHED_MAPS or (name in inherent and (name in _MODELLED or name in _HINTS)):
             continue
         elif not (name == "alignment" and op.name in AFFINE and op.name in LOADS_AND_STORES):
             yield Mark(name, _spelling(value), "")

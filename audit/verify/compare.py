@@ -13,14 +13,14 @@ from eqopt.audit.semantics.interpreter import Behaviour, Ending
 from eqopt.audit.semantics.interpreter.behaviour import Seen
 from eqopt.audit.semantics.layout import scalar_of
 from eqopt.audit.semantics.memrefs import subscripts_at
-from eqopt.audit.verify.wording import counted, name_of, show, show_event, show_seen
+from eqopt.audit.verify.wording import counted, name_of, show, show_event, show_seen, show_shape
 from eqopt.frontend.ir.types import FloatType, Type
 from eqopt.frontend.semantics.meaning import POISON
 from eqopt.frontend.semantics.meaning.floating import decoder
 
 
 class Difference(NamedTuple):
-    kind: str  # "value", "poison", "undefined", "ending", "trace", "memref", "race" or "write"
+    kind: str  # "value", "poison", "undefined", "ending", "trace", "memref", "shape", "race" or "write"
     where: str
     before: str
     after: str
@@ -70,7 +70,10 @@ class Comparison:
             moved = old.place != new.place and not (old.place is None and isinstance(new.place, int))
             if new.contents is None or old.sizes != new.sizes or moved:
                 other = ", in other memory" if new.contents is not None and moved else ""
-                yield Difference("memref", old.label + when, show_seen(old), show_seen(new) + other)
+                if old.is_tensor:
+                    yield Difference("shape", old.label + when, show_shape(old), show_shape(new))
+                else:
+                    yield Difference("memref", old.label + when, show_seen(old), show_seen(new) + other)
                 continue
             if new.alignment % old.alignment:
                 texts = (f"aligned to {counted(seen.alignment, 'byte')}" for seen in (old, new))

@@ -193,20 +193,23 @@ def _test(pair: Pair) -> _Tests:
             tries, steps = max(tries, TRIES_FOR_THE_FLOOR), FEWEST_TESTS * steps
         if tested >= options.tests or turn >= tries or pair.spent > steps:
             break
+        judgement = None
         try:
-            inputs = generator.make(turn, aliased=turn % 3 == 2 and needs_aliasing is None)
+            for inputs in generator.attempts(turn, aliased=turn % 3 == 2 and needs_aliasing is None):
+                key = hash(inputs if pair.uses_seed else inputs._replace(seed=0))
+                if key in seen:
+                    break
+                seen.add(key)
+                arguments.add(inputs.arguments)
+                judgement = pair.judge(inputs, patient=turn < FITTING_TURNS)
         except NoMeaning as error:
             obstacle = Excuse(Why.NO_INPUT, str(error))
             excuses[obstacle] += 1
-            if excuses[obstacle] > 20:
+            if excuses[obstacle] > 20 and not tested:
                 break
+        if judgement is None:
             continue
-        key = hash(inputs if pair.uses_seed else inputs._replace(seed=0))
-        if key in seen:
-            continue
-        seen.add(key)
-        arguments.add(inputs.arguments)
-        found, excuse, _ = pair.judge(inputs, patient=turn < FITTING_TURNS)
+        found, excuse, _ = judgement
         if found is not None and not found.needs_aliasing:
             return _Tests(found, tested, excuses)
         needs_aliasing = needs_aliasing or found  # one with distinct buffers may yet turn up

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
 from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.interpreter import Inputs, Storage, Window
+from eqopt.audit.semantics.interpreter import Inputs, Storage, Table, Window
 from eqopt.audit.semantics.interpreter.values import draw, from_number, pool
-from eqopt.audit.semantics.layout import lanes
+from eqopt.audit.semantics.layout import is_tensor, lanes
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import aliasable_arguments, type_of_function, type_of_global
 from eqopt.audit.verify.pair import Pair
+from eqopt.audit.verify.sizes import guess, require_room, resized, slots
 from eqopt.frontend.ir.affine import Expr, leaves
 from eqopt.frontend.ir.attributes import AffineMapAttr, FloatAttr, IntegerAttr, IntegerSetAttr, StridedAttr, integers_in
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import FloatType, IndexType, IntegerType, MemRefType, Type
-from eqopt.frontend.semantics.meaning import NoMeaning
+from eqopt.frontend.ir.types import FloatType, IndexType, IntegerType, MemRefType, Shape, TensorType, Type
 
-MOST_ELEMENTS = 1 << 22
+MOST_GUESSES = 12  # at sizes that fit each other, for one input
 FITTING_TURNS = 4  # the first inputs have small sizes, and numbers within them
 UNRANKED = (None,)  # an unranked memref is tried at rank 1
 SIZES = (3, 4, 2, 5, 7, 1, 8, 6, 9, 4, 0, 5, 13, 3, 17, 35)  # in turn; the last few reach past common unroll factors
@@ -58,24 +59,53 @@ class Generator:
         self.random = Random(f"{self.options.seed} {pair.name}")
         self.numbers, self.floats = _mentioned(pair.before_ops + pair.after_ops)
         self.shareable = [] if self.options.assume_noalias else aliasable_arguments(pair.function)
+        casts = (op.results[0].type for op in pair.before_ops if op.name == "tensor.cast")
+        self._ranks = sorted(
+            {1, *(len(type_.shape) for type_ in casts if is_tensor(type_) and type_.shape is not None)}
+        )
 
-    def make(self, turn: int, aliased: bool) -> Inputs:
-        random, size, fill = self.random, SIZES[turn % len(SIZES)], FILLS[turn % len(FILLS)]
+    def attempts(self, turn: int, aliased: bool) -> Iterator[Inputs]:
+        """One input, and then guesses at other sizes, while BEFORE finds two that do not fit in the last one."""
+        fill = FILLS[turn % len(FILLS)]
+
+        def fresh(element: Type, count: int) -> list[Datum]:
+            self.pair.spent += count * (lanes(element) or 1) // 4
+            return draw(self.random, element, fill, count)
+
+        inputs = self._make(turn, fill)
+        for _ in range(MOST_GUESSES):
+            yield self._alias(inputs, fill) if aliased and self.shareable else inputs
+            if not self.pair.mismatch or not (
+                changes := guess(self.random, slots(inputs, self.types), *self.pair.mismatch)
+            ):
+                return
+            inputs = resized(inputs, self.types, changes, fresh)
+
+    def _make(self, turn: int, fill: str) -> Inputs:
+        random, size = self.random, SIZES[turn % len(SIZES)]
         style = "fitting" if turn < FITTING_TURNS else random.choice(STYLES)
         if not self.pair.usual_steps and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
             style, size = "fitting", min(max(self.numbers) + 1, random.choice((16, 64, 256, 1024)))
         arguments, storages = list[Datum](), list[Storage]()
+        # Structured ops say which sizes must be equal, so theirs may start apart.
+        apart = random.sample(range(1, 10), 9) if self.pair.is_structured and turn % 2 else []
         for type_ in self.types:
-            if isinstance(type_, MemRefType):
-                window = self._window(type_, len(storages), size, style == "small" and random.random() < 0.5)
+            if is_tensor(type_):
+                shape = (None,) * random.choice(self._ranks) if type_.shape is None else type_.shape
+                arguments.append(self._tensor(type_, self._sizes(shape, size, False, apart), fill))
+            elif isinstance(type_, MemRefType):
+                shape, ragged = (
+                    UNRANKED if type_.shape is None else type_.shape,
+                    style == "small" and random.random() < 0.5,
+                )
+                window = self._window(type_, len(storages), self._sizes(shape, size, ragged, apart))
                 self.pair.spent += window.extent * (lanes(type_.element) or 1) // 4
                 storages.append(Storage(type_.element, tuple(draw(random, type_.element, fill, window.extent))))
                 arguments.append(window)
             else:
                 self.pair.spent += (lanes(type_) or 1) // 4
                 arguments.append(self._scalar(type_, style, size, fill))
-        inputs = Inputs(tuple(arguments), tuple(storages), turn, used_globals=bool(self.pair.watched) and turn % 4 == 3)
-        return self._alias(inputs, fill) if aliased and self.shareable else inputs
+        return Inputs(tuple(arguments), tuple(storages), turn, used_globals=bool(self.pair.watched) and turn % 4 == 3)
 
     def _scalar(self, type_: Type, style: str, size: int, fill: str) -> Datum:
         random = self.random
@@ -97,19 +127,34 @@ class Generator:
             return from_number(random.randint(-4, 10) if random.random() < 0.9 else random.randint(-40, 140), type_)
         return from_number(random.choice((size, random.randint(0, size), random.randint(0, size // 2 + 1))), type_)
 
-    def _window(self, type_: MemRefType, storage: int, size: int, ragged: bool) -> Window:
-        random, shape = self.random, UNRANKED if type_.shape is None else type_.shape
-        if shape.count(None) > 2:
-            size = min(size, 9)
-        sizes = [size + ragged * random.randint(0, 3) if fixed is None else fixed for fixed in shape]
+    def _sizes(self, shape: Shape, size: int, ragged: bool, apart: list[int]) -> list[int]:
+        """Dynamic ones are taken from `apart` while it lasts."""
+        size = min(size, 9) if shape.count(None) > 2 else size
+        sizes = []
+        for fixed in shape:
+            if fixed is None:
+                fixed = apart.pop() if apart else size + ragged * self.random.randint(0, 3)
+            sizes.append(fixed)
+        return sizes
+
+    def _tensor(self, type_: TensorType, sizes: Sequence[int], fill: str) -> Table:
+        random, count = self.random, math.prod(sizes)
+        require_room(scalars := count * (lanes(type_.element) or 1))
+        self.pair.spent += scalars // 4
+        contents = draw(random, type_.element, fill, count)
+        if self.options.poison_arguments and random.random() < 0.3:
+            contents = [poison_of(type_.element) if random.random() < 0.3 else item for item in contents]
+        return Table(tuple(sizes), tuple(contents))
+
+    def _window(self, type_: MemRefType, storage: int, sizes: Sequence[int]) -> Window:
+        random = self.random
         if isinstance(layout := type_.layout, StridedAttr):
             offset = random.choice((0, 1, 3)) if layout.offset is None else layout.offset
             padded = whole_view(None, type_, [n + random.randint(0, 1) for n in sizes]).strides
             scale = random.choice((1, 2)) if all(stride is None for stride in layout.strides) else 1
             type_ = replace(type_, layout=StridedAttr(tuple(scale * stride for stride in padded), offset))
         window = Window(storage, *whole_view(None, type_, sizes)[1:])
-        if window.extent * (lanes(type_.element) or 1) > MOST_ELEMENTS:
-            raise NoMeaning(f"an argument has over {MOST_ELEMENTS} elements")
+        require_room(window.extent * (lanes(type_.element) or 1))
         return window
 
     def _alias(self, inputs: Inputs, fill: str) -> Inputs:

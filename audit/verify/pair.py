@@ -13,14 +13,14 @@ from eqopt.audit.semantics.interpreter.freedoms import Freedoms
 from eqopt.audit.semantics.interpreter.program import TOO_DEEP
 from eqopt.audit.semantics.interpreter.relaxation import Relaxation
 from eqopt.audit.semantics.interpreter.statements import is_modelled
-from eqopt.audit.semantics.layout import SYNCHRONIZING
-from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_global
+from eqopt.audit.semantics.layout import SYNCHRONIZING, is_tensor
+from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_function, type_of_global
 from eqopt.audit.verify.compare import Comparison, Difference
 from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, added_freedom, flags_among, without
 from eqopt.audit.verify.outline import same_statements
 from eqopt.audit.verify.verdict import Counterexample, VerifyOptions
 from eqopt.audit.verify.wording import name_of
-from eqopt.frontend.interfaces import FUNCTION, GLOBAL, PARALLEL
+from eqopt.frontend.interfaces import FUNCTION, GLOBAL, LINALG, PARALLEL
 from eqopt.frontend.ir.ops import Op
 
 FLAG_CHECKS = 24  # inputs on which the values that AFTER's flags free are compared with BEFORE's
@@ -44,6 +44,7 @@ class Excuse(NamedTuple):
 
 
 ROUNDING_SHOWS = Excuse(Why.FREE_TO_VARY, "the results differ only where floats are free to vary")
+_SHARING = "a tensor and a memref may share memory that is changed or handed out"
 _WHY = {Ending.TOO_LONG: Why.TOO_LONG, Ending.MAY_NOT_END: Why.TOO_LONG, Ending.UNKNOWN: Why.CANNOT_RUN}
 
 
@@ -97,6 +98,9 @@ class Pair:
         ops = self.before_ops + self.after_ops
         self.watched = sorted({symbol for op in ops if (symbol := self._shared_global(op))})
         self.is_parallel = any(op.name in PARALLEL for op in ops)
+        types = [*type_of_function(self.function).inputs, *(result.type for op in ops for result in op.results)]
+        self.is_structured = any(map(is_tensor, types)) or any(op.name in LINALG for op in ops)
+        self.mismatch: tuple[int, ...] = ()  # of BEFORE, on the last input
         self._has_unknowns = any(map(_is_unknown, ops))
         has_flags = bool(flags_among(self.after_ops) & FREEING_FLAGS) and not options.fast_math
         self._flag_checks = FLAG_CHECKS * has_flags
@@ -151,6 +155,7 @@ class Pair:
         if self.usual_steps and not patient:
             steps = min(steps, max(self.usual_steps, steps // 10 - self._in_long_runs))
         before = self._run(self.before.strict, inputs, steps)
+        self.mismatch = before.mismatch
         self._in_long_runs += before.steps if before.steps > self.usual_steps > 0 and not patient else 0
         self.uses_seed |= bool(before.guessed or self.watched or self._has_unknowns)
         if before.misfit:
@@ -160,6 +165,7 @@ class Pair:
         if patient or not self.usual_steps:
             self.usual_steps = max(self.usual_steps, 4 * before.steps + 5_000)
         more, backwards = min(30 * before.steps, 4 * steps) + 20_000, inputs.seed % 2 == 1
+        more = max(more, steps) if self.is_structured else more  # one op may stand for a whole nest of loops
         after = self._run(self.after.strict, inputs, more, backwards=backwards)
         if (after.ending is Ending.MAY_NOT_END or after.reason == TOO_DEEP) and before.ending is not Ending.DIVERGES:
             return _excused(Why.IN_DOUBT, f"AFTER {after.ending.value}, long after BEFORE has ended")
@@ -178,6 +184,8 @@ class Pair:
         else:
             judgement = self._judge_leniently(inputs, before, after, more)
         if found := judgement.counterexample:
+            if before.sharing_may_show or after.sharing_may_show:
+                return _excused(Why.UNMODELLED, f"the two differ at {found.difference.where}, but {_SHARING}")
             if inputs.used_globals and not inputs.other_threads:
                 text = f"the two differ at {found.difference.where} once the globals have left their initial values"
                 return _excused(Why.IN_DOUBT, text)
@@ -192,6 +200,8 @@ class Pair:
                 return f"AFTER assumes an alignment of {new.bytes} bytes that BEFORE does not"
         if before.races and before.may_synchronize and not inputs.aliased and not self.is_unchanged:
             return "iterations of a parallel loop share memory, and unknown code or an atomic op may synchronize them"
+        if after.sharing_may_show and not before.sharing_may_show:
+            return f"only in AFTER, {_SHARING}"
         if self._flag_checks > 0 and after.ending.is_defined:
             self._flag_checks -= 1
             earned, taken = Freedoms(), Freedoms()
@@ -206,6 +216,10 @@ class Pair:
         rewritten = (name for name in before.library if before.library[name] != after.library[name])
         earned = Relaxation(frozenset(() if self.options.exact_library else rewritten))
         old = self._run(self.before.lenient, inputs, steps, earned)
+        if old.ending is Ending.TOO_LONG and not earned.used:
+            return _excused(
+                Why.IN_DOUBT, "the two differ, but BEFORE runs past the step limit when its floats are followed"
+            )
         if not old.ending.is_defined:
             return _ROUNDS_FREELY
         comparison, backwards = Comparison(earned.signless), inputs.seed % 2 == 1

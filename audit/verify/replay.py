@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eqopt.audit.semantics.engine import Datum
-from eqopt.audit.semantics.interpreter import Inputs, Window
+from eqopt.audit.semantics.interpreter import Inputs, Table, Window
 from eqopt.audit.semantics.interpreter.behaviour import Event
-from eqopt.audit.semantics.layout import bytes_of, lanes, scalar_of
+from eqopt.audit.semantics.layout import bytes_of, is_tensor, lanes, scalar_of
 from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.audit.semantics.scope import Scope, has_body, referent, type_of_function, type_of_global
 from eqopt.audit.verify.verdict import Counterexample
@@ -17,7 +17,19 @@ from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_USER
 from eqopt.frontend.ir.attributes import StridedAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import I1, I8, INDEX, ComplexType, FloatType, IntegerType, MemRefType, Type, VectorType
+from eqopt.frontend.ir.types import (
+    I1,
+    I8,
+    INDEX,
+    ComplexType,
+    FloatType,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    TensorType,
+    Type,
+    VectorType,
+)
 from eqopt.frontend.semantics.meaning import POISON
 from eqopt.frontend.semantics.meaning.scalars import signed, width_of
 from eqopt.frontend.text.parser import parse
@@ -92,6 +104,8 @@ class _Writer:
         self.lines.append(f"memref.store {value}, {memref}[{', '.join(subscripts)}] : {type_}")
 
     def constant(self, datum: Datum, type_: Type = INDEX) -> str:
+        if is_tensor(type_):
+            return self._tensor(datum, type_)
         element = scalar_of(type_)
         if not (element == INDEX or isinstance(element, FloatType) or str(element).startswith("i")):
             raise InputError(f"a @main cannot make a value of type {type_}")
@@ -103,10 +117,23 @@ class _Writer:
             return self.value(f"arith.constant dense<{_dense(datum, type_.shape, element)}> : {type_}")
         return self.value(f"arith.constant {_literal(datum, type_)}" + f" : {type_}" * (type_ != I1))
 
+    def _tensor(self, datum: Datum, type_: TensorType) -> str:
+        sizes = datum.sizes if isinstance(datum, Table) else tuple(size or 0 for size in type_.shape or ())
+        items, exact = datum.contents if isinstance(datum, Table) else (), replace(type_, shape=sizes)
+        if all(item is POISON for item in items):
+            value = self.value(f"tensor.empty() : {exact}")
+        elif POISON in items or not isinstance(type_.element, IntegerType | IndexType | FloatType):
+            value = self.value(
+                f"tensor.from_elements {', '.join(self.constant(x, type_.element) for x in items)} : {exact}"
+            )
+        else:
+            value = self.value(f"arith.constant dense<{_dense(items, sizes, type_.element)}> : {exact}")
+        return value if exact == type_ else self.value(f"tensor.cast {value} : {exact} to {type_}")
+
     def print(self, value: str, type_: Type) -> None:
         """A float is printed twice: as a number, which shows six digits, and then as its bits."""
-        if isinstance(type_, MemRefType):
-            self._print_buffer(value, type_)
+        if isinstance(type_, MemRefType) or is_tensor(type_):
+            self._print_elements(value, type_)
         elif isinstance(type_, ComplexType):
             for part in ("re", "im"):
                 self.print(self.value(f"complex.{part} {value} : {type_}"), type_.element)
@@ -118,15 +145,16 @@ class _Writer:
                 bits = IntegerType(type_.width)
                 self.print(self.value(f"arith.bitcast {value} : {type_} to {bits}"), bits)
 
-    def _print_buffer(self, value: str, type_: MemRefType) -> None:
+    def _print_elements(self, value: str, type_: MemRefType | TensorType) -> None:
         if type_.shape is None:
             return
+        dim, load = ("memref.dim", "memref.load") if isinstance(type_, MemRefType) else ("tensor.dim", "tensor.extract")
         zero, one, ivs = self.constant(0), self.constant(1), []
         for axis in range(len(type_.shape)):
-            size = self.value(f"memref.dim {value}, {self.constant(axis)} : {type_}")
+            size = self.value(f"{dim} {value}, {self.constant(axis)} : {type_}")
             ivs.append(f"%i{len(self.lines)}")
             self.lines.append(f"scf.for {ivs[-1]} = {zero} to {size} step {one} {{")
-        self.print(self.value(f"memref.load {value}[{', '.join(ivs)}] : {type_}"), type_.element)
+        self.print(self.value(f"{load} {value}[{', '.join(ivs)}] : {type_}"), type_.element)
         self.lines += ["}"] * len(ivs)
 
     def main(self, name: str, inputs: Inputs, watched: Sequence[str]) -> None:

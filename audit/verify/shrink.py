@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
 
-from eqopt.audit.semantics.engine import Datum, View
-from eqopt.audit.semantics.interpreter import Inputs, Storage, Window
+from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.interpreter import Inputs, Storage, Table, Window
 from eqopt.audit.semantics.interpreter.values import from_number
-from eqopt.audit.semantics.layout import lanes, scalar_of
-from eqopt.audit.semantics.memrefs import whole_view
+from eqopt.audit.semantics.layout import is_tensor, lanes, scalar_of
 from eqopt.audit.verify.pair import Pair
+from eqopt.audit.verify.sizes import is_shared, resized, slots
 from eqopt.audit.verify.verdict import Counterexample
 from eqopt.frontend.ir.types import IndexType, IntegerType, MemRefType, Type
 from eqopt.frontend.semantics.meaning import POISON
@@ -27,7 +26,8 @@ def shrink(pair: Pair, found: Counterexample) -> Counterexample:
     types = [type_ for _, type_ in found.parameters]
     pair.usual_steps = max(pair.usual_steps, 2 * found.before.steps)
     stages = [(_parted, 0)]
-    stages += [(stage, k) for stage in (_simpler, _smaller, _simpler, _plainer) for k in range(len(types))]
+    order = (*[_all_smaller] * pair.is_structured, _simpler, _smaller, _simpler, _plainer)
+    stages += [(stage, k) for stage in order for k in range(len(types))]
     for stage, k in [*stages, (_parted, 0)]:
         candidates = stage(found.inputs, k, types)
         while (inputs := next(candidates, None)) is not None:
@@ -49,11 +49,6 @@ def _with(inputs: Inputs, k: int, datum: Datum, storage: Storage | None = None) 
     )
 
 
-def _is_shared(inputs: Inputs, window: Window) -> bool:
-    users = sum(isinstance(other, Window) and other.storage == window.storage for other in inputs.arguments)
-    return users > 1 or inputs.storages[window.storage].symbol is not None
-
-
 def _filler(number: int, type_: Type) -> Datum:
     scalar, count = from_number(number, scalar_of(type_)), lanes(type_)
     return scalar if count is None else (scalar,) * count
@@ -69,7 +64,7 @@ def _part(inputs: Inputs, k: int) -> Inputs:
 
 
 def _parted(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
-    shared = [j for j, datum in enumerate(inputs.arguments) if isinstance(datum, Window) and _is_shared(inputs, datum)]
+    shared = [j for j, datum in enumerate(inputs.arguments) if isinstance(datum, Window) and is_shared(inputs, datum)]
     if inputs.aliased:
         apart = inputs._replace(exposed=frozenset())
         for j in shared:
@@ -81,7 +76,7 @@ def _parted(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
 
 def _simpler(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
     datum, type_ = inputs.arguments[k], types[k]
-    if isinstance(datum, Window):
+    if isinstance(datum, Table | Window):
         return
     for number in _PLAIN:
         if _filler(number, type_) == datum:
@@ -95,32 +90,40 @@ def _simpler(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
                 yield _with(inputs, k, from_number(size if value > 0 else -size, type_))
 
 
+def _zeros(element: Type, count: int) -> list[Datum]:
+    return [_filler(0, element)] * count
+
+
 def _smaller(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
-    window, type_ = inputs.arguments[k], types[k]
-    if not isinstance(type_, MemRefType) or _is_shared(inputs, window):
-        return
-    old = inputs.storages[window.storage]
-    for axis, size in enumerate(window.sizes):
-        if size > 1 and (type_.shape is None or type_.shape[axis] is None):
-            for less in sorted({size // 2, size - 1}):
-                sizes = (*window.sizes[:axis], less, *window.sizes[axis + 1 :])
-                new = Window(window.storage, *whole_view(None, type_, sizes)[1:])
-                contents = [_filler(0, old.element)] * new.extent
-                for point in product(*map(range, sizes)):
-                    contents[View(*new).address(point)] = old.contents[View(*window).address(point)]
-                yield _with(inputs, k, new, Storage(old.element, tuple(contents)))
+    for slot, size in slots(inputs, types).items():
+        if slot[0] == k and size > 1 and isinstance(inputs.arguments[k], Table | Window):
+            yield from (resized(inputs, types, {slot: less}, _zeros) for less in sorted({size // 2, size - 1}))
+
+
+def _all_smaller(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
+    """Sizes that are equal may have to stay so."""
+    values = slots(inputs, types)
+    for size in sorted({size for slot, size in values.items() if slot[0] == k and size > 1}):
+        alike = [slot for slot, value in values.items() if value == size]
+        for less in sorted({size // 2, size - 1}) if len(alike) > 1 else ():
+            yield resized(inputs, types, dict.fromkeys(alike, less), _zeros)
 
 
 def _plainer(inputs: Inputs, k: int, types: list[Type]) -> Iterator[Inputs]:
-    """Towards 1, 2, 3 ... in the first buffer, 11, 12, 13 ... in the next, and so on."""
-    window = inputs.arguments[k]
-    if not isinstance(window, Window):
+    """Towards 1, 2, 3 ... in the first buffer or tensor, 11, 12, 13 ... in the next, and so on."""
+    datum, type_ = inputs.arguments[k], types[k]
+    if not (isinstance(type_, MemRefType) or is_tensor(type_)):
         return
-    storage = inputs.storages[window.storage]
-    start, contents = 1 + 10 * sum(isinstance(type_, MemRefType) for type_ in types[:k]), storage.contents
-    plain = tuple(_filler(start + n % 100, storage.element) for n in range(len(contents)))
+    holder = datum if isinstance(datum, Table) else inputs.storages[datum.storage]
+    start = 1 + 10 * sum(isinstance(earlier, Table | Window) for earlier in inputs.arguments[:k])
+    contents = holder.contents
+    plain = tuple(_filler(start + n % 100, type_.element) for n in range(len(contents)))
     for width in (len(contents) or 1, len(contents) // MOST_PARTS + 1):
         for low in range(0, len(contents), width):
             mixed = contents[:low] + plain[low : low + width] + contents[low + width :]
-            if mixed != contents:
-                yield _with(inputs, k, window, storage._replace(contents=mixed))
+            if mixed == contents:
+                continue
+            if isinstance(holder, Table):
+                yield _with(inputs, k, Table(holder.sizes, mixed))
+            else:
+                yield _with(inputs, k, datum, holder._replace(contents=mixed))

@@ -20,7 +20,8 @@ from eqopt.frontend.semantics.meaning.scalars import flags_of
 
 OVER_THE_REALS = "floats were taken as real numbers, as reassoc allows"
 _ROUNDING = ROUNDING_OPS | {  # and the ops that are made of those
-    "affine.parallel", "complex.add", "complex.mul", "complex.sub", "memref.atomic_rmw", "vector.fma",
+    "affine.parallel", "complex.add", "complex.mul", "complex.sub", "linalg.softmax",
+    "memref.atomic_rmw", "vector.fma",
     "vector.contract", "vector.multi_reduction", "vector.outerproduct", "vector.reduction", "vector.scan",
 }  # fmt: skip
 
@@ -80,7 +81,9 @@ def solve(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
     shares = {False: 0.3, True: 0.7} if _may_regroup(pair) else {False: 1.0}
     for reals, share in shares.items():
         flags = (options.assume_noalias, options.fast_math, options.poison_arguments, reals)
-        question = Question(*scopes, pair.name, pair.watched, *flags, options.unroll, bool(pair.atomic))
+        question = Question(
+            *scopes, pair.name, pair.watched, *flags, options.unroll, bool(pair.atomic), pair.is_structured
+        )
         proof = prove(question, share * options.solver_seconds, confirm)
         found, excuse, _ = judgements.pop() if judgements else Judgement()
         if found is not None:

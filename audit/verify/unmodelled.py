@@ -20,6 +20,7 @@ from eqopt.frontend.ir.types import INDEX, MemRefType, element_of
 
 _BLOB = re.compile(r'("[^"]*"|[\w$.]+)\s*:\s*"(0x\w*)"')
 _RESOURCE = re.compile(r'dense_resource\s*<\s*("[^"]*"|[\w$.]+)')
+_RELEASE = "bufferization.dealloc_tensor"
 _REACH = {StringAttr("private"): 0, StringAttr("nested"): 1}
 
 
@@ -102,6 +103,10 @@ def _beyond_proof(pair: Pair, resources: set[str]) -> Iterator[str | None]:
     made = (op.results[0].type for op in pair.before_ops if op.name in ALLOCATION)
     if pair.atomic and any(isinstance(type_, MemRefType) and type_.space is not None for type_ in made):
         yield f"another thread may share a buffer in a memory space, and synchronize with {pair.atomic}"
+    if any(op.name == _RELEASE for op in pair.after_ops) and fingerprint(pair.before_ops) != fingerprint(
+        pair.after_ops
+    ):
+        yield f"AFTER may use a tensor after {_RELEASE}, which is not modelled"
     had = flags_among(pair.before_ops)
     if not options.fast_math and (added := (flags_among(pair.after_ops) & FREEING_FLAGS) - had):
         yield f"AFTER adds the flag {min(added)}, so it may compute other results"

@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 
 from eqopt.audit.semantics.engine import Datum, View
-from eqopt.audit.semantics.interpreter import Storage, Window
+from eqopt.audit.semantics.interpreter import Storage, Table, Window
 from eqopt.audit.semantics.interpreter.behaviour import Event, Seen
 from eqopt.audit.semantics.interpreter.memory import addresses
 from eqopt.audit.semantics.layout import scalar_of
 from eqopt.frontend.ir.floats import from_float, to_float
-from eqopt.frontend.ir.types import I1, FloatType, IndexType, IntegerType, Type
+from eqopt.frontend.ir.types import I1, FloatType, IndexType, IntegerType, Type, element_of
 from eqopt.frontend.semantics.meaning import POISON
 from eqopt.frontend.semantics.meaning.scalars import signed
 
@@ -19,6 +19,8 @@ MOST_ELEMENTS = 36
 
 
 def show(datum: Datum, type_: Type) -> str:
+    if isinstance(datum, Table):
+        return show_contents(datum.contents, datum.sizes, element_of(type_))
     if isinstance(datum, tuple):
         return f"({', '.join(show(lane, scalar_of(type_)) for lane in datum)})"
     if datum is POISON:
@@ -52,6 +54,10 @@ def show_buffer(window: Window, storage: Storage) -> str:
 
 def show_seen(seen: Seen) -> str:
     return "freed or poison" if seen.contents is None else show_contents(seen.contents, seen.sizes or (), seen.type)
+
+
+def show_shape(seen: Seen) -> str:
+    return f"has the shape {'x'.join(map(str, seen.sizes))}" if seen.sizes else "has rank 0"
 
 
 def name_of(event: Event) -> str:

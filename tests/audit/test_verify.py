@@ -103,8 +103,7 @@ def test_unknown_code_reaches_an_argument_only_through_an_alias():
 
 
 def test_an_op_that_mlir_defines_is_never_the_ground_of_a_refutation():
-    splat = '%t = "tensor.splat"(%x) : (i32) -> tensor<2xi32>;'
-    splat += '%r = "tensor.extract"(%t, %c0) : (tensor<2xi32>, index) -> i32'
+    splat = "%t = tensor.splat %x : tensor<2xi32, 1>; %r = tensor.extract %t[%c0] : tensor<2xi32, 1>"  # an encoding
     assert verdict(splat, splat, "i32").outcome is Outcome.PROVED
     found = verdict(splat, "%r = arith.muli %x, %one : i32", "i32")
     assert found.outcome is Outcome.UNDECIDED

@@ -32,7 +32,7 @@ class Window(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    arguments: tuple[Datum, ...] = ()  # bit patterns, tuples of them, and Windows
+    arguments: tuple[Datum, ...] = ()  # bit patterns, tuples of them, Tables and Windows
     storages: tuple[Storage, ...] = ()
     seed: int = 0  # fixes what unknown calls and ops return and write
     exposed: frozenset[int] = frozenset()  # the arguments that unknown code can reach without being handed them
@@ -51,10 +51,11 @@ class Seen(NamedTuple):
     label: str
     type: Type  # of an element
     contents: list[Datum] | None  # None for a memref that is freed or poison
-    sizes: tuple[int, ...] | None = None  # None unless it is a memref
+    sizes: tuple[int, ...] | None = None  # None unless it is a memref or a tensor
     place: object = None  # which of the caller's memory it is; for a new buffer, the first result that has it
     around: Mapping[int, Datum] = {}  # the rest of its allocation, by distance from its first element
     alignment: int = 1
+    is_tensor: bool = False
 
 
 class Event(NamedTuple):
@@ -110,6 +111,8 @@ class Behaviour:
     races: set[str | None] = field(default_factory=set)  # the buffers' names; None for those that it allocated
     may_synchronize: bool = False  # unknown code or an atomic op ran in a parallel loop
     misfit: str = ""  # why a view that it made is poison
+    mismatch: tuple[int, ...] = ()  # it is undefined because two sizes do not fit, and might not be were they equal
+    sharing_may_show: bool = False  # it might go otherwise if a tensor and a memref share their memory
 
     def scalars(self) -> Iterator[tuple[object, Datum]]:
         """Each one that the run shows, with a key for where it does."""

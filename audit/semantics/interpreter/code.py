@@ -12,6 +12,7 @@ from eqopt.audit.semantics.interpreter.affine import Frame, compile_map
 from eqopt.audit.semantics.interpreter.behaviour import Ending, Stop
 from eqopt.audit.semantics.interpreter.machine import Machine
 from eqopt.audit.semantics.layout import MOST_LANES, Applied
+from eqopt.audit.semantics.tensors.checks import Mismatch
 from eqopt.frontend.ir.affine import Binary
 from eqopt.frontend.ir.ops import Block, Op, Value
 from eqopt.frontend.ir.types import VectorType
@@ -73,8 +74,9 @@ class Code:
 
         return noted if self.machine.lenient and any(isinstance(e, Binary) for e in applied.map.results) else apply
 
-    def block(self, block: Block) -> Body:
-        machine, enter, leave = self.machine, self.writer(block.arguments), self.reader(block.ops[-1].operands)
+    def block(self, block: Block, given: Sequence[Value] | None = None) -> Body:
+        """It is `given` its arguments, unless other values are named."""
+        machine, enter, leave = self.machine, self.writer(given or block.arguments), self.reader(block.ops[-1].operands)
         origins: Mapping[Step, Op] = {step: op for op in block.ops[:-1] if (step := self._step(op))}
         steps, cost = list(origins), sum(map(_cost, origins.values())) + 1
 
@@ -88,6 +90,7 @@ class Code:
                     step(frame)
             except Undefined as error:
                 position = origins[step].position
+                machine.behaviour.mismatch = error.numbers if isinstance(error, Mismatch) else ()
                 raise Stop(Ending.UNDEFINED, f"{error}, at {position}" if position else str(error)) from None
             return leave(frame)
 

@@ -22,6 +22,7 @@ from eqopt.audit.semantics.layout import (
     map_of,
     reductions,
 )
+from eqopt.audit.semantics.tensors.ops import parallel_inserts
 from eqopt.frontend.interfaces import AFFINE, BRANCH, FOR, IF, LOAD, PARALLEL, SCOPE, STRUCTURED, SWITCH, WHILE
 from eqopt.frontend.ir.ops import Block, Op, Region
 from eqopt.frontend.ir.types import INDEX
@@ -207,7 +208,10 @@ def _parallel(code: Code, op: Op) -> Step:
     block, machine = op.regions[0].blocks[0], code.machine
     spans, read, body = [_range(code, axis) for axis in axes], code.reader(inits), code.block(block)
     kinds = reductions(op)
-    regions = [code.block(region.blocks[0]) for region in block.ops[-1].regions] if inits else []
+    shares = len(block.arguments) > len(axes)  # its outputs, which each iteration is given as the last one left them
+    inner = [region.blocks[0] for region in block.ops[-1].regions] if inits else []
+    regions = [] if shares else [code.block(each) for each in inner]
+    readers = {each: code.reader(each.operands) for each in inner[0].ops} if shares else {}
 
     def combine(frame: Frame, k: int, total: Datum, part: Datum) -> Datum:
         if kinds:
@@ -222,10 +226,13 @@ def _parallel(code: Code, op: Op) -> Step:
         if all(ranges):
             machine.races.loops.append(({}, {}))
             for point in product(*(values[::-1] if machine.backwards else values for values in ranges)):
-                parts = body(frame, [machine.index(value) for value in point])
-                machine.relaxation.unordered = True
-                totals = [combine(frame, k, total, parts[k]) for k, total in enumerate(totals)]
-                machine.relaxation.unordered = False
+                parts = body(frame, [*map(machine.index, point), *(totals if shares else ())])
+                if shares:
+                    totals = parallel_inserts(machine, block, totals, lambda each: readers[each](frame))
+                else:
+                    machine.relaxation.unordered = True
+                    totals = [combine(frame, k, total, parts[k]) for k, total in enumerate(totals)]
+                    machine.relaxation.unordered = False
                 machine.races.end_iteration()
             machine.races.loops.pop()
         return totals

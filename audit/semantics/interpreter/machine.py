@@ -12,8 +12,9 @@ from eqopt.audit.semantics.interpreter.behaviour import Alignment, Behaviour, En
 from eqopt.audit.semantics.interpreter.memory import Buffer, address, addresses, writable
 from eqopt.audit.semantics.interpreter.races import READ, WRITE, Races
 from eqopt.audit.semantics.interpreter.relaxation import Relaxation
+from eqopt.audit.semantics.interpreter.tables import Table, Tables
 from eqopt.audit.semantics.interpreter.values import draw
-from eqopt.audit.semantics.layout import OutOfModel, alignment_of, bytes_of, scalar_of, with_fast_math
+from eqopt.audit.semantics.layout import OutOfModel, alignment_of, bytes_of, is_tensor, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import Scope, initial_contents, is_private, type_of_global
 from eqopt.frontend.interfaces import PARALLEL
@@ -24,7 +25,7 @@ from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, bind,
 from eqopt.frontend.semantics.meaning.scalars import Function, Signature, signed
 
 ELEMENTS_PER_STEP = 8  # what work on a whole buffer costs
-UNKNOWN_SIZE = 5  # of each dynamic axis of a memref that unknown code returns
+UNKNOWN_SIZE = 5  # of each dynamic axis of a memref or tensor that unknown code returns
 
 
 class Machine:
@@ -40,7 +41,7 @@ class Machine:
     def reset(self, steps: int, seed: int, relaxation: Relaxation, backwards: bool) -> None:
         self.steps, self.seed, self.relaxation, self.backwards = steps, seed, relaxation, backwards
         self.behaviour = Behaviour()
-        self.races = Races()
+        self.races, self.tensors = Races(), Tables(self)
         self.behaviour.races = self.races.found
         self.depth = 0
         self.may_not_end = False  # a loop's induction variable has wrapped
@@ -213,6 +214,9 @@ class Machine:
 
     def see(self, label: str, datum: Datum, type_: Type, whole: bool = True) -> Seen:
         """Whoever holds a view can reach its `whole` allocation."""
+        if is_tensor(type_):
+            self.spend(len(datum.contents))
+            return Seen(label, type_.element, list(datum.contents), datum.sizes, is_tensor=True)
         if not isinstance(type_, MemRefType):
             return Seen(label, type_, [datum])
         if isinstance(type_.element, MemRefType):
@@ -310,9 +314,12 @@ class Machine:
         self._escaped.setdefault(view, label)
 
     def invent(self, random: Random, type_: Type) -> Datum:
-        if not isinstance(type_, MemRefType):
+        if not (isinstance(type_, MemRefType) or is_tensor(type_)):
             return draw(random, type_, "tiny" if isinstance(type_, IndexType) else "small", 1)[0]
         sizes = [UNKNOWN_SIZE if size is None else size for size in type_.shape or ()]
+        if not isinstance(type_, MemRefType):
+            self.spend(math.prod(sizes))
+            return Table(tuple(sizes), tuple(draw(random, type_.element, "small", math.prod(sizes))))
         view = self.allocate(type_, sizes, "heap")
         view.buffer.contents = draw(random, type_.element, "small", view.extent)
         return view

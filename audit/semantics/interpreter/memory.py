@@ -48,11 +48,16 @@ def writable(view: View) -> list[Datum]:
     return contents
 
 
+def strided(start: int, sizes: Sequence[int], strides: Sequence[int]) -> list[int]:
+    places = [start] if all(sizes) else []
+    for size, stride in zip(sizes, strides, strict=True):
+        places = [place + k * stride for place in places for k in range(size)]
+    return places
+
+
 def addresses(view: View) -> list[int]:
     """Of every element, in row-major order."""
-    places = [view.base + view.offset]
-    for size, stride in zip(view.sizes, view.strides, strict=True):
-        places = [place + k * stride for place in places for k in range(size)]
+    places = strided(view.base + view.offset, view.sizes, view.strides)
     if places and not view.base <= min(places) <= max(places) < view.base + view.extent:
         raise Undefined("a view that reaches outside its buffer is used")
     return places

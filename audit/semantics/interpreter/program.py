@@ -42,9 +42,11 @@ class Interpreter:
         machine = self._machine
         machine.reset(steps, inputs.seed, relaxation or Relaxation(), backwards)
         behaviour = machine.behaviour
+        results: Sequence[Datum] = ()
         try:
             function, arguments = machine.scope.find(name), machine.enter(inputs, watched)
-            behaviour.results = machine.see_results(self._call(function, arguments), type_of_function(function).results)
+            results = self._call(function, arguments)
+            behaviour.results = machine.see_results(results, type_of_function(function).results)
             views = [(f"argument {k}", datum) for k, datum in enumerate(arguments) if isinstance(datum, View)]
             views += [(f"@{symbol}", machine.global_view(symbol)) for symbol in watched]
             behaviour.memory = machine.see_views([*views, *machine.held.items()])
@@ -61,6 +63,7 @@ class Interpreter:
         except RecursionError:
             behaviour.ending, behaviour.reason = Ending.UNKNOWN, "regions or calls nest too deeply"
         behaviour.written = {label for label, view in machine.borrowed.items() if view.buffer.written}
+        behaviour.sharing_may_show = machine.tensors.sharing_may_show([*results, *machine.held.values()])
         behaviour.steps = steps - machine.steps
         return behaviour
 

@@ -13,6 +13,7 @@ from eqopt.audit.semantics.interpreter.affine import Frame
 from eqopt.audit.semantics.interpreter.behaviour import Ending, Stop
 from eqopt.audit.semantics.interpreter.code import Code, Step
 from eqopt.audit.semantics.interpreter.memory import address, writable
+from eqopt.audit.semantics.interpreter.shaped import compile_shaped
 from eqopt.audit.semantics.layout import (
     AFFINE_VALUES,
     LOADS_AND_STORES,
@@ -29,6 +30,8 @@ from eqopt.audit.semantics.layout import (
     subscripts,
 )
 from eqopt.audit.semantics.scope import has_final_body, referent
+from eqopt.audit.semantics.tensors.linalg import INDEX_OP
+from eqopt.audit.semantics.tensors.ops import PARALLEL_INSERT, definition_of
 from eqopt.audit.semantics.vectors import inputs_of
 from eqopt.audit.semantics.vectors.casts import is_cast
 from eqopt.frontend.interfaces import CALL, FUNCTION, GLOBAL, SHAPE_QUERY, VECTOR_ACCESS, VIEW, playing, where
@@ -50,6 +53,8 @@ _STRUCTURE = {
     "func.constant",
     "ub.poison",
     "complex.constant",
+    INDEX_OP,
+    PARALLEL_INSERT,
 }
 
 
@@ -58,12 +63,16 @@ def is_modelled(op: Op) -> bool:
     if op.name == "memref.view":
         return getattr(op.results[0].type, "element", None) == I8
     is_listed = op.name in _TRANSLATIONS or op.name in DEFINITIONS or op.name in _STRUCTURE
-    return is_listed or is_select(op) or is_lanewise(op)
+    return is_listed or is_select(op) or is_lanewise(op) or definition_of(op) is not None
 
 
 def translate(code: Code, op: Op) -> Step | None:
     if op.name in _TRANSLATIONS:
         return _TRANSLATIONS[op.name](code, op)
+    if op.name == INDEX_OP:  # the body is given its result
+        return None
+    if define := definition_of(op):
+        return compile_shaped(code, op, define)
     constant = referent(op) if op.name == "func.constant" else constant_of(op)
     if constant is not None:
         code.constants[code.slot(op.results[0])] = constant

@@ -13,7 +13,7 @@ from eqopt.frontend.ir.floats import from_float
 from eqopt.frontend.ir.types import FloatType, FunctionType, IndexType, IntegerType, MemRefType, Type
 from eqopt.frontend.semantics.meaning import NoMeaning
 
-TOKENS = range(1000)  # stand for tensors and other values that can only be passed around
+TOKENS = range(1000)  # stand for values that can only be passed around
 
 
 def from_number(number: float, type_: Type) -> int:

@@ -4,16 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 
 import z3
 
-from eqopt.audit.semantics.engine import Datum, Number, View
+from eqopt.audit.semantics.engine import Datum, Number, Tensor, View
 from eqopt.audit.semantics.layout import lanes, scalar_of
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, constant, pick, sort_of
 from eqopt.frontend.ir.types import I64, FloatType, FunctionType, IndexType, IntegerType, MemRefType, Type
 from eqopt.frontend.semantics.meaning import NoMeaning
 
 WORD = z3.BitVecSort(64)
+SIZE_BITS = 4  # of an argument's dynamic size
+
+
+class Abstraction(Flag):
+    """Ways to ask more than the interpreter could confirm. Under any of them a proof counts, and a model does not."""
+
+    NONE = 0
+    SIZES = auto()  # a tensor's dynamic sizes have no bound
+    FOLDS = auto()  # long reductions are uninterpreted
+    FLOATS = auto()  # float ops that round are uninterpreted
+    POINTS = auto()  # even a small tensor is compared at one symbolic point
 
 
 def word(number: Number) -> Expr:
@@ -28,7 +40,7 @@ def pick_number(condition: Expr, a: Number, b: Number) -> Number:
 
 
 def carrier(type_: Type) -> Type:
-    """The scalar type of a lane. A 64-bit token stands for a tensor or any other opaque value."""
+    """The scalar type of a lane. A 64-bit token stands for an opaque value."""
     if isinstance(type_, MemRefType | FunctionType):
         raise NoMeaning(f"a value of type {type_} is used as data")
     type_ = scalar_of(type_)
@@ -38,6 +50,7 @@ def carrier(type_: Type) -> Type:
 @dataclass(frozen=True)
 class Domain:
     reals: bool = False
+    abstraction: Abstraction = Abstraction.NONE
 
     def sort(self, type_: Type) -> Expr:
         return sort_of(carrier(type_), self.reals)
@@ -62,6 +75,8 @@ class Domain:
             return a
         if isinstance(type_, MemRefType):
             return _merge_views(condition, a, b)
+        if isinstance(b, Tensor):
+            return a.merged(condition, b)
         if lanes(type_):
             return tuple(self.merge(condition, x, y, scalar_of(type_)) for x, y in zip(a, b, strict=True))
         a, b = self.term(a, type_), self.term(b, type_)

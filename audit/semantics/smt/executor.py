@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 import z3
 
@@ -23,6 +23,7 @@ from eqopt.audit.semantics.layout import (
     equalities,
     is_lanewise,
     is_select,
+    is_tensor,
     lanes,
     loop_parts,
     map_of,
@@ -33,7 +34,10 @@ from eqopt.audit.semantics.layout import (
 from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.audit.semantics.smt.data import pick_number
 from eqopt.audit.semantics.smt.state import State
+from eqopt.audit.semantics.smt.tensors import Formulas
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
+from eqopt.audit.semantics.tensors.linalg import INDEX_OP
+from eqopt.audit.semantics.tensors.ops import body_of, definition_of, parallel_inserts
 from eqopt.audit.semantics.vectors import inputs_of
 from eqopt.frontend.interfaces import (
     AFFINE,
@@ -48,7 +52,7 @@ from eqopt.frontend.interfaces import (
     WHILE,
 )
 from eqopt.frontend.ir.ops import Block, Op, Region, Value
-from eqopt.frontend.ir.types import I1, INDEX, MemRefType
+from eqopt.frontend.ir.types import I1, INDEX, MemRefType, Type
 from eqopt.frontend.semantics.cfg import immediate_dominators, successor_operands
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning
 from eqopt.frontend.semantics.meaning.scalars import width_of
@@ -64,9 +68,17 @@ def _extreme(numbers: Sequence[Number], greatest: bool) -> Number:
 class Executor(State):
     depth = 0
 
-    @property
-    def _loop_bound(self) -> str:
-        return f"loops with a dynamic trip count run up to {self.unroll} times"
+    @cached_property
+    def tensors(self) -> Formulas:
+        return Formulas(self)
+
+    def parts(self, datum: Datum, type_: Type) -> list[Expr]:
+        return self.tensors.parts(datum, type_) if is_tensor(type_) else super().parts(datum, type_)
+
+    def unknown(self, name: str, arguments: Sequence[Expr], type_: Type, may_be_poison: bool) -> Datum:
+        if is_tensor(type_):
+            return self.tensors.unknown(name, arguments, type_, may_be_poison)
+        return super().unknown(name, arguments, type_, may_be_poison)
 
     def call(self, function: Op, arguments: Data) -> Data:
         if self.depth >= DEEPEST_CALL:
@@ -92,12 +104,18 @@ class Executor(State):
             self.values.update(zip(op.results, results, strict=True))
         return self._read(block.ops[-1].operands)
 
-    def _under(self, condition: Expr, run: Callable[[], Data]) -> Data:
-        outer = self.guard
-        self.guard = both(outer, condition)
-        results = run()
-        self.guard = outer
-        return results
+    def _closure(self, block: Block, given: Sequence[Value]) -> Callable[[Data], Data]:
+        """Runs the block, at any later time, on the values that it now sees."""
+        used = (value for outer in block.ops for op in outer.walk() for value in op.operands)
+        seen = {value: self.values[value] for value in used if value in self.values}
+
+        def run(data: Data) -> Data:
+            outer, self.values = self.values, seen | dict(zip(given, data, strict=True))
+            results = self._block(block, self._read(block.arguments))
+            self.values = outer
+            return results
+
+        return run
 
     def _merge(self, condition: Expr, new: Data, old: Data | None, like: Sequence[Value]) -> Data:
         if old is None:
@@ -127,7 +145,7 @@ class Executor(State):
         results, height = None, len(self.stack)
         for condition, region in zip(self._arms(op, data), op.regions, strict=True):
             if condition is not FALSE and region.blocks:
-                arm = self._under(condition, partial(self._region, region, ()))
+                arm = self.under(condition, partial(self._region, region, ()))
                 results = self._merge(condition, arm, results, op.results)
         if STRUCTURED[op.name].stack:
             self.unwind(height)
@@ -187,9 +205,9 @@ class Executor(State):
         while (condition := holds(turn)) is not FALSE:
             alive, guesses = both(alive, condition), guesses + (condition is not TRUE)
             if guesses > self.unroll:
-                self.exclude(alive, self._loop_bound)
+                self.exclude(alive, self.loop_bound)
                 break
-            carried = self._under(alive, partial(body, turn, carried))
+            carried = self.under(alive, partial(body, turn, carried))
             results, turn = self._merge(alive, carried, results, op.results), turn + 1
         return results
 
@@ -224,6 +242,9 @@ class Executor(State):
                 )
             if op.name not in PARALLEL:
                 return self._block(block, [*point, *carried])
+            if len(block.arguments) > len(point):
+                self._block(block, [*point, *carried])
+                return parallel_inserts(self, block, carried, lambda each: self._read(each.operands))
             return list(map(reduced, range(len(carried)), carried, self._block(block, point)))
 
         return nest([], [identity for _, identity in kinds] or self._read(inits))
@@ -260,7 +281,7 @@ class Executor(State):
             condition = truth(self.decided(flag) == 1)
             guesses += condition is not TRUE
             if condition is FALSE or guesses > self.unroll:
-                self.exclude(condition, self._loop_bound)
+                self.exclude(condition, self.loop_bound)
                 self.guard = outer
                 return results
             alive = both(alive, condition)
@@ -272,14 +293,17 @@ class Executor(State):
     def _op(self, op: Op, data: list[Datum]) -> Data:
         if op.name in _HANDLERS:
             return _HANDLERS[op.name](self, op, data)
-        if (constant := constant_of(op)) is not None:
+        define = definition_of(op)
+        if define is None and (constant := constant_of(op)) is not None:
             return [constant]
-        if op.name in DEFINITIONS:
+        if define is not None and (body := body_of(op)):
+            data.append(self._closure(*body))
+        if define := define or DEFINITIONS.get(op.name):
             if any(isinstance(value.type, MemRefType) and self.values[value] is POISON for value in inputs_of(op)):
                 raise NoMeaning("a poison memref is used")
             if op.name in SYNCHRONIZING:
                 self.synchronize(self.values[atomic_memref(op)].buffer)
-            return DEFINITIONS[op.name](self, op, data)
+            return define(self, op, data)
         if is_select(op):
             condition, type_, merge = self.domain.term(data[0], I1), op.results[0].type, self.domain.merge
             taken = truth(data[0] == 1) if isinstance(data[0], int) else condition.value == 1
@@ -321,4 +345,5 @@ _HANDLERS: dict[str, Callable[[Executor, Op, Data], Data]] = {
     **dict.fromkeys(LOADS_AND_STORES, Executor._access),
     **dict.fromkeys(DIRECT_CALL, Executor._call),
     "cf.assert": Executor._assert,
+    INDEX_OP: lambda self, op, data: self._read(op.results),  # the body is given it
 }

@@ -11,13 +11,16 @@ from typing import NamedTuple
 import z3
 
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.interpreter import Inputs, Storage, Window
-from eqopt.audit.semantics.layout import alignment_of, lanes
+from eqopt.audit.semantics.interpreter import Inputs, Storage, Table, Window
+from eqopt.audit.semantics.layout import alignment_of, is_tensor, lanes
 from eqopt.audit.semantics.memrefs import layout_of, whole_view
 from eqopt.audit.semantics.scope import Scope, aliasable_arguments, type_of_function, type_of_global
-from eqopt.audit.semantics.smt.data import WORD, Domain, carrier, word
+from eqopt.audit.semantics.smt.data import SIZE_BITS, WORD, Abstraction, Domain, carrier, word
 from eqopt.audit.semantics.smt.executor import Executor
+from eqopt.audit.semantics.smt.folds import inductions
+from eqopt.audit.semantics.smt.formulas import Formula
 from eqopt.audit.semantics.smt.memory import Buffer
+from eqopt.audit.semantics.smt.tensors import all_points, any_point, are_few
 from eqopt.audit.semantics.smt.terms import (
     FALSE,
     TRUE,
@@ -35,11 +38,19 @@ from eqopt.frontend.interfaces import PARALLEL
 from eqopt.frontend.ir.types import MemRefType, Type
 from eqopt.frontend.semantics.meaning import NoMeaning
 
-SIZE_BITS = 4  # of an argument's dynamic size
-BASE_BITS = 32  # of its place in the memory that aliased arguments share
+BASE_BITS = 32  # of an argument's place in the memory that aliased arguments share
 MOST_ELEMENTS = 20_000  # that are read out of a model
 OUT_OF_TIME = "the solver ran out of time"
 UNCONFIRMED = "the solver sees a difference that the interpreter does not confirm"
+SMALL_SIZES = f"dynamic sizes below {1 << SIZE_BITS}"
+# What a function on tensors is asked under, in turn, before it is asked exactly. The first two may give full proofs.
+_LADDER = (
+    Abstraction.SIZES | Abstraction.FOLDS | Abstraction.FLOATS | Abstraction.POINTS,
+    Abstraction.SIZES | Abstraction.FOLDS | Abstraction.POINTS,
+    Abstraction.FLOATS | Abstraction.POINTS,
+    Abstraction.FLOATS,
+)
+_RUNG_SHARE = 0.3  # of the time that is left
 
 
 class Question(NamedTuple):
@@ -53,6 +64,7 @@ class Question(NamedTuple):
     reals: bool = False
     unroll: int = 4
     other_threads: bool = False  # as for the interpreter's inputs
+    is_structured: bool = False  # it has tensors or structured ops
 
 
 class Proof(NamedTuple):
@@ -68,8 +80,7 @@ def prove(question: Question, seconds: float, confirm: Callable[[Inputs], bool])
     """
     deadline = time.monotonic() + seconds
     try:
-        apart = _Attempt(question, deadline, aliased=False)
-        proof = apart.prove(confirm)
+        apart, proof = _climb(question, deadline, False, confirm)
     except NoMeaning as error:
         return Proof(str(error))
     except RecursionError:
@@ -77,18 +88,39 @@ def prove(question: Question, seconds: float, confirm: Callable[[Inputs], bool])
     if proof.obstacle or not apart.aliasing_matters():
         return proof
     try:
-        shared = _Attempt(question, deadline, aliased=True).prove(confirm)
+        shared = _climb(question, deadline, True, confirm)[1]
     except NoMeaning as error:
         shared = Proof(str(error))
     is_stuck = shared.obstacle and not shared.unconfirmed
     return Proof(None, (*proof.bounds, "arguments do not alias")) if is_stuck else shared
 
 
+def _climb(
+    question: Question, deadline: float, aliased: bool, confirm: Callable[[Inputs], bool]
+) -> tuple[_Attempt, Proof]:
+    tried, bearing = set[Abstraction](), ~Abstraction.NONE
+    for abstraction in _LADDER if question.is_structured else ():
+        if not abstraction & bearing or any(abstraction & bearing == other & bearing for other in tried):
+            continue
+        tried.add(abstraction)
+        now = time.monotonic()
+        try:
+            attempt = _Attempt(question, now + _RUNG_SHARE * (deadline - now), aliased, abstraction)
+            proof = attempt.prove(None)
+        except NoMeaning:
+            continue
+        if proof.obstacle is None:
+            return attempt, proof
+        bearing = attempt.before.state.abstractable | attempt.after.state.abstractable
+    attempt = _Attempt(question, deadline, aliased, Abstraction.NONE)
+    return attempt, attempt.prove(confirm)
+
+
 class Run:
     """One side's run. Both sides name their inputs alike, and so share them."""
 
-    def __init__(self, question: Question, scope: Scope, fast_math: bool, deadline: float, aliased: bool) -> None:
-        self.state = Executor(scope, Domain(question.reals), fast_math, question.unroll, deadline)
+    def __init__(self, question: Question, state: Executor, aliased: bool) -> None:
+        self.state, scope = state, state.scope
         self.memory: dict[str, Buffer] = {}
         self.bounds: list[str] = []
         self._question = question
@@ -109,6 +141,8 @@ class Run:
     def _argument(self, name: str, type_: Type, shared: bool) -> Datum:
         if isinstance(type_, MemRefType):
             return self._view(name, type_, shared, shared)
+        if is_tensor(type_):
+            return self.state.unknown(name, (), type_, self._question.poison_arguments)
         domain, poison = self.state.domain, z3.Bool(f"{name} poison") if self._question.poison_arguments else FALSE
         self.state.spend(lanes(type_) or 1)
         terms = [Term(z3.Const(f"{name} {k}", domain.sort(type_)), poison) for k in range(lanes(type_) or 1)]
@@ -119,7 +153,7 @@ class Run:
             raise NoMeaning("an argument is unranked")
         sizes = [_small(f"{name} size {k}", SIZE_BITS) if size is None else size for k, size in enumerate(type_.shape)]
         offset, strides = layout_of(type_, sizes)
-        self.bounds += [f"dynamic sizes below {1 << SIZE_BITS}"] * (None in type_.shape)
+        self.bounds += [SMALL_SIZES] * (None in type_.shape)
         self.bounds += ["dynamic layouts are dense"] * any(n is None for n in (offset, *strides))
         key = f"memory of {type_.element}" if shared else name
         if key not in self.memory:
@@ -152,10 +186,12 @@ def _still_holds(old: Buffer, new: Buffer) -> Expr:
 
 
 class _Attempt:
-    def __init__(self, question: Question, deadline: float, aliased: bool) -> None:
-        self.question, self.deadline = question, deadline
-        self.before = Run(question, question.before, question.fast_math, deadline, aliased)
-        self.after = Run(question, question.after, False, deadline, aliased)
+    def __init__(self, question: Question, deadline: float, aliased: bool, abstraction: Abstraction) -> None:
+        self.question, self.deadline, domain = question, deadline, Domain(question.reals, abstraction)
+        self.before, self.after = (
+            Run(question, Executor(scope, domain, fast_math, question.unroll, deadline), aliased)
+            for scope, fast_math in ((question.before, question.fast_math), (question.after, False))
+        )
 
     def aliasing_matters(self) -> bool:
         run = self.before
@@ -172,7 +208,8 @@ class _Attempt:
             raise KeyboardInterrupt
         return answer, solver.model() if answer == z3.sat else None
 
-    def prove(self, confirm: Callable[[Inputs], bool]) -> Proof:
+    def prove(self, confirm: Callable[[Inputs], bool] | None) -> Proof:
+        """With nothing to `confirm` it, a model is not read."""
         old, new = self.before.state, self.after.state
         globals_ = [old.globals[name] for name in self.question.watched]
         apart = [
@@ -182,8 +219,12 @@ class _Attempt:
         ]
         defined = both(*apart, negate(either(*old.undefined)))
         counts = both(defined, negate(old.excluded))
-        answer, model = self._check(counts, either(*new.undefined, both(negate(new.excluded), negate(self._agree()))))
+        differs = either(*new.undefined, both(negate(new.excluded), negate(self._agree())))
+        lemmas = list(inductions(old.tensors.folds, new.tensors.folds))
+        answer, model = self._check(counts, differs, *lemmas, *old.facts, *new.facts)
         if answer == z3.sat:
+            if confirm is None:
+                return Proof(UNCONFIRMED)
             try:
                 inputs = self._inputs(model)
             except NoMeaning as error:
@@ -198,7 +239,8 @@ class _Attempt:
             return Proof(
                 "BEFORE is defined on no input within the solver's bounds" if answer == z3.unsat else OUT_OF_TIME
             )
-        bounds = list(self.before.bounds)
+        is_narrow = Abstraction.SIZES in (old.abstractable | new.abstractable) & ~old.domain.abstraction
+        bounds = self.before.bounds + [SMALL_SIZES] * is_narrow
         for state, given in ((old, defined), (new, counts)):
             for bound, cuts in state.cuts.items():
                 # What BEFORE does after its cut is made up, so being defined cannot be assumed there.
@@ -226,6 +268,8 @@ class _Attempt:
 
     def _refines(self, a: Datum, b: Datum, type_: Type) -> Expr:
         state = self.before.state
+        if is_tensor(type_):
+            return self._tensor_refines(a, b)
         if not isinstance(type_, MemRefType):
             return both(*map(refines, state.domain.terms(a, type_), state.domain.terms(b, type_)))
         if not (isinstance(a, View) and isinstance(b, View)):
@@ -256,6 +300,16 @@ class _Attempt:
             same = both(same, either(truth(math.prod(a.sizes) == a.extent), rest))
         return either(negate(a.buffer.live), same)
 
+    def _tensor_refines(self, a: Formula, b: Formula) -> Expr:
+        """To be negated: it may hold a free point."""
+        sizes = both(*(truth(x is y or x == y) for x, y in zip(a.sizes, b.sizes, strict=False)))
+        if len(a.sizes) != len(b.sizes) or sizes is FALSE:
+            return FALSE
+        if are_few(a.sizes) and not self.before.state.abstracts(Abstraction.POINTS):
+            return both(sizes, *(self._refines(a.at(at), b.at(at), a.element) for at in all_points(a.sizes)))
+        point, inside = any_point(a.sizes)
+        return both(sizes, either(negate(inside), self._refines(a.at(point), b.at(point), a.element)))
+
     def _inputs(self, model: Expr) -> Inputs:
         """Arguments that overlap in the model get one storage."""
         run, domain = self.before, self.before.state.domain
@@ -270,6 +324,13 @@ class _Attempt:
         for k, (argument, type_) in enumerate(zip(run.arguments, run.types, strict=True)):
             if isinstance(argument, View):
                 windows.append((argument.buffer.name, number(argument.base), k))
+            elif isinstance(argument, Formula):
+                sizes, element = tuple(map(number, argument.sizes)), argument.element
+                if math.prod(sizes) > MOST_ELEMENTS:
+                    raise NoMeaning("the tensors are too large")
+                run.state.deadline = math.inf  # the search is over
+                items = (datum(domain.terms(argument.at(point), element), element) for point in all_points(sizes))
+                arguments[k] = Table(sizes, tuple(items))
             else:
                 arguments[k] = datum(domain.terms(argument, type_), type_)
         spans: list[tuple[Buffer, int, int]] = []

@@ -21,6 +21,8 @@ from eqopt.frontend.ir.types import FloatType, Type
 from eqopt.frontend.semantics.meaning import NoMeaning, evaluate, has_meaning
 from eqopt.frontend.semantics.meaning.scalars import Signature, width_of
 
+_COMMUTE = ("arith.addf", "arith.mulf", "math.fma")  # in their first two operands
+ROUNDS = frozenset([*_COMMUTE, "arith.subf", "arith.divf", "math.sqrt"])
 NEAREST = z3.RNE()
 _MODES = dict(zip(ROUNDINGS, (NEAREST, z3.RTN(), z3.RTP(), z3.RTZ(), z3.RNA()), strict=True))
 
@@ -71,6 +73,16 @@ def encode(
     return Encoded(
         tuple(Term(each.value, either(poison, each.poison)) for each in results), undefined, made is not None
     )
+
+
+def encode_opaquely(op: Signature, operands: Sequence[Term]) -> tuple[Term, Expr]:
+    """One of `ROUNDS` as an uninterpreted function, and all that is known of it: whether it commutes."""
+    values, commutes = [term.value for term in operands], op.name in _COMMUTE
+    values[:2] = _ordered(*values[:2]) if commutes else values[:2]
+    result = _uninterpreted(op, 0, values, False)
+    poison = either(*(term.poison for term in operands), breaks_promise(op.flags, [*values, result]))
+    swapped = [*values[1::-1], *values[2:]]
+    return Term(result, poison), result == _uninterpreted(op, 0, swapped, False) if commutes else TRUE
 
 
 def _expand(define: Callable[..., Term], operands: Sequence[Term], type_: Type, reals: bool) -> Encoded:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, product
-from typing import Any
+from typing import Any, TypeVar
 
 import z3
 
@@ -14,9 +14,9 @@ from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import Applied, alignment_of, bytes_of, lanes, position_of, scalar_of, with_fast_math
 from eqopt.audit.semantics.memrefs import row_major, whole_view
 from eqopt.audit.semantics.scope import Scope, initial_contents, type_of_global
-from eqopt.audit.semantics.smt.data import WORD, Domain, carrier, word
+from eqopt.audit.semantics.smt.data import WORD, Abstraction, Domain, carrier, word
 from eqopt.audit.semantics.smt.memory import Buffer, Contents
-from eqopt.audit.semantics.smt.scalars import encode
+from eqopt.audit.semantics.smt.scalars import ROUNDS, encode, encode_opaquely
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, either, negate, truth
 from eqopt.frontend.ir.affine import Dim, Symbol
 from eqopt.frontend.ir.affine import Expr as AffineExpr
@@ -25,6 +25,8 @@ from eqopt.frontend.ir.types import INDEX, FloatType, MemRefType, Type
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, evaluate, is_exact
 from eqopt.frontend.semantics.meaning.affine import combine
 from eqopt.frontend.semantics.meaning.scalars import Function, Signature, signed
+
+T = TypeVar("T")
 
 MOST_OPS = 20_000
 MOST_PAIRS = 4096  # of elements, that are compared to see whether two views overlap
@@ -56,7 +58,25 @@ class State:
         self.escaped: list[Buffer] = []
         self.shared: list[Buffer] | None = None  # with other threads, besides what has escaped
         self.stack: list[Buffer] = []
+        self.nesting = 0  # tensors whose elements are being worked out
+        self.abstractable = Abstraction.NONE  # those that would change, or have changed, the formula
+        self.facts: list[Expr] = []  # about what is left uninterpreted
         self._work = 0
+
+    @property
+    def loop_bound(self) -> str:
+        return f"loops with a dynamic trip count run up to {self.unroll} times"
+
+    def abstracts(self, kind: Abstraction) -> bool:
+        self.abstractable |= kind
+        return kind in self.domain.abstraction
+
+    def under(self, condition: Expr, run: Callable[[], T]) -> T:
+        outer = self.guard
+        self.guard = both(outer, condition)
+        results = run()
+        self.guard = outer
+        return results
 
     def spend(self, work: int = 1) -> None:
         """Also minds the deadline."""
@@ -98,6 +118,10 @@ class State:
                 self.undefined_if(TRUE)
                 return [POISON] * len(op.result_types)
         terms = list(map(self.domain.term, operands, op.operand_types))
+        if op.name in ROUNDS and not is_real and self.abstracts(Abstraction.FLOATS):
+            result, fact = encode_opaquely(op, terms)
+            self.facts.append(fact)
+            return [result]
         encoded = encode(op.name, op.properties, terms, op.operand_types, op.result_types, self.domain.reals)
         self.undefined_if(encoded.undefined)
         return encoded.results
@@ -112,12 +136,9 @@ class State:
     def when(
         self, conditions: Sequence[Any], action: Function, otherwise: Datum = None, type_: Type | None = None
     ) -> Datum:
-        outer, holds = self.guard, both(*map(truth, conditions))
-        if holds is FALSE:
+        if (holds := both(*map(truth, conditions))) is FALSE:
             return otherwise
-        self.guard = both(outer, holds)
-        datum = action()
-        self.guard = outer
+        datum = self.under(holds, action)
         return None if type_ is None else self.domain.merge(holds, datum, otherwise, type_)
 
     def decided(self, datum: Datum) -> Any:
@@ -144,11 +165,11 @@ class State:
                 return numbers[position_of(expr, applied.map.dims)]
             if isinstance(expr, int):
                 return expr
-            return self._combine(expr.kind, value(expr.left), value(expr.right), poison)
+            return self.combine(expr.kind, value(expr.left), value(expr.right), poison)
 
         return [value(expr) for expr in applied.map.results], poison
 
-    def _combine(self, kind: str, a: Number, b: Number, poison: Expr) -> Number:
+    def combine(self, kind: str, a: Number, b: Number, poison: Expr) -> Number:
         if kind not in "+*":
             self.undefined_if(poison if not isinstance(b, int) else FALSE)
             self.require("an affine divisor that is not positive", b > 0)
@@ -287,19 +308,22 @@ class State:
                 numbers = (self.escaped.index(datum.buffer), datum.base, datum.offset, *datum.sizes, *datum.strides)
                 flat += map(word, numbers)
             else:
-                flat += [part for term in self.domain.terms(datum, type_) for part in term]
+                flat += self.parts(datum, type_)
         return flat
 
+    def parts(self, datum: Datum, type_: Type) -> list[Expr]:
+        return [part for term in self.domain.terms(datum, type_) for part in term]
+
+    def unknown(self, name: str, arguments: Sequence[Expr], type_: Type, may_be_poison: bool) -> Datum:
+        terms = []
+        for lane in range(lanes(type_) or 1):
+            poison = self.domain.apply(f"{name} {lane} poison", arguments, z3.BoolSort()) if may_be_poison else FALSE
+            terms.append(Term(self.domain.apply(f"{name} {lane}", arguments, self.domain.sort(type_)), poison))
+        return self.domain.pack(terms, type_)
+
     def _invent(self, label: str, arguments: Sequence[Expr], op: Op, may_be_poison: bool) -> list[Datum]:
-        results = []
-        for k, result in enumerate(op.results):
-            terms = []
-            for lane in range(lanes(result.type) or 1):
-                name = f"{label} result {k} {lane}"
-                poison = self.domain.apply(f"{name} poison", arguments, z3.BoolSort()) if may_be_poison else FALSE
-                terms.append(Term(self.domain.apply(name, arguments, self.domain.sort(result.type)), poison))
-            results.append(self.domain.pack(terms, result.type))
-        return results
+        types = (result.type for result in op.results)
+        return [self.unknown(f"{label} result {k}", arguments, type_, may_be_poison) for k, type_ in enumerate(types)]
 
     def unknown_function(self, label: str, op: Op, data: Sequence[Datum]) -> list[Datum]:
         """An op that leaves no trace. It may still trap or give poison."""

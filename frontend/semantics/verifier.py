@@ -121,7 +121,8 @@ class Context:
         if info.successors is not None and len(op.successors) != info.successors:
             raise Invalid(f"expects {info.successors} successors, but has {len(op.successors)}")
         if info.parents and (not self._parents or self.parent.name not in info.parents):
-            raise Invalid(f"must stand directly in {' or '.join(info.parents)}")
+            parents = info.parents if len(info.parents) < 10 else (info.parents[0], "another op of its kind")
+            raise Invalid(f"must stand directly in {' or '.join(parents)}")
         if info.verify is not None:
             info.verify(op, self)
         if op.successors:

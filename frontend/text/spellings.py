@@ -18,6 +18,9 @@ _RENAMED = {
     "memref_cast": "memref.cast", "global_memref": "memref.global", "get_global_memref": "memref.get_global",
     "builtin.func": "func.func", "loop.for": "scf.for", "loop.if": "scf.if", "loop.parallel": "scf.parallel",
     "loop.yield": "scf.yield", "affine.terminator": "affine.yield", "scf.foreach_thread": "scf.forall",
+    "linalg.init_tensor": "tensor.empty", "linalg.pad_tensor": "tensor.pad", "tensor.pack": "linalg.pack",
+    "tensor.unpack": "linalg.unpack", "bufferization.to_memref": "bufferization.to_buffer",
+    "linalg.elemwise_unary": "linalg.elementwise", "linalg.elemwise_binary": "linalg.elementwise",
     "vector.splat": "vector.broadcast",
     "vector.extractelement": "vector.extract", "vector.insertelement": "vector.insert",
 }  # fmt: skip

@@ -95,7 +95,6 @@ def test_split_parts_keep_their_line_numbers():
         ("func @g()", 1, "today it is 'func.func'"),
         ("%r = constant 1 : i32", 6, "today it is 'arith.constant'"),
         ("%r = std.divi_signed %a, %a : i32", 6, "today it is 'arith.divsi'"),
-        ("%r = tensor.empty() : tensor<4xf32>", 6, "'tensor.empty'.*mlir-opt --mlir-print-op-generic"),
         ("%r = llvm.freeze %a : i32", 6, "'llvm.freeze'.*--mlir-print-op-generic"),
         ("%r = arith.mulli %a, %a : i32", 6, "did you mean 'arith.muli'"),
         ("%r = arith.addi %a %a : i32", 20, "expected ',', but found '%a'"),

@@ -168,7 +168,9 @@ class Encoder:
         if self.is_shaped(op):
             self.shaped(op, out)
         elif floats and op.results and not (op.regions or op.successors):
-            self.value(op, out, op in self.pinned or (info is not None and info.effect is Effect.MAY_TRAP))
+            # An op that a rule file declares is pure on that file's word.
+            traps = info is not None and info.effect is Effect.MAY_TRAP and op.name not in self.program.declared_costs
+            self.value(op, out, op in self.pinned or traps)
         elif op.name in interfaces.FOR:
             out.append(self.loop(op))
         elif op.name in interfaces.IF:

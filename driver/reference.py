@@ -9,6 +9,7 @@ from eqopt.audit.judge.unproved import table
 from eqopt.rules.language.syntax import Definition, Rule
 from eqopt.rules.primitives.fields import FIELDS
 from eqopt.rules.primitives.registry import Function, Primitive
+from eqopt.rules.shaped.form import Form
 
 _PREFACE = """# Rules and functions
 
@@ -42,6 +43,15 @@ def _comment(text: str) -> str:
 
 def function_list(functions: Iterable[Function]) -> str:
     return "".join(f"{_signature(each)}\n    {_manual(each)}\n" for each in functions if each.name.isidentifier())
+
+
+def op_list(forms: Iterable[Form]) -> str:
+    """Each op with its operands and keywords. Those in brackets can be read, but a result need not give them."""
+    lines = []
+    for form in sorted(forms, key=lambda form: form.name):
+        keywords = [f"{key} = {kind}" if key in form.required else f"[{key} = {kind}]" for key, kind in form.fields.items()]
+        lines.append(f"{form.name}({', '.join([*form.operands, *sorted(keywords, key=lambda each: each[0] == '[')])})\n")
+    return "".join(lines)
 
 
 def markdown(rules: Sequence[Rule], functions: Iterable[Function]) -> str:

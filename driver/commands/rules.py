@@ -13,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rule-file", action="append", default=[], metavar="F", help="add the rules of this file")
     form = parser.add_mutually_exclusive_group().add_argument
     form("--functions", action="store_true", help="list the functions that guards and results may call")
+    form("--ops", action="store_true", help="list the ops that take keywords, with those")
     form("--markdown", action="store_true", help="write a catalogue of the rules and functions")
 
 
@@ -27,6 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     rules = [] if is_function else reference.distinct(catalogue.named([arguments.name or "all"]))
     if arguments.functions:
         text = reference.function_list(functions.values())
+    elif arguments.ops:
+        text = reference.op_list(catalogue.vocabulary.forms.values())
     elif arguments.markdown:
         text = reference.markdown(rules, functions.values())
     elif arguments.name:

@@ -122,6 +122,8 @@ def _check_keywords(expressions: Iterable[Node], vocabulary: Vocabulary, is_resu
                 raise InputError(f"`{node.text}` takes each of {', '.join(form.fields)} at most once", keyword.position)
         if form is None:
             continue
+        if derived := is_result and [each for each in node.keywords if each.text in form.read_only]:
+            raise InputError(f"`{derived[0].text}` follows from the rest, so it cannot be given", derived[0].position)
         if missing := is_result and [name for name in form.required if name not in given]:
             raise InputError(f"a new `{node.text}` needs `{missing[0]} = ...`", node.position)
         if all(part.kind is not Kind.SPREAD for part in node.parts) and form.words(len(node.positional)) is None:

@@ -37,13 +37,18 @@ class Form(ABC):
         self.name = name
         self.operands = tuple(operands.split())
         self.fields = {"shape": "sizes", "element": "type", **fields}  # the kind of each
-        self.required = tuple(required)  # in a result; what else is given there must come true
+        self.required = tuple(required)  # in a result
 
     def words(self, count: int) -> list[str] | None:
         """One for each of so many operands, or None if the op does not take that many."""
         extra = count - sum(not word.endswith("*") for word in self.operands)
         found = [word.rstrip("*") for word in self.operands for _ in range(extra if word.endswith("*") else 1)]
         return found if extra >= 0 and len(found) == count else None
+
+    @property
+    def read_only(self) -> frozenset[str]:
+        """The keywords that follow from the others, and so cannot be given in a result."""
+        return frozenset()
 
     @property
     def has_more_operands(self) -> bool:

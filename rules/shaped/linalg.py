@@ -26,6 +26,10 @@ class _Structured(Form):
     def __init__(self, name: str) -> None:
         super().__init__(name, "any* tensor", _SPACE | {"like": "op"}, ())
 
+    @property
+    def read_only(self) -> frozenset[str]:
+        return frozenset(["shape", "element"])
+
     def read(self, context: Context, op: Shaped) -> Parts | None:
         properties = properties_of(context, op)
         if properties is None or not properties.keys().isdisjoint(("doc", "library_call")):
@@ -79,6 +83,10 @@ class _Named(_Structured):
         self.lists = _LISTS.get(name, {})
         self.fields |= self.lists
         self.required = tuple(self.lists)
+
+    @property
+    def read_only(self) -> frozenset[str]:
+        return frozenset(self.fields.keys() - self.lists.keys())
 
     def read(self, context: Context, op: Shaped) -> Parts | None:
         found, properties = super().read(context, op), properties_of(context, op) or {}

@@ -49,8 +49,12 @@ def op_list(forms: Iterable[Form]) -> str:
     """Each op with its operands and keywords. Those in brackets can be read, but a result need not give them."""
     lines = []
     for form in sorted(forms, key=lambda form: form.name):
-        keywords = [f"{key} = {kind}" if key in form.required else f"[{key} = {kind}]" for key, kind in form.fields.items()]
-        lines.append(f"{form.name}({', '.join([*form.operands, *sorted(keywords, key=lambda each: each[0] == '[')])})\n")
+        keywords = [
+            f"{key} = {kind}" if key in form.required else f"[{key} = {kind}]" for key, kind in form.fields.items()
+        ]
+        lines.append(
+            f"{form.name}({', '.join([*form.operands, *sorted(keywords, key=lambda each: each[0] == '[')])})\n"
+        )
     return "".join(lines)
 
 

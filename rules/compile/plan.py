@@ -47,6 +47,8 @@ class Compiled:
         self.only_once = settings.forced and rule.answers_to(rule.undoes or "")
         self.in_context = rule.asks_context
         matched = walk(rule.patterns)
+        if keywords := set(walk(node for node in matched if node.kind is Kind.KEYWORD)):  # Python compares these
+            matched = [node for node in matched if node not in keywords]
         self.literals = frozenset(node.text for node in matched if node.kind is Kind.LITERAL)
         self.needs = frozenset(self._heads(matched)) | ({In.kind} if self.in_context else set())
         self.makes = frozenset(self._heads(walk(new for _, new in rule.changes)))

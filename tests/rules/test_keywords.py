@@ -33,7 +33,8 @@ def turned(attributes):
 
 
 def test_static_and_dynamic_sizes_are_one_list_and_the_result_is_cast():
-    rule = """rule r { match tensor.extract_slice(t, offsets = o, strides = s, dropped = d)
+    rule = """rule r { match old @ tensor.extract_slice(t, offsets = o, strides = s, dropped = d)
+      limit once: in_input(old)
       refine tensor.extract_slice(t, offsets = [o[0] + 1, o[1] * 2], sizes = [1, 5], strides = s, dropped = d) }"""
     result = forced(rule, SLICE)
     assert "%t[3, %0] [1, 5] [1, 3] : tensor<8x?xi8> to tensor<5xi8>" in result
@@ -74,14 +75,19 @@ def test_a_declared_op_takes_any_number_of_operands():
     rules = """op my.mix(a: int, b: int, c: int, d: int): int { }
       op my.zero(): i8 { }
       rule r { match my.mix(a, a, b, b) refine my.zero() }"""
-    program = 'func.func @f(%x: i8, %y: i8) -> i8 { %r = "my.mix"(%x, %x, %y, %y) : (i8, i8, i8, i8) -> i8 return %r : i8 }'
+    program = (
+        'func.func @f(%x: i8, %y: i8) -> i8 { %r = "my.mix"(%x, %x, %y, %y) : (i8, i8, i8, i8) -> i8 return %r : i8 }'
+    )
     assert '"my.zero"() : () -> i8' in forced(rules, program)
     assert "my.zero" not in forced(rules, program.replace("%x, %x, %y", "%x, %y, %y"))
 
 
 def test_a_case_binds_a_type():
-    rule = "rule r { with T, N = i8, 7 | i16, 15 match arith.negf(arith.sitofp(x : T)) refine arith.negf(arith.sitofp(x + N)) }"
-    program = "func.func @f(%x: {0}) -> f32 {{ %f = arith.sitofp %x : {0} to f32 %r = arith.negf %f : f32 return %r : f32 }}"
+    rule = """rule r { with T, N = i8, 7 | i16, 15
+      match arith.negf(arith.sitofp(x : T)) refine arith.negf(arith.sitofp(x + N)) }"""
+    program = (
+        "func.func @f(%x: {0}) -> f32 {{ %f = arith.sitofp %x : {0} to f32 %r = arith.negf %f : f32 return %r : f32 }}"
+    )
     assert "constant 15 : i16" in forced(rule, program.format("i16"))
     assert "constant" not in forced(rule, program.format("i32"))
 

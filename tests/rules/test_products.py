@@ -3,6 +3,7 @@
 import functools
 import random
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -19,7 +20,7 @@ FLAGGED = """linalg.generic {{iterator_types = ["parallel", "parallel", "reducti
 
 def chain(sizes, element="i32", flags=None):
     """The product from left to right."""
-    types = [f"tensor<{rows}x{columns}x{element}>" for rows, columns in zip(sizes, sizes[1:], strict=False)]
+    types = [f"tensor<{rows}x{columns}x{element}>" for rows, columns in pairwise(sizes)]
     lines, value, left = [f"%zero = arith.constant {'0.0' if element == 'f32' else 0} : {element}"], "%m0", types[0]
     for k, right in enumerate(types[1:], 1):
         result = f"tensor<{sizes[0]}x{sizes[k + 1]}x{element}>"
@@ -73,7 +74,9 @@ def test_floats_are_reordered_only_under_reassoc(flags, options, is_reordered):
 def test_a_product_that_is_needed_anyway_is_not_regrouped():
     text = chain([90, 60, 90, 60])
     both = "tensor<90x90xi32>, tensor<90x60xi32>"
-    text = text.replace("-> tensor<90x60xi32> {", f"-> ({both}) {{").replace("%p2 : tensor<90x60xi32>\n}", f"%p1, %p2 : {both}\n}}")
+    text = text.replace("-> tensor<90x60xi32> {", f"-> ({both}) {{").replace(
+        "%p2 : tensor<90x60xi32>\n}", f"%p1, %p2 : {both}\n}}"
+    )
     assert multiplications(optimized(text)) == multiplications(text)
 
 
@@ -88,7 +91,9 @@ SUM = """func.func @f(%a: !m, %b: !m, %c: !m) -> !m {{
 }}"""
 
 
-@pytest.mark.parametrize(("first", "second", "products"), [("%a, %b", "%a, %c", 1), ("%a, %c", "%b, %c", 1), ("%a, %b", "%c, %a", 2)])
+@pytest.mark.parametrize(
+    ("first", "second", "products"), [("%a, %b", "%a, %c", 1), ("%a, %c", "%b, %c", 1), ("%a, %b", "%c, %a", 2)]
+)
 def test_a_common_factor_is_taken_out(first, second, products):
     result = checked("!m = tensor<6x6xi32>\n" + SUM.format(first, second))
     assert census(result)["linalg.matmul"] == products

@@ -16,8 +16,6 @@ from eqopt.frontend.ir.ops import Op
 
 # Inherent attributes that the interpreter and the solver read, or that are compared with their symbol.
 _MODELLED = frozenset([
-    "in_bounds", "inclusive", "indexing_maps", "iterator_types", "mask", "mask_dim_sizes", "offsets", "permutation_map",
-    "reduction_dim", "reduction_dims", "sizes", "strides",  # these twelve of vector ops
     "alignment", "callee", "case_operand_segments", "case_values", "cases", "condition", "constant", "disjoint",
     "fastmath", "function_type", "initial_value", "isExact", "kind", "lowerBoundMap", "lowerBoundsGroups",
     "lowerBoundsMap", "map", "name", "operandSegmentSizes", "overflowFlags", "permutation", "pred", "predicate",
@@ -29,6 +27,9 @@ _MODELLED = frozenset([
     "cast", "dilations", "dim", "dimension", "dimensions", "gather_dims", "indexing_maps", "inner_dims_pos",
     "iterator_types", "outer_dims_perm", "read_only", "scatter_dims", "static_high", "static_inner_tiles", "static_low",
     "strides", "unique",
+    # of vector ops
+    "in_bounds", "inclusive", "mask", "mask_dim_sizes", "offsets", "permutation_map", "reduction_dim", "reduction_dims",
+    "sizes",
 ])  # fmt: skip
 _HINTS = frozenset([
     "branch_weights", "doc", "isDataCache", "isWrite", "localityHint", "msg", "no_inline", "nofold", "nontemporal",

@@ -16,6 +16,7 @@ from eqopt.extract.costs.locations import Location, Locations
 from eqopt.extract.costs.machine import Machine, read_machine
 from eqopt.extract.costs.prices import CostModel, Priced, Prices, Use
 from eqopt.extract.costs.tensors import TensorPrices, is_on_tensors
+from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import Source
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.syntax.opinfo import Price
@@ -75,7 +76,8 @@ class SpeedPrices(Prices):
         if timing is None:
             name = name_of(term.head)
             declared = self.program.declared_costs.get(name)
-            usual = declared is None or name in self.machine.ops
+            # A cost file overrides a declaration, which overrides the op's record.
+            usual = declared is None or self.machine.ops.get(name) not in (None, name in OPS and OPS[name].price)
             timing = self.machine.timing(name) if usual else Price(declared or 0.0, "call", declared or 0.0)
             self._timings[term.head] = timing
         if term.head in linear.EXTREMES:

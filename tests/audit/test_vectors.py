@@ -84,7 +84,12 @@ def compiled(llvm, tmp_path_factory):
     text = "\n".join([TEXT, *map(printer, CASES), "func.func @main() {", *main, "return }"])
     passes = [f"--transform-preload-library=transform-library-paths={library}", "--transform-interpreter"]
     lowered = llvm.opt(
-        text, "--lower-vector-mask", "--lower-vector-multi-reduction", *passes, "--convert-vector-to-scf"
+        text,
+        "--lower-vector-mask",
+        "--one-shot-bufferize",
+        "--lower-vector-multi-reduction",
+        *passes,
+        "--convert-vector-to-scf",
     )
     lines = llvm.run_main(lowered).splitlines()
     return dict(zip(runs, ([int(n) % (1 << 64) for n in line.strip("( )").split(",")] for line in lines), strict=True))

@@ -5,7 +5,7 @@ import re
 TYPES = {
     "V": "vector<4xi32>", "W": "vector<2x4xi32>", "T": "vector<4x2xi32>", "P": "vector<2xi32>", "Q": "vector<2x2xi32>",
     "F": "vector<4xf32>", "G": "vector<2x4xf32>", "H": "vector<2xf32>", "K": "vector<4xi1>", "KW": "vector<2x4xi1>",
-    "M": "memref<3x4xi32>", "A": "vector<3x4xi32>", "D": "memref<?x?xi32>",
+    "M": "memref<3x4xi32>", "A": "vector<3x4xi32>", "D": "memref<?x?xi32>", "X": "tensor<?x?xi32>",
 }  # fmt: skip
 
 # The floats are such that their sums round differently in each order.
@@ -195,4 +195,24 @@ CASES = {
         "%sum = arith.addi %s, %v : @V; memref.store %sum, %b[%c0] : memref<3x@V>",
         "@A",
     ),
+}
+
+_TABLE = (
+    "%table = arith.constant dense<[[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12]]> : tensor<3x4xi32>;"
+    "%tensor = tensor.cast %table : tensor<3x4xi32> to @X;"
+)
+
+
+def _on_a_tensor(body, type_):
+    body = re.sub(r"@[DM]\b", "@X", re.sub(r"%[dm]\[", "%tensor[", body))
+    if type_ == "@A":  # it writes, and so gives a new tensor
+        arrow = "" if body.startswith("vector.transfer_write") else "-> @X"
+        body = f"%new = {body} {arrow}; %r = vector.transfer_read %new[%c0, %c0], %pad : @X, @A"
+    return _TABLE + body, type_
+
+
+CASES |= {
+    f"{name}_on_a_tensor": _on_a_tensor(*case)
+    for name, case in CASES.items()
+    if re.search("transfer|gather|scatter", case[0])
 }

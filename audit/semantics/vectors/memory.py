@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number
 from eqopt.audit.semantics.layout import alignment_of, split
-from eqopt.audit.semantics.vectors.bases import Base
+from eqopt.audit.semantics.vectors.bases import Base, base_of
 from eqopt.audit.semantics.vectors.masks import UNMASKED, Mask, Masked, selector
 from eqopt.audit.semantics.vectors.moves import converter
 from eqopt.frontend.dialects.vector_memory import base_axes, mask_axes, vector_of
@@ -47,7 +47,7 @@ def _finish(op: Op, base: Base, places: Sequence[Place], vector: Datum) -> list[
 
 def _row(engine: Engine, op: Op, data: list[Datum]) -> tuple[Base, list[Number], tuple[int, ...]]:
     """The base, the subscripts of the first lane, and the sizes of the vector."""
-    base, start = Base(engine, data[0], op.operands[0].type), list(map(engine.number, data[1:-2]))
+    base, start = base_of(engine, data[0], op.operands[0].type), list(map(engine.number, data[1:-2]))
     sizes = sizes_of(op.operands[-1].type)
     if len(sizes) > len(start):
         raise NoMeaning(f"{op.name} of a vector with more axes than its memref")
@@ -81,13 +81,14 @@ def _packed(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
 
 def _scattered(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> tuple[Base, list[Place]]:
     """In a dense base an index may run on into other rows, as those that MLIR's vectorizer makes do."""
-    base, (*offsets, indices, bits, _) = Base(engine, data[0], op.operands[0].type), data[1:]
+    base, (*offsets, indices, bits, _) = base_of(engine, data[0], op.operands[0].type), data[1:]
     if not offsets:
         raise NoMeaning(f"{op.name} on a base with no axes")
     width = width_of(lane_of(op.operands[-3].type))
     widen = converter(engine, "arith.extsi" if width < 64 else "arith.trunci", IntegerType(width), I64)
     leading, sizes = list(map(engine.number, offsets[:-1])), base.sizes
-    if base.is_dense:
+    is_flat = base.is_dense and len(sizes) > 1
+    if is_flat:
         base.flatten()
 
     def check(last: Datum) -> Datum:
@@ -99,7 +100,7 @@ def _scattered(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> tuple[B
 
     def subscripts(last: Datum) -> list[Number]:
         point = [*leading, engine.number(last)]
-        return [lane_at(point, sizes)] if base.is_dense else point
+        return [lane_at(point, sizes)] if is_flat else point
 
     places = []
     for lane, (index, bit) in enumerate(zip(indices, bits, strict=True)):
@@ -148,7 +149,7 @@ def _transferred(
 
 def _transfer_read(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> list[Datum]:
     (source,), indices, (padding,), own = split(data, integers_in(op.properties["operandSegmentSizes"]))
-    base, result, bits = Base(engine, source, op.operands[0].type), list[Datum](), []
+    base, result, bits = base_of(engine, source, op.operands[0].type), list[Datum](), []
     for place, lane in _transferred(op, base, indices, own, mask):
         part = lanes_of(base.read(*place, padding), base.element)
         result += part
@@ -160,7 +161,7 @@ def _transfer_read(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> lis
 
 def _transfer_write(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> list[Datum]:
     (vector,), (target,), indices, own = split(data, integers_in(op.properties["operandSegmentSizes"]))
-    base = Base(engine, target, op.operands[1].type)
+    base = base_of(engine, target, op.operands[1].type)
     count = math.prod(sizes_of(base.element))
     for k, (place, _) in enumerate(_transferred(op, base, indices, own, mask)):
         base.write(*place, value_of(vector[k * count : (k + 1) * count], base.element))

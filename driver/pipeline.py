@@ -27,7 +27,7 @@ from eqopt.extract.problem import Extractor, Problem
 from eqopt.extract.select import Decision, Selection
 from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
-from eqopt.frontend.interfaces import FOR
+from eqopt.frontend.interfaces import DIRECT_CALL, FOR
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.limits import room_to_nest
@@ -38,7 +38,7 @@ from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.eval import declared
 from eqopt.rules.eval.answer import Answers, Refusal
-from eqopt.schedule import Stage, compile_rules, idle_options, proved_only, stages
+from eqopt.schedule import Stage, compile_rules, idle_options, inlines, proved_only, stages
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
@@ -66,6 +66,7 @@ class Round:
     refusals: list[Refusal]
     log: list[str]  # the egglog program
     seconds: float
+    removed: Sequence[Op] = ()  # private functions that lost their last use
 
 
 @dataclass
@@ -118,6 +119,7 @@ class Optimizer:
                     outermost = outermost or callees
                     for batch in _batches(bodies(table.op)):
                         run.batch(table, callees, batch)
+                    run.remove_unused(callees)  # what was inlined may have let other calls go
                 return run.finish()
 
 
@@ -133,6 +135,8 @@ class _Run:
         self.deadline = None if options.time_limit is None else time.monotonic() + options.time_limit
         self.made_by: dict[Op, frozenset[str]] = {}
         self.elaborated: set[Op] = set()
+        self.once_called: set[Op] = set()  # by the time that a call in their module was inlined
+        self.removed: set[Op] = set()
         self.reshaped_by: set[str] = set()  # rules whose results were taken with no check of their types
         self.stops: dict[str, None] = {}
         self.past_limits: dict[str, str] = {}  # by rule
@@ -156,6 +160,7 @@ class _Run:
             return
         for stage in wanted:
             clean_up = None if stage is wanted[0] else wanted[0]
+            functions = [each for each in functions if each not in self.removed]
             chosen = [each for each in functions if clean_up is None or _may_match(stage, each)]
             convergent = dict.fromkeys(each for each in chosen if convergent_op(each, table))
             if free := [each for each in chosen if each not in convergent]:
@@ -198,6 +203,8 @@ class _Run:
         """Gives the functions that changed."""
         start, options, observer = time.perf_counter(), self.options, self.observer
         program, vocabulary = self.optimizer.empty_program(callees), self.optimizer.catalogue.vocabulary
+        inlining = {rule.number for rule in stage.rules if inlines(rule)}
+        program.inlines, called = bool(inlining), list(callees.graph.uses) if inlining else []
         views = {view for rule in stage.rules for view in rule.views}
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
@@ -225,10 +232,21 @@ class _Run:
         decisions: list[Decision] = []
         changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
         self.outcome.chosen.update(self.optimizer.rules[decision.rule].name for decision in decisions)
-        observer.on_round(
-            Round(stage, program, saturation, selection, decisions, refusals, log, time.perf_counter() - start)
-        )
-        return changed
+        callees.graph.refresh()
+        removed = []
+        if any(decision.rule in inlining for decision in decisions):
+            self.once_called.update(called)
+            removed = self.remove_unused(callees)
+        seconds = time.perf_counter() - start
+        observer.on_round(Round(stage, program, saturation, selection, decisions, refusals, log, seconds, removed))
+        return [function for function in changed if function not in self.removed]
+
+    def remove_unused(self, callees: Callees) -> list[Op]:
+        if self.once_called.isdisjoint(callees.functions.values()):
+            return []
+        removed = callees.graph.remove_unused(self.once_called)
+        self.removed.update(removed)
+        return removed
 
     def rebuild(self, function: Op, program: Program, selection: Selection, decisions: list[Decision]) -> bool:
         if function in self.elaborated and not (selection.graph.edges or selection.graph.equated):
@@ -278,6 +296,8 @@ def _size(function: Op) -> int:
 
 
 def _may_match(stage: Stage, function: Op) -> bool:
+    if stage.on_calls:
+        return any(op.name in DIRECT_CALL for op in function.walk())
     on_loops = all(For.kind in rule.needs or rule.in_context for rule in stage.rules)
     return not on_loops or any(op.name in FOR for op in function.walk())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eqopt.frontend.errors import InputError
 from eqopt.options import Options
@@ -21,6 +21,7 @@ class Stage:
 
     name: str
     rules: Sequence[Compiled]
+    on_calls: bool = False  # it is only for functions that have some
 
 
 def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
@@ -102,13 +103,25 @@ def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) ->
     return opening + rest
 
 
+def inlines(compiled: Compiled) -> bool:
+    return "callee" in compiled.rule.calls
+
+
 def _usual(rules: Sequence[Compiled]) -> list[Stage]:
     hoisting = [each for each in rules if "hoisting" in each.rule.groups]
     loops = [each for each in rules if each.rationed and each not in hoisting]
-    simplify = [each for each in rules if not each.rationed and each not in hoisting]
+    inlining = [each for each in rules if inlines(each) and "user" not in each.rule.groups]
+    simplify = [each for each in rules if not each.rationed and each not in hoisting and each not in inlining]
+    if inlining:  # a body may fold away on constant arguments
+        inlining += [each for each in simplify if "constants" in each.rule.groups and "user" not in each.rule.groups]
     if loops:  # peeling pays only through what min-max then finds
         loops += [each for each in rules if "min-max" in each.rule.groups]
-    return [Stage("simplify", simplify), Stage("loops", loops), Stage("hoisting", hoisting)]
+    return [
+        Stage("simplify", simplify),
+        Stage("inlining", inlining, on_calls=True),
+        Stage("loops", loops),
+        Stage("hoisting", hoisting),
+    ]
 
 
 def _requested(catalogue: Catalogue, rules: Sequence[Compiled], schedule: Sequence[Sequence[str]]) -> list[Stage]:
@@ -144,4 +157,4 @@ def _kept_apart(stage: Stage) -> list[Stage]:
     if moving and any(each.rule.in_place for each in shared):
         parts = [[each for each in shared if each not in moving], [each for each in shared if not each.rule.in_place]]
     apart = [Stage("user", on_statements), *(Stage(name, cases) for name, cases in alone.items())]
-    return [Stage(stage.name, rules) for rules in parts] + [each for each in apart if each.rules]
+    return [replace(stage, rules=rules) for rules in parts] + [each for each in apart if each.rules]

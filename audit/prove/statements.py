@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from eqopt.audit.prove.claim import Claim
-from eqopt.audit.prove.control import steps, unfold, whiles
+from eqopt.audit.prove.control import calls, steps, unfold, whiles
 from eqopt.audit.prove.control.evaluate import ControlBuilder
 from eqopt.audit.prove.control.match import ControlMatch, is_on_control
 from eqopt.audit.prove.execution import effects
@@ -85,6 +85,7 @@ METHODS: list[Callable[[Claim], None]] = [
     by_schedules,
     steps.prove,
     unfold.prove,
+    calls.prove,
     whiles.prove,
     effects.prove,
 ]

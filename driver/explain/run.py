@@ -88,6 +88,7 @@ class _Collector:
             cost = function_cost(function, round_.program.callees, self.optimizer)
             self.total += cost - self.costs[function]
             self.costs[function] = cost
+        self.total -= sum(self.costs.pop(function) for function in round_.removed)
         nodes = saturation.iterations[-1].nodes if saturation.iterations else round_.program.encoded
         figures = (len(saturation.iterations), nodes, str(saturation.stop), len(round_.decisions))
         explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, max(self.total, 0.0)))

@@ -35,6 +35,7 @@ class Program:
     declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
     declared_shaped: dict[str, Callable[[Program, Term], float | None]] = field(default_factory=dict)  # with prices
     spaces: dict[object, Any] = field(default_factory=dict)  # what analysis/structured.py remembers
+    inlines: bool = False  # a rule may, and a private function then goes with its last call
     size: int = 0  # ops
     encoded: int = 0  # terms; those with higher numbers come from rules
 

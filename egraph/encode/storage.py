@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from eqopt.egraph.encode.call_graph import CallGraph
 from eqopt.frontend import interfaces
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import may_override_strides
@@ -104,7 +105,8 @@ class Callees:
             outer.overrides_strides if outer else any(map(may_override_strides, module.walk()))
         )
         ops = [op for block in module.regions[0].blocks for op in block.ops]
-        self.functions = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.FUNCTION}
+        self.graph: CallGraph = CallGraph(module, outer.graph if outer else module)
+        self.functions = self.graph.functions
         self.globals = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.GLOBAL}
         self.summaries: dict[str, Summary] = {}
 

@@ -27,7 +27,8 @@ from eqopt.egraph.terms import (
     source_of,
     statements,
 )
-from eqopt.frontend.interfaces import ACCESS, AFFINE
+from eqopt.extract.costs.calls import CallPrices
+from eqopt.frontend.interfaces import ACCESS, AFFINE, DIRECT_CALL
 
 Use = tuple[Term, bool]  # a value, and whether it stands in an affine map, where affine arithmetic needs no op
 
@@ -48,6 +49,7 @@ class Prices(ABC):
         self.program = program
         self.terms = program.terms
         self._priced: dict[Term, Priced] = {}
+        self.calls = CallPrices(program, self.code)
 
     @abstractmethod
     def op(self, term: Term) -> float:
@@ -66,6 +68,10 @@ class Prices(ABC):
         if op.is_bound:
             return 0.0 if isinstance(op, Bound) else IN_BODY * self.op(op)
         return self.op(op)
+
+    def called(self, call: Do) -> float:
+        """What a call costs beyond its own op."""
+        return self.calls.run(call)
 
     def code(self, code: Sequence[Term], paid: Set[Term] = frozenset()) -> float:
         """The price of some statements, less that of the `paid` values that they take from outside."""
@@ -91,6 +97,10 @@ class Prices(ABC):
 
     def other(self, statement: Term) -> Priced:
         match statement:
+            case Do() if statement.head in DIRECT_CALL:
+                return Priced(
+                    self.op(statement) + self.called(statement), tuple([(x, False) for x in statement.operands])
+                )
             case Do():
                 scopes = [self.statement(region) for region in statements(statement.regions)]
                 source = source_of(statement)

@@ -43,6 +43,9 @@ class SizePrices(Prices):
         )
         return 1.0 + bool(yields) + inside + (len(op.operands) + (op.head == "linalg.generic")) / 1000
 
+    def called(self, call: Do) -> float:
+        return self.calls.share(call)
+
     def weight(self, value: Term) -> float:
         return 1.0
 

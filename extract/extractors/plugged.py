@@ -34,6 +34,9 @@ class PluggedPrices(Prices):
             )
         return float(cost)
 
+    def called(self, call: Do) -> float:
+        return self.calls.run(call) if self.model.counts_trips else self.calls.share(call)
+
     def weight(self, value: Term) -> float:
         return value.weight if self.model.counts_trips else 1.0
 

@@ -2,6 +2,7 @@
 
 from eqopt.rules.primitives import (  # noqa: F401
     analysis,
+    calls,
     code,
     equality,
     facts,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from eqopt.egraph.analysis.effects import Access
 from eqopt.egraph.analysis.structured import Space, is_structured, space
 from eqopt.egraph.encode import blocks
+from eqopt.egraph.encode.callee import Callee
 from eqopt.egraph.encode.storage import Buffer
 from eqopt.egraph.solver.formulas import Undecided
 from eqopt.egraph.terms import (
@@ -33,6 +34,7 @@ from eqopt.frontend.dialects import OPS
 from eqopt.frontend.dialects.memref_views import offset_and_strides
 from eqopt.frontend.ir.linkage import may_be_replaced
 from eqopt.frontend.ir.types import MemRefType
+from eqopt.rules.primitives.calls import site
 from eqopt.rules.primitives.ops import alone, global_of
 from eqopt.rules.primitives.registry import Context, NoAnswer, Result, Values, flat, shown
 
@@ -119,11 +121,15 @@ def _block(context: Context, label: Term) -> blocks.BlockData:
     return context.program.flow.blocks.get(label) or blocks.BlockData()
 
 
-def _parameters(context: Context, owner: Term) -> Result:
+def _parameters(context: Context, owner: Term | Callee) -> Result:
+    if isinstance(owner, Callee):
+        return owner.parameters
     return _block(context, owner).parameters if isinstance(owner, Name) else alone(owner).parameters  # type: ignore[attr-defined]
 
 
-def _body(context: Context, owner: Term) -> Result:
+def _body(context: Context, owner: Term | Callee) -> Result:
+    if isinstance(owner, Callee):
+        return owner.body
     if isinstance(owner, Name):
         ops = _block(context, owner).ops
         return context.terms.sequence([op for op in ops if op.sort == "Stmt"]) if ops else None
@@ -154,8 +160,8 @@ FIELDS = {
     "range": Field("range", "of a loop"),
     "carried": Field("list", "the names of a loop's carried values"),
     "inits": Field("list", "what they start from"),
-    "yields": Field("list", "their next values"),
-    "body": Field("code", "of a loop or a block; of a label, the statements among its `ops`", _body),
+    "yields": Field("list", "their next values; of a callee, what it returns"),
+    "body": Field("code", "of a loop, a block or a callee; of a label, the statements among its `ops`", _body),
     "condition": Field("value", "of an `if`, or of the fact that holds in its arm"),
     "then": Field("code", "of an `if`"),
     "otherwise": Field("code", "of an `if`"),
@@ -168,7 +174,7 @@ FIELDS = {
     "regions": Field("code", "of a statement, each as one statement"),
     "blocks": Field("code", "of a region, each as one statement"),
     "label": Field("value", "of a block, or of a `goto`"),
-    "parameters": Field("list", "of a block, or of its label", _parameters),
+    "parameters": Field("list", "of a block, its label, or a callee", _parameters),
     "ops": Field("list", "of a label: its block's statements, pure ops and `goto`s", lambda c, b: _block(c, b).ops),
     "uses": Field("list", "of a label: the operands of those ops, in one list", lambda c, b: _block(c, b).uses),
     "values": Field("list", "of a label: the results of those ops, in one list", lambda c, b: _block(c, b).values),
@@ -201,6 +207,20 @@ FIELDS = {
     "users": Field("list", "the statements that read or wrote a buffer as the round began", _users),
     "sizes": Field("list", "the dynamic sizes of a buffer", lambda c, b: c.program.allocated_with.get(b.memref, ())),
     "may_be_replaced": Field("truth", "whether the linker may replace a memref's global", _may_be_replaced),
+    "is_new": Field("truth", "whether this round made a statement", lambda c, s: alone(s).id >= c.program.encoded),
+    "may_repeat": Field("truth", "whether a call may stand in a loop of any kind", lambda c, s: site(c, s).may_repeat),
+    "at_top_level": Field("truth", "whether a call is, in an affine scope", lambda c, s: site(c, s).at_top_level),
+    "has_final_body": Field("truth", "whether a callee has a body that the linker may not replace"),
+    "is_one_block": Field("truth", "whether a callee is one block, which ends in `func.return`"),
+    "is_recursive": Field("truth", "whether direct calls lead from a callee back to it"),
+    "has_one_use": Field("truth", "whether a callee is private, and nothing but one call refers to it"),
+    "op_count": Field("count", "of a callee, at every depth, less constants and returns"),
+    "expanded_op_count": Field("count", "the same, and at each call that of a callee not `no_inline` or recursive"),
+    "dialects": Field("list", "of a callee's ops"),
+    "marks": Field("list", "the names of `no_inline` and discardable attributes on a callee and its call"),
+    "signature_dialects": Field("list", "of the attributes on the arguments and results of a callee and its call"),
+    "uses_stack": Field("truth", "whether a callee has an `alloca`, or makes an unranked memref"),
+    "needs_affine_scope": Field("truth", "whether a callee has an affine op with operands and no other spelling"),
     "type": Field("any", "of a value. It equals its text, such as \"index\""),
     "element": Field("any", "of a memref, vector or tensor type"),
     "is_ranked": Field("truth", "whether a type is a ranked memref", _is_ranked),

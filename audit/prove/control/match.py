@@ -18,8 +18,8 @@ _CALLS = ("goto", "passed", "similar", "forwards", "twin", "bare")
 
 
 def is_on_control(rule: Rule) -> bool:
-    """Whether it matches a block, a branch, or an op with regions that is no `for` or `if`."""
-    return any(
+    """Whether it matches a block, a branch, or an op with regions that is no `for` or `if`; or looks into a callee."""
+    return "callee" in rule.calls or any(
         node.kind is Kind.BASIC_BLOCK
         or (node.kind is Kind.DO and node.text in (*BRANCHES, *WITH_REGIONS))
         or (node.kind is Kind.CALL and node.text in _CALLS)

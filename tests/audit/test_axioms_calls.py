@@ -28,11 +28,12 @@ STATEMENTS = [
     "{new} = memref.load {new}s[] : memref<i8>",
     "{new} = affine.for %i = 0 to 3 iter_args(%s = {a}) -> i8 {{ %t = arith.addi %s, {b} : i8  affine.yield %t : i8 }}",
 ]
+FORK = "%odd = arith.trunci %x : i8 to i1\ncf.cond_br %odd, ^odd, ^on\n^odd:\nvector.print %x : i8\ncf.br ^on\n^on:"
 TYPE = "(i8, i8, memref<i8>) -> (i8, i8)"
 
 
 def calling(random):
-    """Each function may call those before it, also under a condition. Some are weak, and some have two blocks."""
+    """Each function may call those before it, also under a condition. Some are weak, and some have several blocks."""
     texts = []
     for number in range(4):
         values, lines = ["%x", "%y"], []
@@ -48,7 +49,7 @@ def calling(random):
             values.append(new)
         kind = random.choice(["plain", "plain", "weak", "blocks"])
         marks = "attributes {llvm.linkage = #llvm.linkage<weak>}" * (kind == "weak")
-        lines += ['"cf.br"()[^on] : () -> ()\n^on:\nvector.print %x : i8'] * (kind == "blocks")
+        lines += [FORK] * (kind == "blocks")
         lines.append(f"return {values[-1]}, {random.choice(values)} : i8, i8")
         head = f"func.func @f{number}(%x: i8, %y: i8, %m: memref<i8>) -> (i8, i8) {marks}"
         texts.append(head + " {\n" + "\n".join(lines) + "\n}\n")

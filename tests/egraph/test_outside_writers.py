@@ -79,7 +79,7 @@ def test_nothing_is_learnt_from_what_the_linker_may_replace(linkage, loads):
         %b = memref.load %k[] : memref<i32>
         return %a, %b : i32, i32
       }}"""
-    assert census(optimized(text), "test")["loads"] == loads
+    assert census(optimized(text, "--disable inline"), "test")["loads"] == loads
 
 
 GRID = "memref<?x?xi32>"
@@ -107,7 +107,7 @@ def test_strides_that_the_type_does_not_imply_are_followed_everywhere(stride, lo
         func.func @caller({ARGUMENTS}) -> i32 {{
           %v = {cast(stride)}  %r = func.call @test(%v, %x, %y) : ({GRID}, i32, i32) -> i32  return %r : i32 }}""",
     ):
-        assert census(optimized(text), "test")["loads"] == loads
+        assert census(optimized(text, "--disable inline"), "test")["loads"] == loads
 
 
 @pytest.mark.parametrize(("stride", "casts"), [("%n", 0), ("%s", 1)])

@@ -154,3 +154,11 @@ def test_a_maximum_is_not_judged_over_the_reals():
     }}"""
     (only,) = verify(*(read(text.format(kind)) for kind in ("maxnumf", "maximumf")), VerifyOptions(tests=1))
     assert only.outcome is Outcome.COUNTEREXAMPLE
+
+
+@pytest.mark.parametrize("type_", ["vector<2x3xf32>", "vector<3xi1>", "vector<2xi4>", "vector<index>"])
+def test_a_vector_prints_as_its_lowering_does(llvm, type_):
+    text = f"func.func @f(%v: {type_}, %w: {type_}) {{ vector.print %v : {type_} punctuation <comma> return }}"
+    lowered = llvm.opt(text, "--convert-vector-to-scf")
+    assert verdict(text, lowered).outcome in PROOFS
+    assert verdict(text.replace("print %v", "print %w"), lowered).outcome is Outcome.COUNTEREXAMPLE

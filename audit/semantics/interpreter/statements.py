@@ -34,6 +34,7 @@ from eqopt.audit.semantics.tensors.linalg import INDEX_OP
 from eqopt.audit.semantics.tensors.ops import PARALLEL_INSERT, definition_of
 from eqopt.audit.semantics.vectors import inputs_of
 from eqopt.audit.semantics.vectors.casts import is_cast
+from eqopt.audit.semantics.vectors.printing import pieces, prints_a_vector
 from eqopt.frontend.interfaces import CALL, FUNCTION, GLOBAL, SHAPE_QUERY, VECTOR_ACCESS, VIEW, playing, where
 from eqopt.frontend.ir.affine import Dim, Symbol
 from eqopt.frontend.ir.ops import Op
@@ -231,8 +232,15 @@ def _assert(code: Code, op: Op) -> Step:
 
 
 def _print(code: Code, op: Op) -> Step:
-    read, label = code.reader(op.operands), unknown.label_of(op)
-    return code.assign(op, lambda frame: code.machine.show(label, op, read(frame)).results)
+    read, label, machine = code.reader(op.operands), unknown.label_of(op), code.machine
+
+    def in_pieces(frame: Frame) -> None:
+        for piece in pieces(machine, op, *read(frame)):
+            machine.show(*piece)
+
+    if prints_a_vector(op):
+        return in_pieces
+    return code.assign(op, lambda frame: machine.show(label, op, read(frame)).results)
 
 
 def _unknown(code: Code, op: Op) -> Step:

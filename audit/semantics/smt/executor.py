@@ -39,6 +39,7 @@ from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, eithe
 from eqopt.audit.semantics.tensors.linalg import INDEX_OP
 from eqopt.audit.semantics.tensors.ops import body_of, definition_of, parallel_inserts
 from eqopt.audit.semantics.vectors import inputs_of
+from eqopt.audit.semantics.vectors.printing import pieces, prints_a_vector
 from eqopt.frontend.interfaces import (
     AFFINE,
     BRANCH,
@@ -313,6 +314,10 @@ class Executor(State):
                 self.spend(count)
                 return list(zip(*(self.apply(signature_of(op), lane) for lane in zip(*data, strict=True)), strict=True))
             return self.apply(signature_of(op), data)
+        if prints_a_vector(op):
+            for piece in pieces(self, op, *data):
+                self.event(*piece, touches_memory=False)
+            return []
         if unknown.is_pure(op):
             return self.unknown_function(unknown.label_of(op), op, data)
         return self.event(unknown.label_of(op), op, data, touches_memory=op.name != "vector.print")

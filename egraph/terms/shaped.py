@@ -62,6 +62,18 @@ def sizes(terms: Terms, value: Term) -> Values:
     )
 
 
+def conformed(terms: Terms, value: Term, wanted: Type) -> Term:
+    """A tensor whose type knows more of its sizes than is wanted, or fewer, is cast."""
+    ours = value.type
+    if ours == wanted or not (isinstance(ours, TensorType) and isinstance(wanted, TensorType)):
+        return value
+    if ours.shape is None or wanted.shape is None or ours.encoding or wanted.encoding or ours.element != wanted.element:
+        return value
+    pairs = list(zip(ours.shape, wanted.shape, strict=False))
+    fits = len(ours.shape) == len(wanted.shape) and all(a == b or None in (a, b) for a, b in pairs)
+    return op(terms, "tensor.cast", wanted, [value]) if fits else value
+
+
 def element(terms: Terms, position: int, type_: Type) -> Term:
     return terms.op("body.element", type_, flags=position)
 

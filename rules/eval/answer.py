@@ -12,6 +12,7 @@ from eqopt.egraph.runtime.saturate import Reply
 from eqopt.egraph.runtime.snapshot import Graph
 from eqopt.egraph.solver.formulas import Undecided
 from eqopt.egraph.terms import Cons, Const, List, Seq, Stmt, Term, statements
+from eqopt.egraph.terms.shaped import conformed
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.types import Type, with_element
 from eqopt.rules.allowance import Allowance, Exhausted
@@ -21,7 +22,7 @@ from eqopt.rules.eval.block_views import add_block_rows
 from eqopt.rules.eval.confusion import confusion, first_read, stray_value
 from eqopt.rules.eval.evaluate import Mismatch
 from eqopt.rules.eval.replacements import Replacements
-from eqopt.rules.eval.shaped import Completion, conformed, free_names
+from eqopt.rules.eval.shaped import Completion, free_names
 from eqopt.rules.eval.templates import Builder
 from eqopt.rules.language.inference import TypeVariable
 from eqopt.rules.language.syntax import Kind, Node, Rule

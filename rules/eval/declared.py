@@ -8,10 +8,10 @@ from eqopt.egraph.analysis.effects import Effects
 from eqopt.egraph.encode.program import Assumptions, Program
 from eqopt.egraph.encode.storage import Callees
 from eqopt.egraph.terms import Shaped, Term
+from eqopt.egraph.terms.shaped import conformed
 from eqopt.frontend.errors import InputError
 from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.eval.evaluate import Evaluator, Mismatch
-from eqopt.rules.eval.shaped import conformed
 from eqopt.rules.language.declared import DeclaredForm
 from eqopt.rules.language.syntax import Node
 from eqopt.rules.language.vocabulary import Vocabulary

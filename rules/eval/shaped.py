@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from eqopt.egraph.terms import List, Name, Shaped, Term, Terms, Values, shaped
+from eqopt.egraph.terms import List, Name, Shaped, Term, Values
 from eqopt.egraph.terms.describe import describe
-from eqopt.frontend.ir.types import TensorType, Type
 from eqopt.rules.compile.patterns import Query
 from eqopt.rules.compile.sexpr import Variable
 from eqopt.rules.eval.evaluate import Evaluator, Mismatch
@@ -98,18 +97,6 @@ class Completion:
             return True
         self.why_not = No(lambda: f"`{name}` is {shown(wanted)}, but {shown(found)} here")
         return False
-
-
-def conformed(terms: Terms, value: Term, wanted: Type) -> Term:
-    """A tensor whose type knows more of its sizes than is wanted, or fewer, is cast."""
-    ours = value.type
-    if ours == wanted or not (isinstance(ours, TensorType) and isinstance(wanted, TensorType)):
-        return value
-    if ours.shape is None or wanted.shape is None or ours.encoding or wanted.encoding or ours.element != wanted.element:
-        return value
-    pairs = list(zip(ours.shape, wanted.shape, strict=False))
-    fits = len(ours.shape) == len(wanted.shape) and all(a == b or None in (a, b) for a, b in pairs)
-    return shaped.op(terms, "tensor.cast", wanted, [value]) if fits else value
 
 
 def free_names(context: Context, value: Term) -> int:

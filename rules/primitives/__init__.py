@@ -4,6 +4,7 @@ from eqopt.rules.primitives import (  # noqa: F401
     analysis,
     calls,
     code,
+    dense,
     equality,
     facts,
     integers,

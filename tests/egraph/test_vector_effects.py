@@ -81,3 +81,21 @@ def test_equal_ops_on_vectors_are_one():
     total = f"vector.reduction <add>, %v : {V} into i32"
     text = program(f"%a = {total}\n%b = {total}\n%r = arith.muli %a, %b : i32", "i32", False)
     assert census(checked(text))["vector.reduction"] == 1
+
+
+def test_a_read_of_a_tensor_stays_under_its_test():
+    text = f"""func.func @test(%t: tensor<?xi32>, %x: i32, %v: {V}) -> {V} {{
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %size = tensor.dim %t, %c0 : tensor<?xi32>
+      %fits = arith.cmpi sge, %size, %c4 : index
+      %r = scf.if %fits -> {V} {{
+        %read = vector.transfer_read %t[%c0], %x {{in_bounds = [true]}} : tensor<?xi32>, {V}
+        scf.yield %read : {V}
+      }} else {{
+        scf.yield %v : {V}
+      }}
+      return %r : {V}
+    }}"""
+    result = checked(text)
+    assert result.index("scf.if") < result.index("vector.transfer_read")

@@ -9,6 +9,7 @@ from eqopt.egraph.analysis import structured
 from eqopt.egraph.encode.program import Program
 from eqopt.egraph.terms import Bound, Shaped, Term, Values, shaped
 from eqopt.extract.costs.machine import Machine
+from eqopt.frontend.ir.attributes import integers_in
 from eqopt.frontend.ir.types import TensorType, bit_width
 from eqopt.frontend.syntax.opinfo import Price
 
@@ -38,7 +39,9 @@ class TensorPrices:
             return _WITHOUT_LOOP[op.head]
         if isinstance(op, Shaped) and op.head in _PARTIAL:
             position = _PARTIAL[op.head]
-            return self.machine.entry + 2 * self._moved(op if position is None else op.operands[position])
+            promises = dict(self.program.terms.records[op.attributes.flags].properties).get("in_bounds")
+            tests = integers_in(promises).count(0)  # of a transfer, against the ends of its tensor
+            return self.machine.entry + tests + 2 * self._moved(op if position is None else op.operands[position])
         if isinstance(op, Shaped) and structured.is_structured(op):
             total = self._structured(op) / len(shaped.results(self.program.terms, op))
         else:

@@ -31,7 +31,7 @@ def remove_dead_code(body: Region, floating: Sequence[Op], endless: Set[Op], val
 def _has_effect(op: Op) -> bool:
     info = OPS.get(op.name)
     if info is None or info.effect is Effect.UNKNOWN:
-        return True
+        return op.name != "vector.mask"  # which does no more than the op inside it
     return info.effect is Effect.MEMORY and bool(info.writes or info.frees or not op.results)
 
 

@@ -188,7 +188,7 @@ _READ = OpInfo(
     "$base ~[ $indices ] , $padding [[ , $mask ]] transfer($base,$vector)",
     _TRANSFER,
     verify=_verify_read,
-    effect=Effect.UNKNOWN,
+    reads=(0,),
     pure_on_tensors=True,
     price=_LOAD,
 )
@@ -238,7 +238,7 @@ RECORDS = [
         _SCATTERED_FORMAT.format("pass_thru") + " into type($result)",
         _ALIGNED,
         verify=_verify_gather,
-        effect=Effect.UNKNOWN,
+        reads=(0,),
         pure_on_tensors=True,
         price=Price(20, "load", 10),
     ),

@@ -13,6 +13,7 @@ from eqopt.rules.primitives import (  # noqa: F401
     ops,
     settings,
     tensors,
+    vectors,
 )
 from eqopt.rules.primitives.registry import PRIMITIVES, Context, No, NoAnswer, Result
 

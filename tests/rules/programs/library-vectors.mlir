@@ -1,0 +1,116 @@
+// FLAGS: --cost size
+
+// CHECK-LABEL: @lane_through_a_chain
+// CHECK-NEXT: return %x
+func.func @lane_through_a_chain(%v: vector<2x4xi8>, %x: i8, %y: i8, %p: vector<2xi8>) -> i8 {
+  %a = vector.insert %x, %v[1, 0] : i8 into vector<2x4xi8>
+  %b = vector.insert %y, %a[0, 0] : i8 into vector<2x4xi8>
+  %c = vector.insert_strided_slice %p, %b {offsets = [1, 2], strides = [1]} : vector<2xi8> into vector<2x4xi8>
+  %t = vector.transpose %c, [1, 0] : vector<2x4xi8> to vector<4x2xi8>
+  %s = vector.shape_cast %t : vector<4x2xi8> to vector<8xi8>
+  %m = vector.shuffle %s, %s [-1, 9] : vector<8xi8>, vector<8xi8>
+  %r = vector.extract %m[1] : i8 from vector<2xi8>
+  return %r : i8
+}
+
+// The two positions may be the same.
+// CHECK-LABEL: @unknown_positions
+// CHECK-NEXT: vector.insert
+// CHECK-NEXT: vector.extract
+func.func @unknown_positions(%v: vector<4xi8>, %x: i8, %i: index, %j: index) -> i8 {
+  %w = vector.insert %x, %v[%i] : i8 into vector<4xi8>
+  %r = vector.extract %w[%j] : i8 from vector<4xi8>
+  return %r : i8
+}
+
+// No op can be written with that position.
+// CHECK-LABEL: @position_out_of_range
+// CHECK: vector.extract %v[%{{.*}}]
+func.func @position_out_of_range(%v: vector<4xi8>) -> i8 {
+  %c4 = arith.constant 4 : index
+  %r = vector.extract %v[%c4] : i8 from vector<4xi8>
+  return %r : i8
+}
+
+// CHECK-LABEL: @lane_by_lane
+// CHECK-NEXT: vector.from_elements %z, %x, %y, %x
+// CHECK-NEXT: return
+func.func @lane_by_lane(%v: vector<2x2xi8>, %x: i8, %y: i8, %z: i8) -> vector<2x2xi8> {
+  %a = vector.insert %x, %v[1, 1] : i8 into vector<2x2xi8>
+  %b = vector.insert %y, %a[1, 0] : i8 into vector<2x2xi8>
+  %c = vector.insert %z, %b[0, 0] : i8 into vector<2x2xi8>
+  %d = vector.insert %x, %c[0, 1] : i8 into vector<2x2xi8>
+  return %d : vector<2x2xi8>
+}
+
+// CHECK-LABEL: @apart_and_together
+// CHECK-NEXT: return %v, %y
+func.func @apart_and_together(%v: vector<2xi8>, %x: i8, %y: i8) -> (vector<2xi8>, i8) {
+  %e:2 = vector.to_elements %v : vector<2xi8>
+  %w = vector.from_elements %e#0, %e#1 : vector<2xi8>
+  %u = vector.from_elements %x, %y : vector<2xi8>
+  %f:2 = vector.to_elements %u : vector<2xi8>
+  return %w, %f#1 : vector<2xi8>, i8
+}
+
+// CHECK-LABEL: @casts_cancel
+// CHECK-NEXT: return %v
+func.func @casts_cancel(%v: vector<4xi8>) -> vector<4xi8> {
+  %b = vector.broadcast %v : vector<4xi8> to vector<1x4xi8>
+  %t = vector.transpose %b, [1, 0] : vector<1x4xi8> to vector<4x1xi8>
+  %s = vector.shape_cast %t : vector<4x1xi8> to vector<4xi8>
+  %w = vector.bitcast %s : vector<4xi8> to vector<2xi16>
+  %r = vector.bitcast %w : vector<2xi16> to vector<4xi8>
+  return %r : vector<4xi8>
+}
+
+// A broadcast straight to the last shape is valid, but has its lanes in another order.
+// CHECK-LABEL: @cast_mixes_rows
+// CHECK-NEXT: vector.broadcast
+// CHECK-NEXT: vector.shape_cast
+func.func @cast_mixes_rows(%v: vector<2x1xi8>) -> vector<3x2x2xi8> {
+  %b = vector.broadcast %v : vector<2x1xi8> to vector<2x2x3xi8>
+  %r = vector.shape_cast %b : vector<2x2x3xi8> to vector<3x2x2xi8>
+  return %r : vector<3x2x2xi8>
+}
+
+// CHECK-LABEL: @splats
+// CHECK-NEXT: %[[SUM:.*]] = arith.subi %x, %y : i8
+// CHECK-NEXT: vector.broadcast %[[SUM]]
+// CHECK-NEXT: return
+func.func @splats(%x: i8, %y: i8) -> vector<4xi8> {
+  %a = vector.from_elements %x, %x, %x, %x : vector<4xi8>
+  %b = vector.broadcast %y : i8 to vector<4xi8>
+  %r = arith.subi %a, %b : vector<4xi8>
+  return %r : vector<4xi8>
+}
+
+// A scalar may stand for a vector of one lane.
+// CHECK-LABEL: @one_lane_for_a_scalar
+// CHECK: vector<1xi8> from vector<4xi8>
+func.func @one_lane_for_a_scalar(%v: vector<4xi8>) -> vector<1xi8> {
+  %r = vector.extract %v[2] : vector<1xi8> from vector<4xi8>
+  return %r : vector<1xi8>
+}
+
+// The sum is +0.0 where the lane is -0.0.
+// CHECK-LABEL: @sum_of_one_float
+// CHECK-NEXT: vector.reduction <add>
+// CHECK-NEXT: return %{{.*}}, %x
+func.func @sum_of_one_float(%v: vector<1xf32>, %x: f32) -> (f32, f32) {
+  %r = vector.reduction <add>, %v : vector<1xf32> into f32
+  %b = vector.broadcast %x : f32 to vector<1xf32>
+  %p = vector.reduction <mul>, %b : vector<1xf32> into f32
+  return %r, %p : f32, f32
+}
+
+// CHECK-LABEL: @through_a_tensor
+// CHECK-NEXT: return %v
+func.func @through_a_tensor(%t: tensor<4xi8>, %u: vector<2xi8>, %v: vector<2xi8>, %pad: i8) -> vector<2xi8> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %a = vector.transfer_write %v, %t[%c0] : vector<2xi8>, tensor<4xi8>
+  %b = vector.transfer_write %u, %a[%c2] : vector<2xi8>, tensor<4xi8>
+  %r = vector.transfer_read %b[%c0], %pad : tensor<4xi8>, vector<2xi8>
+  return %r : vector<2xi8>
+}

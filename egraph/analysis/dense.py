@@ -10,13 +10,20 @@ from typing import NamedTuple
 from eqopt.egraph.analysis import structured
 from eqopt.egraph.encode.program import Program
 from eqopt.egraph.terms import Bound, Const, Shaped, Term, constants, heads, linear, shaped, signed
-from eqopt.frontend.ir.attributes import Attribute, integers_in, mixed
-from eqopt.frontend.ir.types import TensorType, element_of
+from eqopt.frontend.dialects.vector_shared import sizes_of
+from eqopt.frontend.ir.attributes import DYNAMIC, Attribute, integers_in, mixed
+from eqopt.frontend.ir.types import TensorType, VectorType, bit_width, element_of
+from eqopt.frontend.semantics.meaning import lanes
+from eqopt.frontend.semantics.meaning.scalars import Signature
+from eqopt.frontend.syntax.properties import i64_array
 
 MOST_ELEMENTS = 1 << 16  # that are moved
+MOST_LANES = 1 << 12  # of a vector that is no splat
 MOST_OPS = 1 << 12  # that a body runs in all
 SMALL = 1 << 8  # a constant with more elements must replace one that is as large
 POISON = -1  # among bit patterns, which are unsigned
+_ON_LANES = {*lanes.MOVES, *lanes.CONSTANTS, "vector.bitcast"}
+_WITHOUT_POISON = ("vector.broadcast", "vector.shape_cast", "vector.transpose", "vector.extract_strided_slice")
 _LISTS = ("tensor.from_elements", "tensor.splat")  # constants in all but name
 
 Point = Sequence[int]
@@ -90,34 +97,17 @@ def _reshape(op: _Op) -> Sequence[int]:
     return op.operands[0].bits
 
 
-def _broadcast(op: _Op) -> Sequence[int]:
-    sizes = op.operands[0].sizes
-    return op.gathered(lambda point: [k % n for k, n in zip(point[len(point) - len(sizes) :], sizes, strict=True)])
-
-
-def _transpose(op: _Op) -> Sequence[int]:
-    order = integers_in(op.properties["permutation"])
-    return op.gathered(lambda point: [point[order.index(axis)] for axis in range(len(order))])
-
-
 def _from_elements(op: _Op) -> Sequence[int]:
     return [each.bits[0] for each in op.operands]
 
 
-def _subscripts(op: _Op, start: int) -> Point:
-    if "static_position" in op.properties:
-        return op.numbers(start, "static_position")[0]
-    return [each.bits[0] for each in op.operands[start:]]
-
-
 def _extract(op: _Op) -> Sequence[int]:
-    first = _subscripts(op, 1)
-    return op.gathered(lambda point: [*first, *point])
+    return op.gathered(lambda point: [each.bits[0] for each in op.operands[1:]])
 
 
 def _insert(op: _Op) -> Sequence[int]:
-    part, whole, first = *op.operands[:2], _subscripts(op, 2)
-    return _written(whole, part, ([*first, *point] for point in _points(part.sizes)))
+    part, whole, *subscripts = op.operands
+    return _written(whole, part, iter([[each.bits[0] for each in subscripts]]))
 
 
 def _extract_slice(op: _Op) -> Sequence[int]:
@@ -128,23 +118,6 @@ def _extract_slice(op: _Op) -> Sequence[int]:
 def _insert_slice(op: _Op) -> Sequence[int]:
     window = op.numbers(2, "static_offsets", "static_sizes", "static_strides")
     return _written(op.operands[1], op.operands[0], _window(*window))
-
-
-def _extract_strided_slice(op: _Op) -> Sequence[int]:
-    offsets = [*integers_in(op.properties["offsets"]), *[0] * len(op.sizes)]
-    return op.gathered(lambda point: [k + offset for k, offset in zip(point, offsets, strict=False)])
-
-
-def _insert_strided_slice(op: _Op) -> Sequence[int]:
-    (part, whole), ones = op.operands, [1] * len(op.sizes)
-    sizes = [*ones, *part.sizes][len(part.sizes) :]
-    return _written(whole, part, _window(integers_in(op.properties["offsets"]), sizes, ones))
-
-
-def _shuffle(op: _Op) -> Sequence[int]:
-    lanes, row = [bits for each in op.operands for bits in each.listed()], math.prod(op.sizes[1:])
-    mask = integers_in(op.properties["mask"])
-    return [POISON if k < 0 else lanes[k * row + lane] for k in mask for lane in range(row)]
 
 
 def _concat(op: _Op) -> Sequence[int]:
@@ -178,17 +151,40 @@ _MEANINGS: dict[str, Callable[[_Op], Sequence[int]]] = {
     "tensor.insert_slice": _insert_slice,
     "tensor.pad": _pad,
     "tensor.reshape": _reshape,
-    "tensor.splat": _broadcast,
-    "vector.broadcast": _broadcast,
-    "vector.extract": _extract,
-    "vector.extract_strided_slice": _extract_strided_slice,
-    "vector.from_elements": _from_elements,
-    "vector.insert": _insert,
-    "vector.insert_strided_slice": _insert_strided_slice,
-    "vector.shape_cast": _reshape,
-    "vector.shuffle": _shuffle,
-    "vector.transpose": _transpose,
+    "tensor.splat": _reshape,
 }
+
+
+def _on_lanes(op: Signature, operands: Sequence[Dense], result: int) -> Sequence[int]:
+    """An op of the vector dialect."""
+    if op.name == "vector.bitcast":
+        return _bitcast(op, operands[0])
+    if op.name in _WITHOUT_POISON and len(operands[0].bits) == 1:
+        return operands[0].bits
+    if math.prod(sizes_of(op.result_types[result])) * len(op.result_types) > MOST_LANES:
+        raise _Unknown
+    if (position := op.properties.get("static_position")) is not None:
+        start = len(operands) - integers_in(position).count(DYNAMIC)
+        known = mixed(position, iter([each.bits[0] - (each.bits[0] >> 63 << 64) for each in operands[start:]]))
+        op = op._replace(properties={"static_position": i64_array(known)})
+    if op.name in lanes.CONSTANTS:
+        return [lanes.CONSTANTS[op.name](op, point) for point in lanes.points(sizes_of(op.result_types[0]))]
+    return [
+        POISON if origin is None else (bits := operands[origin.operand].bits)[origin.lane % len(bits)]
+        for origin in lanes.origins(op)[result]
+    ]
+
+
+def _bitcast(op: Signature, source: Dense) -> Sequence[int]:
+    """Only of a splat to a splat, which does not depend on the order of the bytes."""
+    old, new = bit_width(op.operand_types[0]) or 0, bit_width(op.result_types[0]) or 0
+    if len(source.bits) > 1 or POISON in source.bits or not old or not new:
+        raise _Unknown
+    unit = math.gcd(old, new)
+    first, *others = {source.bits[0] >> start & ((1 << unit) - 1) for start in range(0, old, unit)}
+    if others:
+        raise _Unknown
+    return [sum(first << start for start in range(0, new, unit))]
 
 
 class Folder:
@@ -209,7 +205,8 @@ class Folder:
         given = self._given(op)
         if isinstance(op.type, TensorType) and not given and len(set(found.bits)) == 1 and op.head not in _LISTS:
             return None  # a fill starts an accumulator, for which a constant would have to be copied
-        return self.terms.constant(found.bits, op.type) if math.prod(found.sizes) <= max(given, SMALL) else None
+        size = len(found.bits) if isinstance(op.type, VectorType) else math.prod(found.sizes)
+        return self.terms.constant(found.bits, op.type) if size <= max(given, SMALL) else None
 
     def _given(self, value: Term) -> int:
         """How many elements the constant tensors and vectors among its operands have."""
@@ -231,13 +228,18 @@ class Folder:
                 raise _Unknown
             return constant.bits
         is_structured = structured.is_structured(value)
-        if value.newest >= 0 or not (is_structured or value.head in _MEANINGS):
+        if value.newest >= 0 or not (is_structured or value.head in _MEANINGS or value.head in _ON_LANES):
             raise _Unknown
         operands = [found for each in value.operands if (found := self._dense(each))]
         if len(operands) < len(value.operands):
             raise _Unknown
         if is_structured:
             return self._structured(value, operands)
+        if value.head in _ON_LANES:
+            shape, types = heads.shape_of(self.terms, value), [each.type for each in value.operands]
+            return _on_lanes(
+                Signature(shape.name, dict(shape.properties), types, shape.result_types), operands, shape.result
+            )
         sizes, yields = _sizes(value), value.attributes.yields
         if math.prod(sizes) * len(shaped.bound_in(yields)) > MOST_OPS:
             raise _Unknown

@@ -139,6 +139,8 @@ class Evaluator:
             return self.value(node.then if self.test(node.condition) else node.otherwise)
         if kind is Kind.COMPREHENSION:
             return self.comprehension(node)
+        if kind is Kind.KEYWORD:
+            raise Unmodelled("the prover of statements has no model of an op that takes keywords")
         if kind is Kind.OP or (kind is Kind.CALL and name in ("range", "goto")):
             return self.op(*self.vocabulary.head(node), self.items(node.parts))
         if kind is not Kind.CALL:

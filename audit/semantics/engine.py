@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from eqopt.frontend.ir.affine import AffineMap
-from eqopt.frontend.ir.ops import Block, Op
+from eqopt.frontend.ir.ops import Block, Op, Value
 from eqopt.frontend.ir.types import MemRefType, Type
 from eqopt.frontend.semantics.meaning.scalars import Function, Signature
-
-if TYPE_CHECKING:
-    from eqopt.audit.semantics.scope import Scope
 
 Datum = Any  # what a value holds: a scalar, a tuple of them, a View, a Tensor, or a token for anything else
 Number = Any  # a signed Python int, or in the solver also a 64-bit vector
@@ -100,9 +97,14 @@ class Tensors(Protocol):
         """Bufferization may have left out a copy from or to the view. That shows `always`, or once it changes."""
 
 
+class Uses(Protocol):
+    @property
+    def users(self) -> Mapping[Value, Sequence[Op]]: ...
+
+
 class Engine(Protocol):
     @property
-    def scope(self) -> Scope: ...
+    def scope(self) -> Uses: ...
 
     @property
     def tensors(self) -> Tensors: ...

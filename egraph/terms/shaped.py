@@ -14,6 +14,7 @@ from eqopt.frontend.ir.attributes import Attribute
 from eqopt.frontend.ir.types import INDEX, TensorType, Type, VectorType
 
 STRUCTURED = "linalg.structured"  # stands for linalg.generic and for each named op that abbreviates one
+_SHAPED_LIKE = {"tensor.cast": 0, "tensor.insert": 1, "tensor.insert_slice": 1}  # the operand at this position
 
 
 def attributes(terms: Terms, record: OpShape, yields: Sequence[Term] = ()) -> Attributes:
@@ -60,6 +61,23 @@ def sizes(terms: Terms, value: Term) -> Values:
         op(terms, "tensor.dim", INDEX, (value, terms.index(axis))) if size is None else terms.index(size)
         for axis, size in enumerate(dimensions(value))
     )
+
+
+def origin_of_size(terms: Terms, size: Term) -> Term:
+    """A `tensor.dim`, past the ops that have the shape of an operand. Any other value is its own origin."""
+    if not (isinstance(size, Shaped) and size.head == "tensor.dim"):
+        return size
+    value, axis = size.source.plain, signed(size.operands[1])
+    if axis is None or not 0 <= axis < len(dimensions(value)):
+        return size
+    while isinstance(value, Shaped) and dimensions(value)[axis] is None:
+        if value.head == "tensor.empty":
+            return value.operands[dimensions(value)[:axis].count(None)]
+        position = -1 if value.attributes.head == STRUCTURED else _SHAPED_LIKE.get(value.head)
+        if position is None or terms.records[value.attributes.flags].result_types:
+            break
+        value = value.operands[position].plain
+    return sizes(terms, value)[axis]
 
 
 def conformed(terms: Terms, value: Term, wanted: Type) -> Term:

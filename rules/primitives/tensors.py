@@ -27,9 +27,11 @@ def shape(context: Context, value: Term) -> Values:
 
 @primitive("any any -> truth")
 def at_most(context: Context, first: Term | int, second: Term | int) -> Truth:
-    """The second index less the first is a known number, and not negative."""
+    """The second index less the first is a known number, and not negative. A size is followed back to its origin."""
     low, high = context.terms.indices((first, second))
-    gap = signed(linear.add(context.terms, high, low, -1))
+    atoms, constant = linear.parts(linear.add(context.terms, high, low, -1))
+    origins = [(context.graph.find(shaped.origin_of_size(context.terms, x)), factor) for x, factor in atoms.items()]
+    gap = signed(linear.total(context.terms, origins, constant))
     return (gap is not None and gap >= 0) or No(lambda: f"{describe(low)} may exceed {describe(high)}")
 
 

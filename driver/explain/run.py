@@ -49,7 +49,7 @@ def explain(
             costs[number] = module_cost(outcome.module, optimizer)
             explanation.rounds[-1] = replace(explanation.rounds[-1], cost=sum(costs))
         explanation.results.append(outcome.module)
-        explanation.opaque += left_opaque(module, outcome.module)
+        explanation.opaque += left_opaque(module, outcome.module, optimizer)
         explanation.warnings += [each for each in outcome.warnings if each not in explanation.warnings]
     remarks = _merged(collector.remarks) + collector.near_misses()
     shown = [remark for remark in remarks if everything or rules or not remark.minor]

@@ -184,6 +184,21 @@ def test_explain_lists_what_is_opaque_in_each_format():
     assert html.count('class="remark opaque"') == 3 and "my.<loop>" not in html
 
 
+@pytest.mark.parametrize("type_", ["tensor<4xf32>", "memref<4xf32>"])
+@pytest.mark.parametrize("op", ["arith.mulf %x, %x : f32", "func.call @g(%x) : (f32) -> f32"])
+def test_a_structured_op_is_listed_only_if_its_body_is_not_entered(type_, op):
+    program = f"""func.func private @g(f32) -> f32
+    func.func @f(%a: {type_}) {{
+      {"%b =" * ("tensor" in type_)} linalg.map ins(%a : {type_}) outs(%a : {type_}) (%x: f32, %o: f32) {{
+        %y = {op}
+        linalg.yield %y : f32
+      }}
+      return
+    }}"""
+    expected = ["linalg.map: regions not entered: its body holds func.call"] * ("call" in op)
+    assert [each.message for each in explained(program).opaque] == expected
+
+
 def test_what_else_changes_on_such_an_op_is_undecided():
     program = gpu_module(kernel(ADD_ZERO + STORE))
     assert outcomes(program, program.replace("gpu.kernel, ", "")) == {"k::f": "undecided"}

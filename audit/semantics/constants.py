@@ -6,18 +6,19 @@ import math
 import re
 from collections.abc import Sequence
 
-from eqopt.audit.semantics.engine import Datum
 from eqopt.frontend.errors import Invalid
 from eqopt.frontend.ir.attributes import Attribute, DenseAttr, OpaqueAttr, integers_in
 from eqopt.frontend.ir.dense import read_dense
 from eqopt.frontend.ir.types import ComplexType, TensorType, Type, VectorType
+
+Element = int | tuple[int, int]  # bits, or those of the two parts of a complex number
 
 MOST_SPARSE = 1 << 22  # elements of a sparse constant, with its zeros
 _DENSE = re.compile(r"dense\s*<([^>]*)>")
 _SPARSE = re.compile(r"sparse\s*<\s*(?:(\d+|\[[\d\s,]*\]|\[\s*(?:\[[\d\s,]*\]\s*,?\s*)*\])\s*,([^>]*))?>")
 
 
-def elements_of(attribute: Attribute | None, sizes: Sequence[int], element: Type) -> Sequence[Datum] | None:
+def elements_of(attribute: Attribute | None, sizes: Sequence[int], element: Type) -> Sequence[Element] | None:
     """In row-major order, or one alone for a splat. None for a resource, or any other form."""
     if isinstance(attribute, DenseAttr):
         return None if isinstance(element, VectorType | ComplexType) else attribute.bits
@@ -29,7 +30,7 @@ def elements_of(attribute: Attribute | None, sizes: Sequence[int], element: Type
     return None
 
 
-def _listed(body: str, sizes: Sequence[int], element: Type) -> Sequence[Datum] | None:
+def _listed(body: str, sizes: Sequence[int], element: Type) -> Sequence[Element] | None:
     try:
         if not isinstance(element, ComplexType):
             table = read_dense(body, TensorType(tuple(sizes), element))
@@ -43,13 +44,13 @@ def _listed(body: str, sizes: Sequence[int], element: Type) -> Sequence[Datum] |
     return list(zip(parts[::2], parts[1::2], strict=True))
 
 
-def _scattered(points: str, body: str, sizes: Sequence[int], element: Type) -> Sequence[Datum] | None:
+def _scattered(points: str, body: str, sizes: Sequence[int], element: Type) -> Sequence[Element] | None:
     numbers = [int(number) for number in re.findall(r"\d+", points)] * (len(sizes) if points.isdigit() else 1)
     count, rest = divmod(len(numbers), len(sizes))
     values = _listed(body, [count], element) if count else []
     if values is None or rest:
         return None
-    contents: list[Datum] = [(0, 0) if isinstance(element, ComplexType) else 0] * math.prod(sizes)
+    contents: list[Element] = [(0, 0) if isinstance(element, ComplexType) else 0] * math.prod(sizes)
     for k in reversed(range(count)):  # of two values for one place, MLIR takes the first
         place = 0
         for index, size in zip(numbers[k * len(sizes) : (k + 1) * len(sizes)], sizes, strict=True):

@@ -9,23 +9,18 @@ from itertools import product
 
 from eqopt.audit.semantics import memrefs, vectors
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
-from eqopt.audit.semantics.layout import alignment_of, is_tensor, lanes, scalar_of
+from eqopt.audit.semantics.layout import alignment_of, is_tensor, lanes, poison_of, scalar_of
 from eqopt.audit.semantics.vectors import casts
 from eqopt.frontend.dialects.vector_shared import sizes_of
 from eqopt.frontend.interfaces import ACCESS, AFFINE, VECTOR_ACCESS
 from eqopt.frontend.ir.attributes import ArrayAttr, DenseAttr, FlagsAttr, FloatAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import INDEX, MemRefType, Type
-from eqopt.frontend.semantics.meaning import POISON, NoMeaning
+from eqopt.frontend.ir.types import INDEX, MemRefType
+from eqopt.frontend.semantics.meaning import NoMeaning
 
 _NSW, _NUW = (
     Op("arith.addi", properties={"overflowFlags": FlagsAttr("overflow", frozenset([flag]))}) for flag in ("nsw", "nuw")
 )
-
-
-def poison_of(type_: Type) -> Datum:
-    count = lanes(type_)
-    return POISON if count is None else (POISON,) * count
 
 
 def constant_of(op: Op) -> Datum | None:

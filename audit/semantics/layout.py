@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, TypeGuard, TypeVar
 
+from eqopt.audit.semantics.engine import Datum
 from eqopt.frontend.interfaces import (
     ACCESS,
     AFFINE,
@@ -27,7 +28,7 @@ from eqopt.frontend.ir.attributes import AffineMapAttr, FlagsAttr, IntegerSetAtt
 from eqopt.frontend.ir.floats import from_float
 from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.types import I1, ComplexType, FloatType, MemRefType, TensorType, Type, VectorType, element_of
-from eqopt.frontend.semantics.meaning import NoMeaning, has_meaning
+from eqopt.frontend.semantics.meaning import POISON, NoMeaning, has_meaning
 from eqopt.frontend.semantics.meaning.scalars import Signature, width_of
 from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
 
@@ -121,6 +122,11 @@ def lanes(type_: Type) -> int | None:
             raise NoMeaning(f"vectors of over {MOST_LANES} elements are not modelled")
         return math.prod(type_.shape)
     return 2 if isinstance(type_, ComplexType) else None
+
+
+def poison_of(type_: Type) -> Datum:
+    count = lanes(type_)
+    return POISON if count is None else (POISON,) * count
 
 
 def bytes_of(type_: Type) -> int:

@@ -6,8 +6,7 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
-from eqopt.audit.semantics.constants import elements_of
-from eqopt.audit.semantics.engine import Datum
+from eqopt.audit.semantics.constants import Element, elements_of
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE, SYMBOL_USER
 from eqopt.frontend.ir.attributes import (
     ArrayAttr,
@@ -48,7 +47,7 @@ def type_of_global(op: Op) -> MemRefType:
     return attribute.type
 
 
-def initial_contents(global_: Op) -> list[Datum] | None:
+def initial_contents(global_: Op) -> list[Element] | None:
     """None unless they are written out as numbers, for a buffer with the identity layout."""
     initial, type_ = global_.properties.get("initial_value"), type_of_global(global_)
     if type_.layout is not None or ("constant" in global_.properties and may_be_replaced(global_)):

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter import Behaviour, Ending
 from eqopt.audit.semantics.interpreter.behaviour import Seen
-from eqopt.audit.semantics.layout import scalar_of
+from eqopt.audit.semantics.layout import poison_of, scalar_of
 from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.audit.verify.wording import counted, name_of, show, show_event, show_seen, show_shape
 from eqopt.frontend.ir.types import FloatType, Type

@@ -15,7 +15,7 @@ from eqopt.audit.semantics.vectors.arithmetic import rounds_freely
 from eqopt.audit.verify import foreign, unmodelled
 from eqopt.audit.verify.attributes import changed_on_symbol
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
-from eqopt.audit.verify.pair import ROUNDING_SHOWS, Excuse, Pair, Side, Why
+from eqopt.audit.verify.pair import OPERANDS_OVERLAP, ROUNDING_SHOWS, Excuse, Pair, Side, Why
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.solve import solve
 from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
@@ -147,6 +147,7 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
         return Verdict(label, Outcome.COUNTEREXAMPLE, shrink(pair, found))
     notes = [f"taken as unknown: {', '.join(sorted(pair.guessed))}"] * bool(pair.guessed)
     notes += [_IN_ORDER] * (any(map(rounds_freely, pair.after_ops)) and not any(map(rounds_freely, pair.before_ops)))
+    notes += [f"the two differ where {OPERANDS_OVERLAP.text}"] * (OPERANDS_OVERLAP in excuses)
     verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
     reasons = [excuse.text for excuse in doubts if excuse.why is Why.IN_DOUBT]
     if pair.options.solver:

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter import Inputs, Storage, Table, Window
 from eqopt.audit.semantics.interpreter.values import draw, from_number, pool
-from eqopt.audit.semantics.layout import is_tensor, lanes
+from eqopt.audit.semantics.layout import is_tensor, lanes, poison_of
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import aliasable_arguments, type_of_function, type_of_global
 from eqopt.audit.verify.pair import Pair
@@ -59,6 +58,9 @@ class Generator:
         self.random = Random(f"{self.options.seed} {pair.name}")
         self.numbers, self.floats = _mentioned(pair.before_ops + pair.after_ops)
         self.shareable = [] if self.options.assume_noalias else aliasable_arguments(pair.function)
+        types = [*self.types, *(result.type for op in pair.before_ops for result in op.results)]
+        fixed = [size for type_ in types for size in getattr(type_, "shape", None) or () if size]
+        self._largest = max(16, *fixed, 0) + 4  # that is guessed for a size
         casts = (op.results[0].type for op in pair.before_ops if op.name == "tensor.cast")
         self._ranks = sorted(
             {1, *(len(type_.shape) for type_ in casts if is_tensor(type_) and type_.shape is not None)}
@@ -76,7 +78,7 @@ class Generator:
         for _ in range(MOST_GUESSES):
             yield self._alias(inputs, fill) if aliased and self.shareable else inputs
             if not self.pair.mismatch or not (
-                changes := guess(self.random, slots(inputs, self.types), *self.pair.mismatch)
+                changes := guess(self.random, slots(inputs, self.types), self._largest, *self.pair.mismatch)
             ):
                 return
             inputs = resized(inputs, self.types, changes, fresh)

@@ -44,6 +44,9 @@ class Excuse(NamedTuple):
 
 
 ROUNDING_SHOWS = Excuse(Why.FREE_TO_VARY, "the results differ only where floats are free to vary")
+OPERANDS_OVERLAP = Excuse(
+    Why.FREE_TO_VARY, "aliased arguments make the iterations of a structured op depend on each other"
+)
 _SHARING = "a tensor and a memref may share memory that is changed or handed out"
 _WHY = {Ending.TOO_LONG: Why.TOO_LONG, Ending.MAY_NOT_END: Why.TOO_LONG, Ending.UNKNOWN: Why.CANNOT_RUN}
 
@@ -61,6 +64,11 @@ _ROUNDS_FREELY = Judgement(excuse=ROUNDING_SHOWS, allowed=True)
 
 def _excused(why: Why, text: str) -> Judgement:
     return Judgement(excuse=Excuse(why, text))
+
+
+_TOO_LONG_TO_FOLLOW = _excused(
+    Why.IN_DOUBT, "the two differ, and the step limit is too low to see if floats may vary so"
+)
 
 
 def _unfinished(side: str, behaviour: Behaviour) -> Judgement:
@@ -184,6 +192,8 @@ class Pair:
         else:
             judgement = self._judge_leniently(inputs, before, after, more)
         if found := judgement.counterexample:
+            if before.overlaps and inputs.aliased:
+                return Judgement(excuse=OPERANDS_OVERLAP, allowed=True)
             if before.sharing_may_show or after.sharing_may_show:
                 return _excused(Why.UNMODELLED, f"the two differ at {found.difference.where}, but {_SHARING}")
             if inputs.used_globals and not inputs.other_threads:
@@ -216,10 +226,8 @@ class Pair:
         rewritten = (name for name in before.library if before.library[name] != after.library[name])
         earned = Relaxation(frozenset(() if self.options.exact_library else rewritten))
         old = self._run(self.before.lenient, inputs, steps, earned)
-        if old.ending is Ending.TOO_LONG and not earned.used:
-            return _excused(
-                Why.IN_DOUBT, "the two differ, but BEFORE runs past the step limit when its floats are followed"
-            )
+        if old.ending is Ending.TOO_LONG:
+            return _TOO_LONG_TO_FOLLOW
         if not old.ending.is_defined:
             return _ROUNDS_FREELY
         comparison, backwards = Comparison(earned.signless), inputs.seed % 2 == 1
@@ -240,6 +248,8 @@ class Pair:
         comparison = replace(comparison, trusts_poison=not earned.near_overflow)
         marks = Freedoms(earned.library, signless=earned.signless)
         marked = self._run(self.before.lenient, inputs, steps, marks)
+        if marked.ending is Ending.TOO_LONG:
+            return _TOO_LONG_TO_FOLLOW
         if not marks.leaked & ANY_ROUNDING and (difference := comparison.first(without(marked, ANY_ROUNDING), after)):
             return self._refuted(inputs, difference, before, after)
         if marks.leaked & UNBOUNDED:

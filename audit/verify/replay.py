@@ -56,7 +56,7 @@ def runnable(module: Op, counterexample: Counterexample) -> str:
     watched = [seen.label[1:] for seen in counterexample.before.memory if seen.label.startswith("@")]
     used = {*reached, *(scope.symbols[symbol] for symbol in watched)}
     used |= {scope.symbols[storage.symbol] for storage in counterexample.inputs.storages if storage.symbol}
-    writer, kept = _Writer(scope), []
+    writer, kept = Writer(scope), []
     for symbol, op in scope.symbols.items():
         if op in used and op.name in FUNCTION and not has_body(op):
             writer.stub(symbol, op, [counterexample.before.trace, counterexample.after.trace])
@@ -86,7 +86,9 @@ def _reference(symbol: str) -> str:
     return str(SymbolRefAttr((symbol,)))
 
 
-class _Writer:
+class Writer:
+    """The text of a @main, and of what it needs."""
+
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.globals: list[str] = []

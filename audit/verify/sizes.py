@@ -6,16 +6,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
-from eqopt.audit.semantics.engine import Datum, View
+from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter import Inputs, Storage, Table, Window
-from eqopt.audit.semantics.interpreter.tables import points
-from eqopt.audit.semantics.memrefs import whole_view
+from eqopt.audit.semantics.interpreter.memory import strided
+from eqopt.audit.semantics.memrefs import row_major, whole_view
 from eqopt.frontend.ir.types import INDEX, MemRefType, TensorType, Type
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning
 from eqopt.frontend.semantics.meaning.scalars import signed
 
 MOST_ELEMENTS = 1 << 22
-LARGEST_GUESS = 1 << 12
 
 Slot = tuple[int, int]  # an argument, and its axis; 0 for an index
 
@@ -56,11 +55,13 @@ def resized(
         view = whole_view(None, type_ if isinstance(type_, MemRefType) else MemRefType(None, type_.element), sizes)
         require_room(max(view.extent, math.prod(sizes)))
         contents = fill(type_.element, view.extent)
-        for point in points(list(map(min, sizes, old.sizes))):
-            kept = (
-                old.at(point) if isinstance(old, Table) else storages[old.storage].contents[View(*old).address(point)]
-            )
-            contents[view.address(point)] = kept
+        common = list(map(min, sizes, old.sizes))
+        source = old.contents if isinstance(old, Table) else storages[old.storage].contents
+        first, strides = (0, row_major(old.sizes)) if isinstance(old, Table) else (old.base + old.offset, old.strides)
+        for here, there in zip(
+            strided(view.offset, common, view.strides), strided(first, common, strides), strict=True
+        ):
+            contents[here] = source[there]
         if isinstance(old, Table):
             arguments[k] = Table(sizes, tuple(contents))
         else:
@@ -71,7 +72,7 @@ def resized(
     return inputs._replace(arguments=tuple(arguments), storages=tuple(storages))
 
 
-def guess(random: Random, values: Mapping[Slot, int], a: int, b: int) -> dict[Slot, int]:
+def guess(random: Random, values: Mapping[Slot, int], largest: int, a: int, b: int) -> dict[Slot, int]:
     """A change that may make the numbers `a` and `b` of a run equal. It is empty if there is none to try."""
     likely, others = list[dict[Slot, int]](), list[dict[Slot, int]]()
     for have, want in ((a, b), (b, a)):
@@ -81,7 +82,7 @@ def guess(random: Random, values: Mapping[Slot, int], a: int, b: int) -> dict[Sl
             others.append({slot: value + want - have})
             others += [{slot: value * want // have}] if have and value * want % have == 0 else []
     likely, others = (
-        [move for move in moves if all(0 <= n <= LARGEST_GUESS and n != values[slot] for slot, n in move.items())]
+        [move for move in moves if all(0 <= n <= largest and n != values[slot] for slot, n in move.items())]
         for moves in (likely, others)
     )
     moves = likely if likely and (not others or random.random() < 0.85) else others

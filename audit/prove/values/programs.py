@@ -8,10 +8,12 @@ import z3
 
 from eqopt.audit.fuzz.constants import constant_op
 from eqopt.audit.fuzz.shrink.draft import Draft, blocks_of, is_scalar
+from eqopt.audit.prove.elementwise import on_each_element
 from eqopt.audit.prove.meanings import spelled_out
 from eqopt.audit.prove.values.narrow_floats import read, sort_of
 from eqopt.audit.prove.values.symbolic import Evaluator
 from eqopt.audit.prove.values.symbols import Facts, Symbolic, Unmodelled
+from eqopt.audit.semantics.layout import is_tensor
 from eqopt.audit.semantics.smt.terms import Expr, Term
 from eqopt.egraph.terms import heads
 from eqopt.frontend.ir.attributes import StringAttr, TypeAttr
@@ -92,15 +94,20 @@ def with_meanings(module: Op, vocabulary: Vocabulary) -> Op | None:
             continue
         declaration, types = vocabulary.declarations[op.name], [value.type for value in (*op.operands, *op.results)]
         fits = len(op.results) == 1 and len(op.operands) == len(declaration.parameters) and not blocks_of(op)
-        if declaration.meaning is None or not fits or not all(map(is_scalar, types)):
+        elements = [type_.element if is_tensor(type_) else type_ for type_ in types]
+        if declaration.meaning is None or not fits or not all(map(is_scalar, elements)):
             return None
         try:
-            operands = [Symbolic(Term(z3.Const(str(k), sort_of(type_))), type_) for k, type_ in enumerate(types[:-1])]
-            meaning = Evaluator(vocabulary, {}, Facts()).meaning(declaration, operands, types[-1])
+            operands = [Symbolic(Term(z3.Const(str(k), sort_of(each))), each) for k, each in enumerate(elements[:-1])]
+            meaning = Evaluator(vocabulary, {}, Facts()).meaning(declaration, operands, elements[-1])
         except (Unmodelled, NoMeaning):
             return None
-        ops: list[Op] = []
-        result = _writer(ops, dict(zip(operands, op.operands, strict=True)), solver.model())(meaning)
+        body = Block(elements[:-1])
+        scalars = op.operands if elements == types else body.arguments
+        result = _writer(body.ops, dict(zip(operands, scalars, strict=True)), solver.model())(meaning)
+        ops = body.ops if elements == types else on_each_element(op.operands, types[-1], body, result)
+        if ops is None:
+            return None
         draft.splice(op, ops)
-        draft.replace({op.results[0]: result})
+        draft.replace({op.results[0]: result if elements == types else ops[-1].results[0]})
     return draft.module

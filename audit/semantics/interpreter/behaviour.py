@@ -112,6 +112,9 @@ class Behaviour:
     may_synchronize: bool = False  # unknown code or an atomic op ran in a parallel loop
     misfit: str = ""  # why a view that it made is poison
     mismatch: tuple[int, ...] = ()  # it is undefined because two sizes do not fit, and might not be were they equal
+    overlaps: bool = (
+        False  # a structured op wrote to memory that another of its iterations used through another operand
+    )
     sharing_may_show: bool = False  # it might go otherwise if a tensor and a memref share their memory
 
     def scalars(self) -> Iterator[tuple[object, Datum]]:

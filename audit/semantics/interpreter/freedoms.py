@@ -39,6 +39,10 @@ class Freedoms(Relaxation):
     granted: set[str] = field(default_factory=set)
     leaked: set[str] = field(default_factory=set)  # reached an integer, and so may bear on anything
 
+    @property
+    def is_idle(self) -> bool:
+        return False
+
     def apply(self, op: Signature, function: Function, operands: tuple[Any, ...]) -> Any:
         result = function(*operands)
         if POISON in operands or result is POISON or op.name == "arith.select":

@@ -6,15 +6,22 @@ import math
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, View
 from eqopt.audit.semantics.interpreter.behaviour import Alignment, Behaviour, Ending, Event, Inputs, Seen, Stop, Window
 from eqopt.audit.semantics.interpreter.memory import Buffer, address, addresses, writable
 from eqopt.audit.semantics.interpreter.races import READ, WRITE, Races
-from eqopt.audit.semantics.interpreter.relaxation import Relaxation
+from eqopt.audit.semantics.interpreter.relaxation import REGROUPING, Relaxation
 from eqopt.audit.semantics.interpreter.tables import Table, Tables
 from eqopt.audit.semantics.interpreter.values import draw
-from eqopt.audit.semantics.layout import OutOfModel, alignment_of, bytes_of, is_tensor, scalar_of, with_fast_math
+from eqopt.audit.semantics.layout import (
+    OutOfModel,
+    alignment_of,
+    bytes_of,
+    is_tensor,
+    poison_of,
+    scalar_of,
+    with_fast_math,
+)
 from eqopt.audit.semantics.memrefs import whole_view
 from eqopt.audit.semantics.scope import Scope, initial_contents, is_private, type_of_global
 from eqopt.frontend.interfaces import PARALLEL
@@ -22,7 +29,7 @@ from eqopt.frontend.ir.attributes import UnitAttr
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import FloatType, IndexType, MemRefType, Type
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, bind, is_exact
-from eqopt.frontend.semantics.meaning.scalars import Function, Signature, signed
+from eqopt.frontend.semantics.meaning.scalars import Function, Signature, flags_of, signed
 
 ELEMENTS_PER_STEP = 8  # what work on a whole buffer costs
 UNKNOWN_SIZE = 5  # of each dynamic axis of a memref or tensor that unknown code returns
@@ -36,6 +43,8 @@ class Machine:
         self._functions: dict[tuple[str, Type, Op | None], Function] = {}
         self._constants: dict[str, View] = {}
         self.may_race = any(op.name in PARALLEL for op in scope.module.walk())
+        flags = {flag for op in scope.module.walk() for flag in flags_of(op.properties)}
+        self.frees_floats = fast_math or bool(flags & {*REGROUPING, "nsz"})
         self.reset(0, 0, Relaxation(), backwards=False)
 
     def reset(self, steps: int, seed: int, relaxation: Relaxation, backwards: bool) -> None:

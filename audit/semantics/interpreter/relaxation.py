@@ -51,6 +51,11 @@ class Relaxation:
     near_overflow: bool = False  # an affine sum had terms so large that it may overflow once regrouped
     unordered: bool = False  # a parallel reduction is combining
 
+    @property
+    def is_idle(self) -> bool:
+        """It leaves the result of plain arithmetic with no flags as it is."""
+        return not (self.regrouped or self.signless or self.unordered)
+
     def note_terms(self, terms: Iterable[Any]) -> None:
         self.near_overflow |= any(bits is not POISON and abs(signed(bits, 64)) >= LARGE_TERM for bits in terms)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from eqopt.audit.semantics import unknown
-from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of, poison_of
+from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter import control
 from eqopt.audit.semantics.interpreter.affine import Frame
@@ -25,6 +25,7 @@ from eqopt.audit.semantics.layout import (
     is_select,
     lanes,
     map_of,
+    poison_of,
     position_of,
     signature_of,
     subscripts,

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from itertools import product, repeat
 from typing import Any, NamedTuple, Protocol
 
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, Engine, Group, Nest, Point, Tensor, View
-from eqopt.audit.semantics.interpreter.behaviour import Ending, Stop
+from eqopt.audit.semantics.interpreter.behaviour import Behaviour, Ending, Stop
 from eqopt.audit.semantics.interpreter.memory import Buffer, strided, writable
 from eqopt.audit.semantics.interpreter.races import READ, WRITE, Races
-from eqopt.audit.semantics.layout import OutOfModel, signature_of
+from eqopt.audit.semantics.layout import OutOfModel, poison_of, signature_of
 from eqopt.audit.semantics.memrefs import row_major
 from eqopt.audit.semantics.tensors import checks, nests
 from eqopt.frontend.ir.affine import AffineMap
@@ -47,6 +46,7 @@ def points(sizes: Point) -> Iterator[tuple[int, ...]]:
 
 class _Machine(Engine, Protocol):
     steps: int
+    behaviour: Behaviour
     races: Races
 
 
@@ -64,12 +64,12 @@ class Tables:
         self._shared: dict[Buffer, _Share] = {}
         self._always_shows = False
 
-    def _afford(self, steps: int) -> None:
+    def afford(self, steps: int) -> None:
         if steps > self._machine.steps:
             raise Stop(Ending.TOO_LONG)
 
-    def _charge(self, steps: int) -> None:
-        self._afford(steps)
+    def charge(self, steps: int) -> None:
+        self.afford(steps)
         self._machine.steps -= steps
 
     def exact(self, kind: str, a: int, b: int) -> int:
@@ -95,11 +95,11 @@ class Tables:
         return Table(tuple(sizes), tuple(items) * count if len(items) == 1 else tuple(items))
 
     def computed(self, element: Type, sizes: Point, compute: Callable[[Point], Datum], ops: Sequence[Op] = ()) -> Table:
-        self._charge(math.prod(sizes))
+        self.charge(math.prod(sizes))
         return Table(tuple(sizes), tuple(map(compute, points(sizes))))
 
     def mapped(self, op: Op, sizes: Point, operands: Sequence[Any]) -> list[Tensor]:
-        self._charge(math.prod(sizes))
+        self.charge(math.prod(sizes))
         results = tuple(map(self._machine.bind(signature_of(op)), *(operand.contents for operand in operands)))
         if len(op.results) == 1:
             return [Table(tuple(sizes), results)]
@@ -139,8 +139,8 @@ class Tables:
         count, first = math.prod(nest.sizes), nest.inputs
         if not count:
             return [operand for operand in nest.operands[first:] if isinstance(operand, Table)]
-        self._afford(count * (len(nest.body.ops) if nest.body else 1))
-        self._charge(count if nest.body is None else count // 2)
+        self.afford(count * (len(nest.body.ops) if nest.body else 1))
+        self.charge(count if nest.body is None else count // 2)
         places = [
             self._places(map_, operand, nest.sizes) for map_, operand in zip(nest.maps, nest.operands, strict=True)
         ]
@@ -149,13 +149,20 @@ class Tables:
         for point, reads in zip(points(nest.sizes), zip(*places), strict=False):  # noqa: B905 (a scalar repeats)
             for store, place, datum in zip(outputs, reads[first:], run(point, [*map(get, stores, reads)])):  # noqa: B905
                 store[place] = datum
-        for k, operand in enumerate(nest.operands):
-            if isinstance(operand, View):
-                self._machine.require("an access to freed memory", operand.buffer.live)
-                for place in set(places[k]) if self._machine.races.loops else ():
-                    self._machine.races.note(operand.buffer, place, WRITE if k >= first else READ)
+        self._note_accesses(nest, places)
         made = zip(nest.operands[first:], outputs, strict=True)
         return [Table(operand.sizes, tuple(store)) for operand, store in made if isinstance(operand, Table)]
+
+    def _note_accesses(self, nest: Nest, places: Sequence[Iterable[int]]) -> None:
+        machine = self._machine
+        views = {k: operand for k, operand in enumerate(nest.operands) if isinstance(operand, View)}
+        for k, view in views.items():
+            machine.require("an access to freed memory", view.buffer.live)
+            for place in set(places[k]) if machine.races.loops else ():
+                machine.races.note(view.buffer, place, WRITE if k >= nest.inputs else READ)
+            for j, other in views.items() if k >= nest.inputs else ():
+                if other.buffer is view.buffer and places[j] != places[k]:
+                    machine.behaviour.overlaps |= not set(places[k]).isdisjoint(places[j])
 
     def _store(self, operand: Datum, is_output: bool) -> list[Datum]:
         if isinstance(operand, View):
@@ -168,14 +175,11 @@ class Tables:
             operand = View(None, 0, len(operand.contents), 0, operand.sizes, row_major(operand.sizes))
         elif not isinstance(operand, View):
             return repeat(0, math.prod(sizes))
-        forms = [form for expr in map_.results if (form := nests.linear(expr, len(sizes)))]
-        if len(forms) == len(map_.results):
-            steps = [
-                sum(map(int.__mul__, (form.factors[k] for form in forms), operand.strides)) for k in range(len(sizes))
-            ]
-            places = strided(operand.address([form.constant for form in forms]), sizes, steps)
+        if nests.is_linear(map_):
+            start, steps = nests.walk(map_, operand)
+            places = strided(start, sizes, steps)
         else:
-            self._charge(math.prod(sizes))
+            self.charge(math.prod(sizes))
             places = [operand.address(nests.subscripts(self._machine, map_, at, operand)) for at in points(sizes)]
         if not operand.base <= min(places) <= max(places) < operand.base + operand.extent:
             raise Undefined("an access outside the buffer")

@@ -8,7 +8,7 @@ from functools import cached_property, partial, reduce
 import z3
 
 from eqopt.audit.semantics import unknown
-from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of, poison_of
+from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of
 from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.layout import (
     AFFINE_VALUES,
@@ -27,6 +27,7 @@ from eqopt.audit.semantics.layout import (
     lanes,
     loop_parts,
     map_of,
+    poison_of,
     reductions,
     signature_of,
     subscripts,

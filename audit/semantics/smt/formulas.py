@@ -9,8 +9,8 @@ from typing import Any
 
 import z3
 
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, Group, Number, Point, Tensor
+from eqopt.audit.semantics.layout import poison_of
 from eqopt.audit.semantics.smt.data import pick_number, word
 from eqopt.audit.semantics.smt.state import State
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, both, truth

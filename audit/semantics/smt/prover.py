@@ -43,12 +43,12 @@ MOST_ELEMENTS = 20_000  # that are read out of a model
 OUT_OF_TIME = "the solver ran out of time"
 UNCONFIRMED = "the solver sees a difference that the interpreter does not confirm"
 SMALL_SIZES = f"dynamic sizes below {1 << SIZE_BITS}"
-# What a function on tensors is asked under, in turn, before it is asked exactly. The first two may give full proofs.
+# What a function on tensors is asked under, in turn, before it is asked exactly. Those with SIZES may give full proofs.
 _LADDER = (
     Abstraction.SIZES | Abstraction.FOLDS | Abstraction.FLOATS | Abstraction.POINTS,
+    Abstraction.FLOATS,
     Abstraction.SIZES | Abstraction.FOLDS | Abstraction.POINTS,
     Abstraction.FLOATS | Abstraction.POINTS,
-    Abstraction.FLOATS,
 )
 _RUNG_SHARE = 0.3  # of the time that is left
 
@@ -111,6 +111,8 @@ def _climb(
             continue
         if proof.obstacle is None:
             return attempt, proof
+        if proof.obstacle == OUT_OF_TIME:  # exact floats are harder still
+            tried.add(abstraction & ~Abstraction.FLOATS)
         bearing = attempt.before.state.abstractable | attempt.after.state.abstractable
     attempt = _Attempt(question, deadline, aliased, Abstraction.NONE)
     return attempt, attempt.prove(confirm)
@@ -200,7 +202,8 @@ class _Attempt:
         return bool(elements) and (run.state.has_unknowns or len(set(elements) - others) < len(elements))
 
     def _check(self, *conditions: Expr) -> tuple[object, Expr]:
-        formula, solver = both(*conditions), z3.Solver()
+        # Z3's tactics for bit vectors are slow on the many reads of a tensor, each an uninterpreted function.
+        formula, solver = both(*conditions), z3.SimpleSolver() if self.question.is_structured else z3.Solver()
         solver.set(timeout=milliseconds(self.deadline - time.monotonic()))
         solver.add(formula)
         answer = solver.check()
@@ -305,7 +308,7 @@ class _Attempt:
         sizes = both(*(truth(x is y or x == y) for x, y in zip(a.sizes, b.sizes, strict=False)))
         if len(a.sizes) != len(b.sizes) or sizes is FALSE:
             return FALSE
-        if are_few(a.sizes) and not self.before.state.abstracts(Abstraction.POINTS):
+        if are_few(a.sizes) and (math.prod(a.sizes) <= 1 or not self.before.state.abstracts(Abstraction.POINTS)):
             return both(sizes, *(self._refines(a.at(at), b.at(at), a.element) for at in all_points(a.sizes)))
         point, inside = any_point(a.sizes)
         return both(sizes, either(negate(inside), self._refines(a.at(point), b.at(point), a.element)))

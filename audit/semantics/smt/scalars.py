@@ -77,7 +77,10 @@ def encode(
 
 def encode_opaquely(op: Signature, operands: Sequence[Term]) -> tuple[Term, Expr]:
     """One of `ROUNDS` as an uninterpreted function, and all that is known of it: whether it commutes."""
-    values, commutes = [term.value for term in operands], op.name in _COMMUTE
+    values = [term.value for term in operands]
+    if op.name == "arith.subf":  # IEEE 754 defines it so
+        op, values = op._replace(name="arith.addf"), [values[0], z3.simplify(z3.fpNeg(values[1]))]
+    commutes = op.name in _COMMUTE
     values[:2] = _ordered(*values[:2]) if commutes else values[:2]
     result = _uninterpreted(op, 0, values, False)
     poison = either(*(term.poison for term in operands), breaks_promise(op.flags, [*values, result]))

@@ -293,7 +293,8 @@ class State:
                 raise NoMeaning(f"the contents of @{name} are not known")
             view = self.allocate(type_, type_.shape or (), "constant", alignment_of(op))
             self.spend(view.extent // 10)
-            view.buffer.contents.pending = dict(enumerate(chain(*contents) if lanes(type_.element) else contents))
+            scalars = chain.from_iterable(item if isinstance(item, tuple) else [item] for item in contents)
+            view.buffer.contents.pending = dict(enumerate(scalars))
             self.globals[name] = view
         return self.globals[name]
 

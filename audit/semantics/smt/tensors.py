@@ -15,10 +15,9 @@ from typing import Any, cast
 
 import z3
 
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, Engine, Group, Nest, Number, Point, Tensor, View
 from eqopt.audit.semantics.interpreter.statements import is_modelled
-from eqopt.audit.semantics.layout import is_lanewise, lanes, signature_of
+from eqopt.audit.semantics.layout import is_lanewise, lanes, poison_of, signature_of
 from eqopt.audit.semantics.smt import formulas
 from eqopt.audit.semantics.smt.data import SIZE_BITS, WORD, Abstraction, word
 from eqopt.audit.semantics.smt.folds import Fold
@@ -227,11 +226,7 @@ class Formulas:
         risk = _risk(nest.body.ops if nest.body else ())
         if not all(map(nests.is_linear, nest.maps)):
             risk = max(risk, _Risk.MAY_TRAP)
-        written = [map_.results for map_ in nest.maps[nest.inputs :]]
-        is_separable = bool(written) and all(
-            all(isinstance(expr, Dim) for expr in each) and len(each) == len(set(each)) and set(each) == set(written[0])
-            for each in written
-        )
+        is_separable = nests.output_loops(nest.maps[nest.inputs :]) is not None
         if is_separable and risk is not _Risk.ORDERED and not any(isinstance(each, View) for each in nest.operands):
             return self._element_by_element(nest, risk)
         return self._in_order(nest)

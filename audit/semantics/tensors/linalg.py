@@ -8,6 +8,7 @@ from functools import partial
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Nest, Number, Point, Tensor, View
 from eqopt.audit.semantics.tensors import checks, nests
 from eqopt.audit.semantics.tensors.dialect import unwritten
+from eqopt.frontend.dialects.linalg_maps import selection
 from eqopt.frontend.ir.attributes import integers_in, mixed
 from eqopt.frontend.ir.floats import from_float
 from eqopt.frontend.ir.ops import Block, Op
@@ -48,7 +49,7 @@ def _softmax(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
     checks.same_sizes(engine, "linalg.softmax between different shapes", source.sizes, target.sizes)
     sizes, (axis,) = source.sizes, integers_in(op.properties["dimension"])
     others = [k for k in range(len(sizes)) if k != axis]
-    whole, row = nests.projection(len(sizes), range(len(sizes))), nests.projection(len(sizes), others)
+    whole, row = selection(len(sizes), range(len(sizes))), selection(len(sizes), others)
 
     def scalar(name: str, *operands: Datum) -> Datum:
         return engine.scalar(name, element, *operands)

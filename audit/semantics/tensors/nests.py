@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from eqopt.audit.semantics.engine import Datum, Engine, Nest, Number, Point, Tensor, View
 from eqopt.audit.semantics.tensors import checks
+from eqopt.frontend.dialects.linalg_maps import selection
 from eqopt.frontend.ir.affine import AffineMap, Binary, Dim, Expr
 from eqopt.frontend.semantics.meaning import NoMeaning
 
@@ -40,8 +41,18 @@ def is_linear(map_: AffineMap) -> bool:
     return all(linear(expr, map_.dims) for expr in map_.results)
 
 
-def projection(loops: int, axes: Sequence[int]) -> AffineMap:
-    return AffineMap(loops, 0, tuple(map(Dim, axes)))
+def walk(map_: AffineMap, view: View) -> tuple[int, list[int]]:
+    """Through a linear map: the address in the first iteration, and how far each loop moves it."""
+    forms = [form for expr in map_.results if (form := linear(expr, map_.dims))]
+    steps = [sum(map(int.__mul__, (form.factors[k] for form in forms), view.strides)) for k in range(map_.dims)]
+    return view.address([form.constant for form in forms]), steps
+
+
+def output_loops(maps: Sequence[AffineMap]) -> list[int] | None:
+    """The loops that move the outputs, if each of their iterations has one element of every output to itself."""
+    loops = [sorted({expr.position for expr in map_.results if isinstance(expr, Dim)}) for map_ in maps]
+    is_plain = all(each == loops[0] and len(each) == len(map_.results) for each, map_ in zip(loops, maps, strict=True))
+    return loops[0] if loops and is_plain else None
 
 
 def sizes_of(operand: Datum) -> Point:
@@ -97,7 +108,7 @@ def subscripts(engine: Engine, map_: AffineMap, point: Point, operand: Datum) ->
 
 def copy(engine: Engine, source: Tensor | View, target: Tensor | View) -> list[Tensor]:
     """Element by element, between a tensor and a memref of one shape."""
-    identity = projection(len(target.sizes), range(len(target.sizes)))
+    identity = selection(len(target.sizes), range(len(target.sizes)))
     return engine.tensors.iterate(
         Nest([identity] * 2, [source, target], 1, target.sizes, lambda _, scalars: scalars[:1])
     )

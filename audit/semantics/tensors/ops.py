@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from eqopt.audit.semantics.constants import elements_of
-from eqopt.audit.semantics.derived import poison_of
 from eqopt.audit.semantics.engine import Datum, Definition, Engine
-from eqopt.audit.semantics.layout import is_select, is_tensor
+from eqopt.audit.semantics.layout import is_select, is_tensor, poison_of
 from eqopt.audit.semantics.tensors import bufferization, dialect, linalg
 from eqopt.frontend.interfaces import LINALG
 from eqopt.frontend.ir.ops import Block, Op, Value

@@ -31,7 +31,7 @@ def verdict(before, after, **options):
 def proof(before, after):
     """From the solver alone, which tests could not cover for."""
     scopes = (Scope(read(text)) for text in (before, after))
-    return prove(Question(*scopes, "f", (), is_structured=True), 120, lambda inputs: True)
+    return prove(Question(*scopes, "f", (), unroll=2, is_structured=True), 120, lambda inputs: True)
 
 
 def layer(m, k, n, element="f32"):

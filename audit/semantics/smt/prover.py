@@ -202,8 +202,7 @@ class _Attempt:
         return bool(elements) and (run.state.has_unknowns or len(set(elements) - others) < len(elements))
 
     def _check(self, *conditions: Expr) -> tuple[object, Expr]:
-        # Z3's tactics for bit vectors are slow on the many reads of a tensor, each an uninterpreted function.
-        formula, solver = both(*conditions), z3.SimpleSolver() if self.question.is_structured else z3.Solver()
+        formula, solver = both(*conditions), z3.Solver()
         solver.set(timeout=milliseconds(self.deadline - time.monotonic()))
         solver.add(formula)
         answer = solver.check()

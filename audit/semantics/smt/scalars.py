@@ -17,12 +17,14 @@ import z3
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, constant, either, negate, pick, sort_of
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.ir.attributes import FLOAT_PREDICATES, ROUNDINGS, Attribute
+from eqopt.frontend.ir.floats import from_float
 from eqopt.frontend.ir.types import FloatType, Type
 from eqopt.frontend.semantics.meaning import NoMeaning, evaluate, has_meaning
 from eqopt.frontend.semantics.meaning.scalars import Signature, width_of
 
 _COMMUTE = ("arith.addf", "arith.mulf", "math.fma")  # in their first two operands
 ROUNDS = frozenset([*_COMMUTE, "arith.subf", "arith.divf", "math.sqrt"])
+_NEUTRAL = {"arith.addf": -0.0, "arith.mulf": 1.0, "arith.divf": 1.0}
 NEAREST = z3.RNE()
 _MODES = dict(zip(ROUNDINGS, (NEAREST, z3.RTN(), z3.RTP(), z3.RTZ(), z3.RNA()), strict=True))
 
@@ -76,13 +78,16 @@ def encode(
 
 
 def encode_opaquely(op: Signature, operands: Sequence[Term]) -> tuple[Term, Expr]:
-    """One of `ROUNDS` as an uninterpreted function, and all that is known of it: whether it commutes."""
+    """One of `ROUNDS` as an uninterpreted function, but beside its neutral element, and the fact that it commutes."""
     values = [term.value for term in operands]
     if op.name == "arith.subf":  # IEEE 754 defines it so
         op, values = op._replace(name="arith.addf"), [values[0], z3.simplify(z3.fpNeg(values[1]))]
     commutes = op.name in _COMMUTE
     values[:2] = _ordered(*values[:2]) if commutes else values[:2]
     result = _uninterpreted(op, 0, values, False)
+    if op.name in _NEUTRAL:
+        neutral = constant(from_float(_NEUTRAL[op.name], op.result_types[0]), op.result_types[0]).value
+        result = values[0] if values[1].eq(neutral) else values[1] if commutes and values[0].eq(neutral) else result
     poison = either(*(term.poison for term in operands), breaks_promise(op.flags, [*values, result]))
     swapped = [*values[1::-1], *values[2:]]
     return Term(result, poison), result == _uninterpreted(op, 0, swapped, False) if commutes else TRUE

@@ -36,6 +36,7 @@ class Options:
     backoff: int = 2_000
     time_limit: float | None = None
     proved_only: bool = False
+    target: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("rules", "disable", "rule_files", "force", "without_guards"):
@@ -45,6 +46,8 @@ class Options:
             raise InputError("cost takes `speed`, `size`, a path, or an instance of a subclass of CostModel")
         if not (isinstance(self.extractor, str) or callable(self.extractor)):
             raise InputError("extractor takes a name or a function")
+        if not isinstance(self.target, str | None):
+            raise InputError("target takes a name")
         if self.schedule is not None and any(isinstance(stage, str) for stage in self.schedule):
             raise InputError("schedule takes a tuple of names for each stage, as in (('values',), ('fuse', 'peel'))")
         least = {"compute_tolerance": 0, "max_nodes": 0, "max_loop_matches": 0, "backoff": 0, "time_limit": 0}

@@ -20,7 +20,9 @@ from eqopt.egraph.runtime.engine import Engine
 from eqopt.egraph.runtime.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
 from eqopt.egraph.terms import For
 from eqopt.extract import plugins
+from eqopt.extract.costs.machine import Machine, read_machine
 from eqopt.extract.costs.prices import CostModel
+from eqopt.extract.costs.targets import find_target
 from eqopt.extract.elaborate.elaborator import elaborate
 from eqopt.extract.elaborate.emit_values import NotAffine
 from eqopt.extract.problem import Extractor, Problem
@@ -98,7 +100,8 @@ class Optimizer:
         if options.proved_only:
             self.rules, self.left_out = proved_only(self.catalogue, self.rules, options)
         self.stages = stages(self.catalogue, self.rules, options)
-        self.cost_model = _cost_model(options.cost)
+        self.machine = _machine(options)
+        self.cost_model = _cost_model(options.cost, self.machine)
         self.extractor = _extractor(options.extractor)
         self.engines: dict[frozenset[str], Engine] = {}
 
@@ -324,7 +327,16 @@ def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:
         yield batch
 
 
-def _cost_model(cost: str | Path | plugins.CostModel) -> CostModel:
+def _machine(options: Options) -> Machine:
+    cost, target = options.cost, find_target(options.target)
+    if isinstance(cost, plugins.CostModel) or cost in ("speed", "size"):
+        return read_machine(None, target)
+    if cost != "-" and not Path(cost).exists():
+        raise InputError(f"cannot read {cost}: --cost takes `speed`, `size` or a cost file")
+    return read_machine(files.read(cost), target)
+
+
+def _cost_model(cost: str | Path | plugins.CostModel, machine: Machine) -> CostModel:
     if isinstance(cost, plugins.CostModel):
         from eqopt.extract.extractors.plugged import PluggedPrices
 
@@ -333,11 +345,9 @@ def _cost_model(cost: str | Path | plugins.CostModel) -> CostModel:
         from eqopt.extract.costs.size import SizePrices
 
         return SizePrices
-    from eqopt.extract.costs.speed import speed_model
+    from eqopt.extract.costs.speed import SpeedPrices
 
-    if cost != "speed" and cost != "-" and not Path(cost).exists():
-        raise InputError(f"cannot read {cost}: --cost takes `speed`, `size` or a cost file")
-    return speed_model(None if cost == "speed" else files.read(cost))
+    return partial(SpeedPrices, machine=machine)
 
 
 def _extractor(extractor: str | plugins.Extractor) -> Extractor:

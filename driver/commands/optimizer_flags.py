@@ -6,6 +6,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
+from eqopt.extract.costs.targets import NAMED
 from eqopt.options import EXTRACTORS, Options
 
 
@@ -39,6 +40,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag("--fast-math", action="store_true", help="every float op counts as fastmath<fast>")
     flag = section("extraction")
     flag("--cost", metavar="speed|size|FILE", help="the cost model" + default("cost"))
+    flag("--target", metavar="NAME|native", help=f"price for this processor: {', '.join(NAMED)}, or the host")
     flag("--extractor", choices=EXTRACTORS, help="how forms are chosen" + default("extractor"))
     flag("--ilp-time-limit", type=float, metavar="SECONDS", help="for each extraction" + default("ilp_time_limit"))
     flag("--seed", type=int, metavar="N", help="for the random extractor" + default("seed"))

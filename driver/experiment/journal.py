@@ -12,6 +12,7 @@ from pathlib import Path
 
 from eqopt.experiment.plan import BUILT_IN_COSTS
 from eqopt.experiment.trial import Ending, Result, Trial
+from eqopt.extract.costs.targets import find_target
 from eqopt.frontend.errors import InputError
 
 FORMAT_VERSION = 1
@@ -51,6 +52,8 @@ class Journal:
         key = self._key(trial)
         self._results[key] = result
         entry = {"version": FORMAT_VERSION, "key": key, "timeout": self._timeout, "result": asdict(result)}
+        if target := find_target(trial.options.target):
+            entry["target"] = target._asdict()
         try:
             with self._path.open("a", encoding="utf-8") as file:
                 file.write(json.dumps(entry) + "\n")
@@ -62,8 +65,10 @@ class Journal:
         contents = [self._digest(str(file)) for file in (trial.path, *trial.options.rule_files, *costs)]
         parts: tuple[object, ...] = (_release(), trial.input, trial.setting, trial.options, trial.measure, contents)
         parts += (trial.via.words,) if trial.via else ()
+        parts += (find_target(trial.options.target),) if trial.options.target else ()  # `native` differs by host
         # An option that is newer than the format leaves the key as it was, unless it is set.
-        return hashlib.sha256(repr(parts).replace(", proved_only=False)", ")").encode()).hexdigest()
+        text = repr(parts).replace(", target=None)", ")").replace(", proved_only=False)", ")")
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _digest(path: str) -> str:

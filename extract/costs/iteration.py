@@ -350,7 +350,7 @@ class Iteration:
             moves = [atoms.get(self.induction, 0) * self.step for atoms in family.axes]
             for start in starts:
                 chain, distance = value.chains[start], _distance(start, location, moves)
-                if distance == 1 or 0 < distance * family.size < self.machine.vector_bytes:
+                if distance == 1 or 0 < distance * family.size < self.machine.filled_bytes:
                     self._close(Chain(chain.latency, _MIXED), forwarding * (distance > 1), distance)
 
 

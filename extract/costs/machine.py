@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eqopt.extract.costs.targets import Target
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position, Source, shorten
 from eqopt.frontend.syntax.opinfo import Price
@@ -42,6 +43,7 @@ class Machine:
     vector_bytes: float
     unrolls_up_to: float
     float_reductions: bool
+    widest_vector: float
     gather: float
     guessed_trips: float
     entry: float
@@ -57,13 +59,20 @@ class Machine:
     units: Mapping[str, float]
     ops: Mapping[str, Price]
 
+    @property
+    def filled_bytes(self) -> float:
+        """The width of the vectors that the compiler makes."""
+        return min(self.vector_bytes, self.widest_vector)
+
     def timing(self, name: str) -> Price:
         return self.ops.get(name) or self.ops.get(f"{name.partition('.')[0]}.*") or self.ops["*"]
 
 
-def read_machine(file: Source | None) -> Machine:
-    """What a user's file leaves out keeps its built-in value."""
-    tables = _built_in() if file is None else _Reader(file).over(_built_in())
+def read_machine(file: Source | None, target: Target | None = None) -> Machine:
+    """What a user's file leaves out keeps the target's value, or else its built-in one."""
+    tables = _built_in() if target is None else _for_target(_built_in(), target)
+    if file is not None:
+        tables = _Reader(file).over(tables)
     return Machine(
         **{key: value for section in _SECTIONS for key, value in tables[section].items()},
         caches=tuple(sorted(Cache(**each) for each in tables["caches"])),
@@ -76,6 +85,15 @@ def read_machine(file: Source | None) -> Machine:
 def _built_in() -> Table:
     tables = tomllib.loads(BUILT_IN.read_text(encoding="utf-8"))
     return tables | {"ops": {name: info.price._asdict() for name, info in OPS.items() if info.price} | tables["ops"]}
+
+
+def _for_target(usual: Table, target: Target) -> Table:
+    core = {"vector_bytes": target.vector_bytes, "registers": target.registers}
+    # LLVM makes gathers only with AVX-512. It fills half of such a register, or the core takes two turns for a whole.
+    compiler = {"widest_vector": 32} if target.name == "avx512" else {"gather": 0}
+    misses = [level["miss"] for level in usual["caches"]]
+    caches = [{"bytes": size, "miss": miss} for size, miss in zip(target.caches, misses, strict=False)]
+    return usual | {"core": usual["core"] | core, "compiler": usual["compiler"] | compiler, "caches": caches}
 
 
 class _Reader:

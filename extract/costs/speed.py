@@ -128,7 +128,7 @@ class SpeedPrices(Prices):
 
     def _iterations(self, body: Iteration, trips: float, known: bool) -> float:
         """The cycles of all iterations, without inner loops: one at a time, or in vectors if that is faster."""
-        lanes = int(self.machine.vector_bytes // body.widest)
+        lanes = int(self.machine.filled_bytes // body.widest)
         busy = self._throughput(body, 1, 1)
         if not body.inner and (side_by_side := min(body.side_by_side(), lanes)) > 1:
             busy = self._throughput(body, 1, side_by_side)

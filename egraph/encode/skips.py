@@ -2,14 +2,14 @@
 
 Every pair of statements would be quadratic. So the statements skipped end at the next one that could pair with the
 one before them: the next load and the next store of the same memory location, the next loop and the next over the
-same range after a loop, and the next `if` after an `if`.
+same range after a loop, the next `if` after an `if`, and the next read of a vector by the same op on the same operands.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eqopt.egraph.terms import Cons, For, If, MemoryAccess, Term
+from eqopt.egraph.terms import Cons, Do, For, If, MemoryAccess, Term
 
 MOST_STATEMENTS = 256
 
@@ -35,6 +35,8 @@ def _keys(statement: Term) -> tuple[object, ...]:
     """Statements that could pair share one of these."""
     if isinstance(statement, MemoryAccess):
         return (statement.location,)
+    if isinstance(statement, Do) and statement.head.startswith("vector.") and statement.results:
+        return ((statement.head, *statement.operands),)
     if isinstance(statement, For):
         return For, statement.range
     return (If,) if isinstance(statement, If) else ()

@@ -24,9 +24,11 @@ def _parts(code: Term) -> tuple[Do, Op]:
     return statement, source
 
 
-def _statement(context: Context, old: Do, like: Op, name: str, operands: Sequence[Term], **changed: Attribute) -> Term:
+def _statement(
+    context: Context, old: Do, like: Op, name: str, operands: Sequence[Term], properties: dict[str, Attribute]
+) -> Term:
     terms, types = context.terms, [result.type for result in old.results]
-    made = Op(name, [Value(each.type) for each in operands], types, like.properties | changed)
+    made = Op(name, [Value(each.type) for each in operands], types, properties)
     made.attributes, made.location, made.position = dict(like.attributes), like.location, like.position
     try:
         verify_alone(made)
@@ -36,13 +38,15 @@ def _statement(context: Context, old: Do, like: Op, name: str, operands: Sequenc
     return terms.new(Do, name, tag=tag, operands=operands, regions=terms.nil, results=old.results)
 
 
-@primitive("code text list -> code")
-def restated(context: Context, op: Term, name: str, operands: Values) -> Term:
-    """A vector access as an op of this name on these operands, with the same results."""
+@primitive("code text list text* -> code")
+def restated(context: Context, op: Term, name: str, operands: Values, *kept: str) -> Term:
+    """A vector access as an op of this name on these operands, with its results and the properties that are named."""
     statement, source = _parts(op)
     if not name.startswith("vector.") or name not in OPS:
         raise NoAnswer(f"{name} is no op of the vector dialect")
-    return _statement(context, statement, source, name, operands)
+    return _statement(
+        context, statement, source, name, operands, {key: x for key, x in source.properties.items() if key in kept}
+    )
 
 
 @primitive("code list -> code")
@@ -50,7 +54,9 @@ def with_in_bounds(context: Context, transfer: Term, in_bounds: tuple[int, ...])
     """The transfer with these promises, 1 or 0 for each axis of its vector."""
     statement, source = _parts(transfer)
     promises = ArrayAttr(tuple(TRUE if each == 1 else FALSE for each in in_bounds))
-    return _statement(context, statement, source, source.name, statement.operands, in_bounds=promises)
+    return _statement(
+        context, statement, source, source.name, statement.operands, {**source.properties, "in_bounds": promises}
+    )
 
 
 @primitive("code -> code")
@@ -61,4 +67,5 @@ def masked_op(context: Context, op: Term) -> Term:
     if len(inside) != 1 or inside[0].regions or list(last.operands) != list(inside[0].results):
         raise NoAnswer(f"{describe(op)} does not mask one op")
     given = dict(zip(captures(source), statement.operands[len(source.operands) :], strict=True))
-    return _statement(context, statement, inside[0], inside[0].name, [given[each] for each in inside[0].operands])
+    (inner,) = inside
+    return _statement(context, statement, inner, inner.name, [given[x] for x in inner.operands], dict(inner.properties))

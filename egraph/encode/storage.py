@@ -71,7 +71,7 @@ def buffers(function: Op) -> dict[Value, Buffer]:
             if info and info.effect is Effect.MEMORY and position in (*info.reads, *info.writes, *info.frees):
                 # An op that both frees and allocates hands the contents on.
                 buffer.read |= position in info.reads or info.allocates
-                if position not in info.frees:
+                if position not in info.frees or info.allocates:
                     buffer.accesses.add(op)
             elif info and position == info.view_of and info.effect is Effect.PURE:
                 buffer.viewed = True

@@ -79,7 +79,16 @@ def wishes(match: Code, of_bodies: bool = True) -> list[Wish]:
 
 def plainest(solver: Solver, match: Code) -> Expr:
     """Each wish for a loop that the rule leaves open. Under these a proof is linear, and so quick."""
-    return both(*(first for first, *_ in wishes(match, of_bodies=False) if not solver.entails(negate(first))))
+    slanted = _slanted(match) if "coefficient" in solver.theory.records else TRUE  # such a rule passes over rectangles
+    firsts = [first for first, *_ in wishes(match, of_bodies=False)]
+    return both(*(each for each in (slanted, *firsts) if not solver.entails(negate(both(slanted, each)))))
+
+
+def _slanted(match: Code) -> Expr:
+    """An upper bound grows with the induction variable of a loop around it."""
+    uppers = [loop.range.upper for loop in loops_of(match)]
+    found = (both(upper.mentions[name], slope == 1) for upper in uppers for name, slope in slopes(upper).items())
+    return next(found, TRUE)
 
 
 def _size(match: Code) -> Expr:

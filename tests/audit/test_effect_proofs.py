@@ -57,7 +57,7 @@ RIGHT = {
     "a store before a free": "match { w @ store(a, m, at...); memref.dealloc(m) } refine w -> {}",
     "one location": "match { w @ store(_, m, _...); between...; v @ store(_, n, _...) }"
     " where g: identical(w.location, v.location) and never_reads(between, w) refine w -> {}",
-    "a test leaves its loop": f"{UNSWITCH} where g: invariant(c, i) and never_poison(c) and is_steady(r) {UNSWITCHED}",
+    "a test leaves its loop": f"{UNSWITCH} where g: invariant(c, i) and is_bounded(c) and is_steady(r) {UNSWITCHED}",
     "a dead store in a loop": "match { for i in r { store(a, m, at...); v @ store(b, m, at...) } }"
     " refine { for i in r { v... } }",
     "repeated store": f"{REPEATED} where g: never_writes(between, w) refine v -> {{}}",
@@ -79,7 +79,9 @@ RIGHT = {
 WRONG = {
     "another buffer is freed": "match { w @ store(a, m, at...); memref.dealloc(n) } refine w -> {}",
     "the test may be poison": f"{UNSWITCH} where g: invariant(c, i) and is_steady(r) {UNSWITCHED}",
-    "the loop may never end": f"{UNSWITCH} where g: invariant(c, i) and never_poison(c) {UNSWITCHED}",
+    "the test may be an argument that is poison": f"{UNSWITCH}"
+    f" where g: invariant(c, i) and never_poison(c) and is_steady(r) {UNSWITCHED}",
+    "the loop may never end": f"{UNSWITCH} where g: invariant(c, i) and is_bounded(c) {UNSWITCHED}",
     "any statement goes": "match { for i in r { body... } } each s in loads(body)"
     " refine { for i in r { without(body, s)... } }",
     "repeated store, other guard": f"{REPEATED} where g: never_reads(between, w) refine v -> {{}}",

@@ -235,7 +235,7 @@ def test_a_division_in_the_set_of_an_if_stays_in_its_branch(tmp_path):
 def test_a_new_division_must_be_safe_outside_its_branch_too(divisor, is_safe):
     text = f"""rule r {{
       match {{ store(v, m, at...) }}
-      where g: never_poison(v) and v.type == "i8"
+      where g: is_bounded(v) and v.type == "i8"
       refine {{
         r = if arith.cmpi<sgt>(v, 0) {{ yield [v - v / {divisor} + v / {divisor}] }} else {{ yield [v] }}
         store(r[0], m, at...)

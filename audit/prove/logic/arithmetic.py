@@ -35,11 +35,15 @@ MOST_INDEX = 1 << 62
 ORDERS = {"eq": equal, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
 
 
+def _is_choice(term: Expr) -> bool:
+    return bool(z3.is_app_of(term, z3.Z3_OP_ITE) and (z3.is_int_value(term.arg(1)) or _is_choice(term.arg(1))))
+
+
 def times(left: Expr, right: Expr) -> Expr:
     """A choice among numbers is multiplied out, which keeps the product linear."""
     for choice, other in ((left, right), (right, left)):
-        if z3.is_app_of(choice, z3.Z3_OP_ITE) and z3.is_int_value(choice.arg(1)) and not z3.is_int_value(other):
-            return pick(choice.arg(0), choice.arg(1) * other, times(choice.arg(2), other))
+        if _is_choice(choice) and not z3.is_int_value(other):
+            return pick(choice.arg(0), times(choice.arg(1), other), times(choice.arg(2), other))
         if z3.is_app(choice) and choice.decl().eq(STEEP):
             return z3.Function("steeply", INT, INT, INT)(choice, other)
     return left * right
@@ -159,7 +163,7 @@ def extreme(theory: Theory, head: str, operands: Sequence[Value | Many]) -> Valu
             scope = united(each.mentions if isinstance(each, Value) else each.item.mentions for each in operands)
             result = theory.unknown(head, INDEX, scope, theory.indices_in(operands))
             is_empty = both(*(each.length <= 0 if isinstance(each, Many) else FALSE for each in operands))
-            theory.know(either(is_empty, is_extreme(theory, result, head, operands)))
+            theory.know(*(either(is_empty, fact) for fact in is_extreme(theory, result, head, operands)))
             return result
         term = plain[0].term
         for other in plain[1:]:
@@ -169,11 +173,17 @@ def extreme(theory: Theory, head: str, operands: Sequence[Value | Many]) -> Valu
     return theory.once((head, operands), make)
 
 
-def is_extreme(theory: Theory, result: Value, head: str, operands: Sequence[Value | Many]) -> Expr:
-    """The result bounds each operand and equals one. It is poison, traps or has a name just if one of them does."""
+def is_extreme(theory: Theory, result: Value, head: str, operands: Sequence[Value | Many]) -> list[Expr]:
+    """The result bounds each operand and equals one. It is poison, traps or has a name just if one of them does.
+
+    As one fact, this would be stated for each choice of an item from every list.
+    """
     order = operator.le if "min" in head else operator.ge
     runs = [each if isinstance(each, Many) else Many(None, TRUE, each, 1) for each in operands]
     variables = [name.variable for name in result.mentions]
+
+    for run in runs:
+        theory.indices.get(run.index, []).append(lifted(0))
 
     def some(test: Expr, is_static: bool = False) -> Expr:
         found = []
@@ -181,7 +191,7 @@ def is_extreme(theory: Theory, result: Value, head: str, operands: Sequence[Valu
             tested = both(run.member, test(run.item))
             if run.index is not None:
                 witness = theory.fresh("witness", INT, theory.ordered(result.indices) + variables * (not is_static))
-                theory.indices[run.index].append(witness)
+                (theory.witnesses if is_static else theory.varying).append((run.index, witness))
                 tested = z3.substitute(tested, (run.index, witness))
             found.append(tested)
         return either(*found)
@@ -193,7 +203,7 @@ def is_extreme(theory: Theory, result: Value, head: str, operands: Sequence[Valu
         passed = [implies(occurs, result.mentions.get(name, FALSE)) for name, occurs in run.item.mentions.items()]
         passed += [implies(run.item.poison, result.poison), implies(run.item.traps, result.traps)]
         facts.append(implies(run.member, order(result.term, run.item.term), *passed))
-    return both(*facts)
+    return facts
 
 
 def cast(theory: Theory, value: Value, type_: Expr) -> Value:

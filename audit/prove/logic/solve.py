@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import product
 
 import z3
@@ -33,8 +34,9 @@ class Solver:
         self._stated = len(theory.facts)
         self._sorted = 0
         self._answers: dict[int, tuple[Expr, Expr]] = {}
-        whole = both(given, *theory.facts)
+        whole = both(given, *theory.facts, *self.at_witnesses(theory.facts, theory.witnesses))
         self.settled = self._settled(whole)
+        self._sides = [(z3.Ast * len(self.settled))(*(pair[side].ast for pair in self.settled)) for side in (0, 1)]
         self.root = Context(theory, self.linearizer, self.plain(whole))
         parts = theory.shape(self.root.assumed)
         linear = [each.term for each in parts.parts if not each.multiplies and parts.kind == z3.Z3_OP_AND]
@@ -58,7 +60,11 @@ class Solver:
         return tuple(values.items())
 
     def plain(self, term: Expr) -> Expr:
-        return z3.simplify(at(self.settled, term))
+        if self.settled and isinstance(term, z3.BoolRef):  # `z3.substitute` would check each pair anew
+            term = z3.BoolRef(z3.Z3_substitute(term.ctx_ref(), term.ast, len(self.settled), *self._sides))
+        else:
+            term = at(self.settled, term)
+        return z3.simplify(term)
 
     def is_possible(self) -> bool:
         """False if the rule can never apply."""
@@ -73,7 +79,9 @@ class Solver:
 
         The question is known to have none where one of the `requisites` has none.
         """
-        question, unknown = self.completed(question, points), None
+        question, unknown = self.completed(question, points := list(points)), None
+        if self.theory.varying and not z3.is_false(question):
+            return self.point_by_point(question, points)
         if question.get_id() in self._answers:
             return self._answers[question.get_id()][1]
         model = None
@@ -88,6 +96,27 @@ class Solver:
             raise unknown
         self._answers[question.get_id()] = question, model
         return model
+
+    def point_by_point(self, question: Expr, points: Sequence[Point]) -> Expr:
+        """Where the rule goes through the operands of a minimum or maximum.
+
+        The facts at their witnesses are so many that each point gets only its own, and only once the earlier ones fail.
+        A model needs none of them if each witness is the first item, at which they are stated anyway.
+        """
+        witnesses = [witness for _, witness in (*self.theory.witnesses, *self.theory.varying)]
+        are_first = [at(point, witness) == 0 for point in [(), *points] for witness in witnesses]
+        if (model := self.persisted(both(self.root.assumed, question, *are_first))) is not None:
+            return model
+        general = [each.term for each in self.general()]
+        facts = self.theory.once(("varying", general), lambda: both(*self.at_witnesses(general, self.theory.varying)))
+        for point in points or [()]:
+            if self.root.refutes(question):
+                return None
+            question = both(question, self.plain(at(point, facts)))
+        return self.persisted(both(self.root.assumed, question))
+
+    def at_witnesses(self, facts: Sequence[Expr], witnesses: Sequence[tuple[Expr, Expr]]) -> list[Expr]:
+        return [at((pair,), fact) for pair in witnesses for fact in facts if pair[0] in self.theory.indices_in(fact)]
 
     def searched(self, case: Context, question: Expr) -> Expr:
         """First without the promises of analyses that may as well have said no: their products slow the search."""
@@ -138,15 +167,17 @@ class Solver:
         """The facts that bear on the question, at each point and for each index that may matter there."""
         found, budget = dict[int, Expr](), MOST_INSTANCES
         functions, left = set(self.theory.shape(question).functions), list(self.general())
+        terms_for = cache(lambda index: self.terms_for(index, points))
         while related := [fact for fact in left if not fact.functions or not functions.isdisjoint(fact.functions)]:
-            left = [fact for fact in left if fact.id not in {each.id for each in related}]
+            taken = {each.id for each in related}
+            left = [fact for fact in left if fact.id not in taken]
             for fact in related:
                 functions |= fact.functions
                 indices = self.theory.ordered(self.theory.indices_in(fact.term))
                 for point in [(), *points]:
                     point = tuple(pair for pair in point if pair[0].get_id() in fact.variables)
                     others = [index for index in indices if not any(index.eq(variable) for variable, _ in point)]
-                    choices = [self.terms_for(index, points) for index in others]
+                    choices = list(map(terms_for, others))
                     if (budget := budget - math.prod(map(len, choices))) < 0:
                         raise Unmodelled("a proof would need too many facts about the items of its lists")
                     for terms in product(*choices) if point or others else ():

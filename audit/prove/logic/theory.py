@@ -59,6 +59,9 @@ class Theory:
     names: list[Name] = field(default_factory=list)
     # The indices of lists and the numbers of copies, each with the terms at which facts about it are worth stating.
     indices: dict[Expr, list[Expr]] = field(default_factory=dict)
+    # Indices, each with a position at which an item is known to exist. Those in `varying` depend on the iteration.
+    witnesses: list[tuple[Expr, Expr]] = field(default_factory=list)
+    varying: list[tuple[Expr, Expr]] = field(default_factory=list)
     records: dict[str, list[tuple[Symbol, ...]]] = field(default_factory=dict)  # by function: its answer and arguments
     axioms: set[str] = field(default_factory=set)  # those that were used
     ignored: dict[str, None] = field(default_factory=dict)  # why something was taken to be arbitrary

@@ -10,8 +10,10 @@ import z3
 
 from eqopt.audit.prove.logic import arithmetic
 from eqopt.audit.prove.logic.symbols import (
+    FALSE,
     Expr,
     Inapplicable,
+    Many,
     Range,
     Symbol,
     Unmodelled,
@@ -106,7 +108,27 @@ class Cases:
             return Range(
                 *self._merged(condition, (*then.bounds, then.unsigned), (*otherwise.bounds, otherwise.unsigned))
             )
+        for truth, run, one in ((condition, then, otherwise), (negate(condition), otherwise, then)):
+            if _are_values(run) and isinstance(one, Value) and not self.theory.indices_in((condition, one)):
+                return self._run_or_one(truth, run, one)
         if isinstance(then, tuple) and isinstance(otherwise, tuple) and len(then) == len(otherwise):
             items = tuple(self._merged(condition, *pair) for pair in zip(then, otherwise, strict=True))
             return None if any(each is None for each in items) else items
         return None
+
+    def _run_or_one(self, condition: Expr, run: Many, one: Value) -> Many:
+        """One run for both, or all that is made of the list would be made twice."""
+
+        def make() -> Many:
+            item = arithmetic.merge(self.theory, condition, run.item, one)
+            member, length = pick(condition, run.member, run.index == 0), pick(condition, run.length, 1)
+            self.theory.indices[run.index].append(lifted(0))
+            names = {**run.mentions, **one.mentions}
+            uses = {n: pick(condition, run.mentions.get(n, FALSE), one.mentions.get(n, FALSE)) for n in names}
+            return Many(run.index, member, item, length, uses)
+
+        return self.theory.once(("run or one", condition, run, one), make)
+
+
+def _are_values(symbol: Symbol) -> bool:
+    return isinstance(symbol, Many) and isinstance(symbol.item, Value) and not symbol.name and not symbol.call

@@ -118,6 +118,12 @@ class Substitute(Statement):
     body: Code = field(default_factory=Code)
 
 
+def only(code: Code) -> Symbol:
+    if len(code.statements) != 1:
+        raise Unmodelled("the prover expects one statement here")
+    return code.statements[0]
+
+
 def bodies(statement: Statement) -> list[Code]:
     return [part for part in vars(statement).values() if isinstance(part, Code)]
 

@@ -42,7 +42,7 @@ MOST_CALLS = 12  # one inside another; a deeper recursion is one over something 
 _AFFINE = {"affine.mul": "*", "affine.floordiv": "/", "affine.mod": "%"}
 _WRAPPING = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.divsi": "/", "arith.remsi": "%"}
 
-# The models of functions, and of fields under their name with its dot. axioms.py fills this.
+# The models of functions, and of fields under their name with its dot. axioms/ fills this.
 MODELS: dict[str, Callable[..., Symbol]] = {}
 
 

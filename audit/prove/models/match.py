@@ -141,6 +141,7 @@ class Match:
         range_, inits = self.range(node.range, scope), self.items(node.inits, scope)
         induction, carried = self.name(node.induction, range_.lower.type), self.binder(node.carried)
         assert induction.name is not None
+        self.theory.records.setdefault("range", []).append((range_,))
         around = [name.domain for name in scope if name.domain is not None]
         induction.name.domain = both(*around, range_.lower.term <= induction.term, induction.term < range_.upper.term)
         body, inside = self.block(node.body, (*scope, induction.name, *binders(carried)))

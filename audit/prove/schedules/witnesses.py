@@ -28,7 +28,7 @@ class Cover:
     sites: Sequence[Site]
 
     def check(self, premise: Expr, points: list[Point]) -> None:
-        guesses: list[Instance] = []
+        guesses = [each for site in self.sites if (each := self.by_names(site))]
         for _ in range(MOST_GUESSES):
             question = both(premise, negate(either(*map(self.runs_it, guesses))))
             model = self.solver.model(question, [self.wanted.point, *points, *(each.point for each in guesses)])
@@ -41,6 +41,16 @@ class Cover:
                 break
             guesses.append(guess)
         raise Unknown
+
+    def by_names(self, site: Site) -> Instance | None:
+        """The plain guess where each loop counts in ones under a name of the match."""
+        numbers: Point = ()
+        for level in site.place.levels:
+            lower, _, step = (self.solver.plain(at(numbers, lifted(each))) for each in level.range)
+            if (name := getattr(level.loop.induction, "name", None)) not in self.values or not step.eq(lifted(1)):
+                return None
+            numbers += ((level.number, self.values[name] - lower),)
+        return instance(self.solver.theory, site, [number for _, number in numbers]) if numbers else None
 
     def runs_it(self, guess: Instance) -> Expr:
         same = [guess.key(name) == value for name, value in self.values.items()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from eqopt.audit.prove.logic.solve import Solver
@@ -19,9 +20,12 @@ class Claim:
     names: dict[str, Symbol]
     changes: list[tuple[Symbol, Symbol]]  # what is replaced, or None for the whole match; and what replaces it
     given: Expr = TRUE
+    proof: Callable[[], None] | None = None  # if it is stated in another logic, to which no other method applies
 
     def narrowed(self) -> Claim | None:
         """The claim for the plainest loops alone. A gap in it is one in the whole, and is found sooner."""
+        if self.proof:
+            return None
         given = both(self.given, plainest(self.solver, self.match))
         solver = Recorder(self.solver.theory, given)
         return replace(self, solver=solver, given=given) if solver.is_possible() else None

@@ -8,9 +8,10 @@ from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.control import calls, steps, unfold, whiles
 from eqopt.audit.prove.control.evaluate import ControlBuilder
 from eqopt.audit.prove.control.match import ControlMatch, is_on_control
+from eqopt.audit.prove.dataflow import prove as dataflow
 from eqopt.audit.prove.execution import effects
 from eqopt.audit.prove.logic.linearize import Unknown
-from eqopt.audit.prove.logic.symbols import Symbol, Unmodelled, both
+from eqopt.audit.prove.logic.symbols import TRUE, Symbol, Unmodelled, both
 from eqopt.audit.prove.logic.theory import Theory
 from eqopt.audit.prove.models import (
     trusted,  # noqa: F401
@@ -34,6 +35,9 @@ def is_on_code(rule: Rule) -> bool:
 
 def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> Iterator[Claim]:
     """Raises Unmodelled. There is none if the rule can never apply."""
+    if (found := _on_dataflow(rule, vocabulary, skipped)) is not None:
+        yield from found
+        return
     matcher, evaluator = (ControlMatch, ControlBuilder) if is_on_control(rule) else (Match, Builder)
     try:
         yield from _claims(rule, matcher(evaluator(Theory(), vocabulary, skipped)))
@@ -43,6 +47,18 @@ def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> It
             builder = evaluator(Theory(), vocabulary, skipped)
             builder.cut = cut.clause
             yield from _claims(rule, matcher(builder, None if kind is None else (cut.part.code.label, kind)))
+
+
+def _on_dataflow(rule: Rule, vocabulary: Vocabulary, skipped: str | None) -> list[Claim] | None:
+    """None unless the rule replaces loads by code from the loop before them."""
+    if not dataflow.is_for(rule):
+        return None
+    theory = Theory()
+    try:
+        code, proof = Match(Builder(theory, vocabulary)).whole(rule), dataflow.read(rule, theory, skipped)
+    except Unmodelled:
+        return None
+    return [Claim(Recorder(theory, TRUE), code, {}, [(None, None)], proof=proof.check)] * proof.is_possible()
 
 
 def _claims(rule: Rule, match: Match) -> Iterator[Claim]:
@@ -94,7 +110,8 @@ METHODS: list[Callable[[Claim], None]] = [
 def failures(claim: Claim) -> list[Gap | Unknown | Unmodelled]:
     """None if some method proves the claim. Else that of each method, the most telling first."""
     found: list[Gap | Unknown | Unmodelled] = []
-    for method in METHODS:
+    own = claim.proof
+    for method in [lambda _: own()] if own else METHODS:
         try:
             method(claim)
         except (Gap, Unknown, Unmodelled) as failure:

@@ -85,6 +85,47 @@ class Writer:
             self.access([self.value(f"arith.constant {self.pick(0, 1)} : index")])
         self.loop([], effect)
 
+    def uneven(self):
+        def body(names):
+            self.loop(names, self.access)
+            if self.random.random() < 0.5:
+                self.access(names)
+
+        self.loop([], body)
+
+    def temporary(self):
+        """A loop fills a buffer, which is then read in one of several ways, or not at all."""
+        buffer, other = self.value(f"memref.alloc() : {MEMORY}"), self.value(f"memref.alloc() : {MEMORY}")
+
+        def body(names):
+            self.lines.append(f"affine.store {names[0]}, {buffer}[{names[0]}] : {MEMORY}")
+            if self.random.random() < 0.3:
+                self.access(names)
+
+        self.lines.append("affine.for %i = 0 to 4 {")
+        body(["%i"])
+        self.lines.append("}")
+        source, type_ = self.pick(buffer, other, other), MEMORY
+        if way := self.pick("", "", "cast", "realloc"):
+            type_ = "memref<?xindex>" if way == "cast" else "memref<30xindex>"
+            source = self.value(f"memref.{way} {source} : {MEMORY} to {type_}")
+        self.lines.append(f"affine.store {self.value(f'affine.load {source}[2] : {type_}')}, %m[0] : {MEMORY}")
+
+    def strided(self):
+        type_ = f"memref<4xindex, strided<[{self.pick('1', '2', '?')}]>>"
+        stride = type_.split("[")[1][0].replace("?", self.value("arith.constant 0 : index"))
+        view = self.value(
+            f"memref.reinterpret_cast %m to offset: [0], sizes: [4], strides: [{stride}] : {MEMORY} to {type_}"
+        )
+        self.lines.append(f"affine.for %i = 0 to 4 {{ affine.store %i, {view}[%i] : {type_} }}")
+
+    def calls(self):
+        call = f"func.call {self.pick('@fresh', '@same')}(%n) : ({MEMORY}) -> {MEMORY}"
+        first, second = self.value(call), self.value(call)
+        for number, memref in enumerate((first, second)):
+            self.lines.append(f"affine.store {self.value(f'arith.constant {number} : index')}, {memref}[0] : {MEMORY}")
+        self.lines.append(f"affine.store {self.value(f'affine.load {first}[0] : {MEMORY}')}, %m[0] : {MEMORY}")
+
     def poisoned(self):
         def body(names):
             amount = self.value(f"affine.apply affine_map<(a) -> (a + {self.pick(1, 63)})>({names[0]})")
@@ -124,7 +165,10 @@ class Writer:
 
 
 def program(shape, count):
-    functions = []
+    functions = [
+        f"func.func @fresh(%m: {MEMORY}) -> {MEMORY} {{ %b = memref.alloc() : {MEMORY} return %b : {MEMORY} }}",
+        f"func.func @same(%m: {MEMORY}) -> {MEMORY} {{ return %m : {MEMORY} }}",
+    ]
     for seed in range(count):
         getattr(writer := Writer(seed), shape)()
         head = f"func.func @f{seed}(%m: {MEMORY} {{llvm.noalias}}, %n: {MEMORY} {{llvm.noalias}}) {{"
@@ -147,6 +191,13 @@ REGROUPED = """match { results = for i in r carry args = inits { body...; yield 
     odd = for n in range(1, 5, 2) carry args = share(neutral, 1, 2) { let i = n; body...; yield unflagged(args, next) }
     let results = merged(args, next, [inits..., even..., odd...])
   }"""
+# A loop goes if it writes only a buffer that nothing reads.
+UNREAD = """match { loop @ for _ in _ { body... } later... } first w in stores(body) let b = w.memref.allocation[0]
+  where a: known_effects(loop) and all([identical(each.statement, w) for each in loop.accesses if each.writes])
+  where b: not b.escapes and %s refine { later... }"""
+NO_USERS = "without(b.users, w) == []"
+NO_LOADS = """not b.is_viewed and all([name_of(each) == "load" for each in without(b.users, w)])
+  and loads_from(later, w.memref) == []"""
 
 # For each axiom: the programs, the probe, and a change that breaks the promise.
 PROBES = {
@@ -226,9 +277,36 @@ PROBES = {
     "unflagged": ("reduction", REGROUPED, ("unflagged(args, next)", "next")),
     "merged": ("reduction", REGROUPED, ("[inits..., even..., odd...]", "[even..., odd...]")),
     "copies": ("reduction", REGROUPED, ("copies(identities(args, next, inits), 2)", "[inits..., inits...]")),
+    "perfect_nest": (
+        "uneven",
+        f"""{LOOP} let nest = perfect_nest(loop) let j = nest[1].induction
+        refine {{ for k in r {{ let i = k; for n in nest[1].range {{ let j = n; nest[1].body... }} }} }}""",
+        ("perfect_nest(loop)", "[loop, inner_loops(body)...]"),
+    ),
+    "replaced": (
+        "nest",
+        f"""{LOOP} let all = nested(body, "store")
+        refine {{ for k in r {{ let i = k; replaced(body, all, [{{ w...; w... }} for w in all])... }} }}""",
+        ("{ w...; w... }", "{}"),
+    ),
+    ".accesses": ("temporary", UNREAD % NO_USERS, ("loop.accesses", "w.accesses")),
+    ".users": ("temporary", UNREAD % NO_USERS, (NO_USERS, "true")),
+    ".is_viewed": ("temporary", UNREAD % NO_LOADS, ("not b.is_viewed", "true")),
+    ".is_exact": (
+        "strided",
+        """match { for i in r { w @ store(x, m, at...) } } limit once: is_original(i) where a: w.accesses[0].is_exact
+        refine { for k in range(0, 4, 1) { let i = 3 - k; w... } }""",
+        ("w.accesses[0].is_exact", "true"),
+    ),
+    ".allocates": (
+        "calls",
+        """match { x = func.call(m); again @ y = func.call(m) }
+        where a: known_effects(again) and again.accesses == [] and not again.allocates refine y -> x""",
+        ("not again.allocates", "true"),
+    ),
     "share": ("reduction", REGROUPED, ("share(neutral, 1, 2)", "share([neutral..., inits...], 2, 3)")),
 }
-COUNTS = defaultdict(lambda: 16, reduction=40, pair=50, several=30, nest=30, square=40)
+COUNTS = defaultdict(lambda: 16, reduction=40, pair=50, several=30, nest=30, square=40, temporary=40)
 
 
 def observed(top, count):

@@ -25,13 +25,14 @@ def test_it_is_proved():
     assert failure(Catalogue(), is_narrowed=False) is None
 
 
-@pytest.mark.parametrize("guard", ["safe-if-empty", "known-effects", "no-dependence-reversed", "unit-slope"])
+@pytest.mark.parametrize("guard", ["known-effects", "no-dependence-reversed", "unit-slope"])
 def test_the_proof_needs_each_guard(guard):
     assert isinstance(failure(Catalogue(), guard), Gap)
 
 
-def test_the_proof_needs_unit_steps():
-    assert isinstance(failure(Catalogue(), "unit-step", is_narrowed=False), Gap)
+@pytest.mark.parametrize("guard", ["safe-if-empty", "unit-step"])
+def test_the_proof_needs_each_guard_that_the_plainest_loops_do_not(guard):
+    assert isinstance(failure(Catalogue(), guard, is_narrowed=False), Gap)
 
 
 @pytest.mark.parametrize(
@@ -40,12 +41,12 @@ def test_the_proof_needs_unit_steps():
         ("j - _rest(b, i) + 1 for b in highs", "j - _rest(b, i) for b in highs"),
         ("affine.min(outer.upper, ends...)", "affine.max(outer.upper, ends...)"),
         # It is right for a bound of one term.
-        ('_terms(inner.upper, "affine.min")\n', '[_terms(inner.upper, "affine.min")[0]]\n'),
+        ("range(affine.max(starts...)", "range(affine.min(starts...)"),
     ],
 )
 def test_a_wrong_variant_is_not_proved(right, wrong):
     assert TEXT.count(right) == 1
-    text = TEXT.replace(right, wrong)
+    text = TEXT.replace(right, wrong).replace(" undoes interchange", "")
     for private, public in PUBLIC.items():
         text = text.replace(private, public)
     assert isinstance(failure(Catalogue([Source("mine.rules", text)]), is_narrowed=False), Gap)

@@ -63,6 +63,11 @@ def sizes(terms: Terms, value: Term) -> Values:
     )
 
 
+def is_size_of_op(term: Term) -> bool:
+    """Such a size is priced a little higher: the op goes only once each of its sizes is asked of its operands."""
+    return isinstance(term, Shaped) and term.head == "tensor.dim" and isinstance(term.source.plain, Shaped)
+
+
 def origin_of_size(terms: Terms, size: Term) -> Term:
     """A `tensor.dim`, past the ops that have the shape of an operand. Any other value is its own origin."""
     if not (isinstance(size, Shaped) and size.head == "tensor.dim"):

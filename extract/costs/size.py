@@ -41,7 +41,8 @@ class SizePrices(Prices):
         inside = sum(
             each.head != "body.element" and (bool(each.kids) or is_structured(op)) for each in shaped.bound_in(yields)
         )
-        return 1.0 + bool(yields) + inside + (max(len(op.operands), 1) + (op.head == "linalg.generic")) / 1000
+        ties = max(len(op.operands), 1) + (op.head == "linalg.generic") + shaped.is_size_of_op(op)
+        return 1.0 + bool(yields) + inside + ties / 1000
 
     def called(self, call: Do) -> float:
         return self.calls.share(call)

@@ -36,7 +36,7 @@ class TensorPrices:
 
     def cycles(self, op: Term) -> float:
         if op.head in _WITHOUT_LOOP:
-            return _WITHOUT_LOOP[op.head]
+            return _WITHOUT_LOOP[op.head] + shaped.is_size_of_op(op) / 1000
         if isinstance(op, Shaped) and op.head in _PARTIAL:
             position = _PARTIAL[op.head]
             promises = dict(self.program.terms.records[op.attributes.flags].properties).get("in_bounds")

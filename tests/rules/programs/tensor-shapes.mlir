@@ -93,3 +93,27 @@ func.func @views_in_maps(%x: tensor<3x4xi8>, %z: tensor<4x1xi8>, %y: tensor<4xi8
   } -> tensor<4xi8>
   return %r : tensor<4xi8>
 }
+
+// Neither size alone frees the product.
+// CHECK-LABEL: @only_sizes
+// CHECK-NOT: linalg.mul
+// CHECK: return
+func.func @only_sizes(%x: tensor<?x?xi8>, %y: tensor<?x?xi8>) -> (index, index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %p = linalg.mul ins(%x, %x : tensor<?x?xi8>, tensor<?x?xi8>) outs(%y : tensor<?x?xi8>) -> tensor<?x?xi8>
+  %n = tensor.dim %p, %c0 : tensor<?x?xi8>
+  %m = tensor.dim %p, %c1 : tensor<?x?xi8>
+  return %n, %m : index, index
+}
+
+// CHECK-LABEL: @repacked
+// CHECK-NEXT: return %x
+func.func @repacked(%x: tensor<3x2x2xi8>) -> tensor<3x2x2xi8> {
+  %e = tensor.empty() : tensor<4x3xi8>
+  %a = linalg.unpack %x outer_dims_perm = [1, 0] inner_dims_pos = [0] inner_tiles = [2] into %e
+    : tensor<3x2x2xi8> -> tensor<4x3xi8>
+  %b = linalg.pack %a outer_dims_perm = [1, 0] inner_dims_pos = [0] inner_tiles = [2] into %x
+    : tensor<4x3xi8> -> tensor<3x2x2xi8>
+  return %b : tensor<3x2x2xi8>
+}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from eqopt.egraph.analysis.structured import is_structured
 from eqopt.egraph.terms import Attributes, Bound, OpShape, Shaped, Term, Terms, heads, may_trap, shaped
 from eqopt.extract.elaborate.emit_values import ValueEmitter
@@ -21,8 +19,7 @@ class ShapedEmitter(ValueEmitter):
     def __init__(self, terms: Terms, lenient: bool, shares_fills: bool = True) -> None:
         super().__init__(terms, lenient)
         self.shares_fills = shares_fills
-        self._given: Sequence[Value] = ()  # the arguments of the body that is being built
-        self._is_structured = False  # whether they are elements, and not indices
+        self._is_structured = False  # whether the open body's arguments are elements, and not indices
 
     def _emit(self, term: Term) -> Value:
         if isinstance(term, Shaped):
@@ -30,7 +27,7 @@ class ShapedEmitter(ValueEmitter):
         if not isinstance(term, Bound):
             return super()._emit(term)
         if term.head == "body.element" or not self._is_structured:
-            return self._given[term.flags]
+            return self.block.arguments[term.flags]
         return self._op(term, OpShape(LOOP_INDEX, (("dim", IntegerAttr(term.flags, I64)),), (), (INDEX,), 0), [], True)
 
     def _shaped(self, term: Shaped) -> Value:
@@ -39,7 +36,7 @@ class ShapedEmitter(ValueEmitter):
             operands[-1] = self._destination(term.operands[-1], operands[-1])
         op = Op(shape.name, operands, shape.result_types, dict(shape.properties), attributes=dict(shape.attributes))
         op.regions = self.regions(op, term.attributes, self.terms.sources.get(term))
-        self._add(term, op, may_trap(term) or term.is_bound)
+        self._add(term, op, may_trap(term) or self._is_tied(term, operands))
         if shape.result_types[1:]:
             self.bind(shaped.results(self.terms, term), op.results)
         return op.results[shape.result]
@@ -57,17 +54,15 @@ class ShapedEmitter(ValueEmitter):
             return list(filter(None, [default_region(op.name, types, op.properties)])) if op.name in LINALG else []
         inside = shaped.bound_in(attributes.yields)
         self.values([kid for each in inside for kid in each.kids if isinstance(kid.type, TensorType)])
-        block, outer = (
-            empty_body(op.name, types, [result.type for result in op.results]),
-            (self._given, self._is_structured),
-        )
+        block = empty_body(op.name, types, [result.type for result in op.results])
+        outer = self.open_body, self._is_structured
         terminator = block.ops.pop()
         self.depth += 1
         with self.scope():
-            self.block, self._given, self._is_structured = block, block.arguments, op.name in LINALG
+            self.block, self.open_body, self._is_structured = block, block, op.name in LINALG
             terminator.operands = self.values(attributes.yields)
         self.depth -= 1
-        self._given, self._is_structured = outer
+        self.open_body, self._is_structured = outer
         block.ops.append(terminator)
         if source and source.regions and len((model := source.regions[0].blocks[0]).arguments) == len(block.arguments):
             terminator.location = model.ops[-1].location

@@ -26,6 +26,7 @@ class ValueEmitter:
         self.terms = terms
         self.lenient = lenient
         self.block = Block()
+        self.open_body: Block | None = None  # of an op on tensors, while it is built
         self.depth = 0  # of regions within the function's own
         self.affine = AffineScope()
         self.floating: list[Op] = []  # operands first
@@ -132,9 +133,14 @@ class ValueEmitter:
         if op is None:
             op = Op(shape.name, operands, shape.result_types, dict(shape.properties), attributes=dict(shape.attributes))
             self._ops[key] = op
-            self._anchored += [key] * (traps or term.is_bound)
-            self._add(term, op, traps or term.is_bound)
+            is_anchored = traps or self._is_tied(term, operands)
+            self._anchored += [key] * is_anchored
+            self._add(term, op, is_anchored)
         return op.results[shape.result]
+
+    def _is_tied(self, term: Term, operands: Sequence[Value]) -> bool:
+        """Whether it needs a value of the body that is being built. Placement does not enter those."""
+        return term.is_bound or (self.block is self.open_body and self.block in map(self.homes.get, operands))
 
     def _add(self, term: Term, op: Op, is_anchored: bool) -> None:
         if source := self.terms.sources.get(term):

@@ -201,7 +201,7 @@ class Encoder:
                 self.program.seeds.append(("Global", (term,)))
             elif op.name in OPS and OPS[op.name].view_of == 0 and len(op.results) == 1 and not opaque:
                 self.program.seeds.append(("View", (term, operands[0])))
-            if is_partial and term.traps and number == 0:
+            if number == 0 and term.traps and (is_partial or (isinstance(result.type, TensorType) and may_trap(term))):
                 out.append(self.terms.new(Pin, value=self.values[result]))
 
     def is_shaped(self, op: Op) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Attributes, Cons, In, List, Origin, Shaped, Term
-from eqopt.frontend.interfaces import NEVER_TRAPS, SHAPED, SIGNED_DIVISION, UNSIGNED_DIVISION
+from eqopt.frontend.interfaces import ELEMENTWISE, NEVER_TRAPS, SHAPED, SIGNED_DIVISION, UNSIGNED_DIVISION
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import INDEX, TensorType, Type
 
@@ -216,7 +216,15 @@ def may_trap(term: Term) -> bool:
     if isinstance(term, Shaped) and name in SHAPED:
         # Ops on tensors keep their order even if they are safe: a read that passes a write costs a copy of the buffer.
         return name not in NEVER_TRAPS or any(isinstance(each.type, TensorType) for each in (term, *term.kids))
-    return term.head.endswith("!")  # heads.py marks the other ops that may trap
+    return term.head.endswith("!") or _may_mismatch(term)  # heads.py marks the other ops that may trap
+
+
+def _may_mismatch(term: Term) -> bool:
+    """An element-wise op on several tensors, whose types leave open whether they have one shape."""
+    if not isinstance(term.type, TensorType) or (term.type.shape is not None and None not in term.type.shape):
+        return False
+    tensors = {kid for kid in term.kids if isinstance(kid.type, TensorType)}
+    return len(tensors) > 1 and term.head.partition("#")[0].partition("<")[0] in ELEMENTWISE
 
 
 def _is_argument(term: Term) -> bool:

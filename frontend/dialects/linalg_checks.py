@@ -65,6 +65,7 @@ def _require_own_shapes(op: Op, inputs: list[Shape], outputs: list[Shape]) -> No
         require(all(shape == output for shape in inputs), "expects operands of one shape")
     elif op.name == "linalg.transpose":
         axes = integers(op, "permutation")
+        require(bool(inputs[0]), "expects an input with an axis")  # mlir-opt's verifier crashes on one without
         require(sorted(axes) == list(range(len(inputs[0]))), "expects a permutation of its input's axes")
         require(output == tuple(inputs[0][axis] for axis in axes), "expects an output of the permuted shape")
     elif op.name == "linalg.broadcast":

@@ -16,6 +16,7 @@ from eqopt.frontend.errors import Source
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.text.parser import parse
 from eqopt.rules.language.syntax import Rule
+from eqopt.rules.language.vocabulary import Vocabulary
 
 MODES = ("default", "forced", "random")
 RANDOM_SEEDS = 4  # each costs an optimizer of its own
@@ -36,14 +37,18 @@ class Tally:
         self.faults += other.faults
 
 
-def structural(rules: Sequence[Rule]) -> list[Rule]:
-    """Those on statements, loops and blocks, and those that lean on the loops around a value."""
-    return [rule for rule in rules if rule.on_statements or rule.in_place or rule.asks_context]
+def structural(rules: Sequence[Rule], vocabulary: Vocabulary) -> list[Rule]:
+    """Those on statements, loops, blocks, tensors and vectors, and those that lean on the loops around a value."""
+    return [
+        rule for rule in rules if rule.on_statements or rule.in_place or rule.asks_context or vocabulary.is_shaped(rule)
+    ]
 
 
-def self_test(numbers: range, rules: Sequence[Rule], selection: tuple[str, ...] | None, bench: Bench) -> Tally:
+def self_test(
+    numbers: range, families: Sequence[str], rules: Sequence[Rule], selection: tuple[str, ...] | None, bench: Bench
+) -> Tally:
     """Tries the programs with these numbers, each in one mode. `rules` are those that may be forced."""
-    tally, families, seed = Tally(), list(generate.FAMILIES), bench.options.seed
+    tally, seed = Tally(), bench.options.seed
     for number in numbers:
         index, place = divmod(number, len(families))
         origin, mode = f"{families[place]} #{index} of seed {seed}", MODES[(index + place) % len(MODES)]

@@ -14,7 +14,9 @@ from eqopt.audit.fuzz.mutate import mutate
 from eqopt.audit.judge import examples
 from eqopt.audit.judge.instances import Instances
 from eqopt.audit.results import AuditOptions
+from eqopt.egraph.terms.shaped import STRUCTURED
 from eqopt.frontend.errors import Source
+from eqopt.frontend.interfaces import LINALG
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.text.parser import parse, split_input
 from eqopt.rules.language.syntax import Kind, Node, Rule
@@ -108,5 +110,6 @@ def needs(pattern: Node) -> Counter[str]:
 
 def contents(module: Op) -> Counter[str]:
     found = Counter(_KINDS.get(op.name, op.name) for op in module.walk())
+    found[STRUCTURED] = sum(found[name] for name in LINALG)
     found["basic_block"] = sum(len(r.blocks) for op in module.walk() for r in op.regions if len(r.blocks) > 1)
     return found

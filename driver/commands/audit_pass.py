@@ -34,7 +34,7 @@ def configure(group: argparse._ArgumentGroup) -> None:
     )
     add("--programs", type=positive, metavar="N", help="try at most N programs")
     add("--stop-after", type=positive, metavar="N", help="stop once N kinds of miscompile are found")
-    add("--families", metavar="A,B", help="generate only these families of programs")
+    add("--families", metavar="A,B", help="generate only these families of programs; for --self too")
     add_via_flag(group)
     add_split_flag(group)
     add("--solver", action="store_true", help="ask Z3 as well as testing, which is slower and finds rare inputs")

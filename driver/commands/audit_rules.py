@@ -186,12 +186,14 @@ def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argp
 
 
 def _self_test(rules: list[Rule], names: tuple[str, ...] | None, bench: Bench, arguments: argparse.Namespace) -> int:
+    from eqopt.audit.fuzz import generate
     from eqopt.audit.judge import report
     from eqopt.audit.judge.selftest import Tally, self_test, structural
 
-    numbers, rules = range(arguments.self_test), structural(rules)
+    numbers, rules = range(arguments.self_test), structural(rules, bench.vocabulary)
+    families = generate.known(arguments.families and arguments.families.split(","))
     shares = [numbers[start : start + PROGRAMS_PER_TASK] for start in numbers[::PROGRAMS_PER_TASK]]
-    tasks = [partial(self_test, share, rules, names, bench) for share in shares]
+    tasks = [partial(self_test, share, families, rules, names, bench) for share in shares]
     tallies, interrupted = _gather(tasks, arguments, " programs", report.faults_text, PROGRAMS_PER_TASK)
     total, shown = Tally(), list(dict.fromkeys(rule.name for rule in rules))
     for tally in tallies:

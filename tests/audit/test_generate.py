@@ -69,6 +69,16 @@ def test_programs_are_defined(family):
         ("branches", ["scf.if", "affine.if", "scf.while", "scf.index_switch", "arith.divsi"]),
         ("cfg", ["cf.switch", "cf.cond_br"]),
         ("blends", ["affine.load", "memref.store", "iter_args", "scf.if", "nsw", "nuw", "arith.mulf"]),
+        (
+            "generics",
+            ["linalg.index", '"reduction"', "floordiv", "arith.divsi", "linalg.conv", "tensor<0x", "tensor<?"],
+        ),
+        ("products", ["linalg.matmul", "batch_matmul", "matvec", "linalg.dot", "linalg.add", "reassoc"]),
+        ("slices", ["extract_slice", "insert_slice", "tensor.pad", "concat", "collapse_shape", "expand_shape"]),
+        ("flows", ["scf.for ", "affine.for", "shared_outs", "scf.if", "cf.cond_br", "func.func private"]),
+        ("buffers", ["linalg.generic", "linalg.matmul", "memref.store", "memref.load", "memref.alloca"]),
+        ("lanes", ["vector.shuffle", "strided_slice", "vector.contract", "multi_reduction", "vector.mask "]),
+        ("transfers", ["transfer_read", "transfer_write", "gather", "maskedstore", "create_mask", "tensor<"]),
     ],
 )
 def test_a_few_hundred_programs_cover_the_theme(family, marks):

@@ -295,6 +295,13 @@ def test_eqopt_against_itself(capsys):
     assert all(sum(counts[mode] for counts in report["rewrote"].values()) for mode in ("default", "forced", "random"))
 
 
+def test_the_self_test_finds_and_shrinks_a_wrong_rule_on_tensors(audit):
+    rule = "rule wrong { match linalg.structured(_..., out) refine out }"
+    status, out, _ = audit(rule, "--self", "1", "--rules", "wrong", "--families", "generics", "--json")
+    (fault,) = json.loads(out)["faults"]
+    assert status == 1 and fault["origin"].startswith("generics #0") and fault["before"].count(" outs(") == 1
+
+
 def test_the_self_test_finds_a_wrong_rule(audit):
     rule = "rule wrong { match { write @ store(_, _, _...) } refine write -> {} }"
     status, out, _ = audit(rule, "--self", "1", "--rules", "wrong")

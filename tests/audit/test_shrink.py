@@ -93,6 +93,22 @@ def test_a_long_function_takes_few_tries():
     assert len(tries) < 60
 
 
+def test_a_generic_loses_operands_results_and_elements():
+    maps = ", ".join(["affine_map<(i) -> (i)>"] * 4)
+    text = f"""func.func @f(%t: !T, %u: !T) -> (!T, !T) {{
+      %r:2 = linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel"]}}
+          ins(%t, %u : !T, !T) outs(%t, %u : !T, !T) {{
+      ^bb0(%a: i8, %b: i8, %c: i8, %d: i8):
+        %p = arith.muli %a, %b : i8
+        linalg.yield %c, %p : i8, i8
+      }} -> (!T, !T)
+      return %r#0, %r#1 : !T, !T
+    }}""".replace("!T", "tensor<9xi8>")
+    small = shrink(read(text), lambda module: "linalg.generic" in names(module))
+    (generic,) = [op for op in small.walk() if op.name == "linalg.generic"]
+    assert [str(value.type) for value in (*generic.operands, *generic.results)] == ["tensor<1xi8>"] * 2
+
+
 def test_every_candidate_is_valid_to_mlir_opt(llvm):
     candidates = []
 

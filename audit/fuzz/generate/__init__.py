@@ -21,7 +21,9 @@ from eqopt.audit.fuzz.generate import (
     memory,
     reductions,
     solvers,
+    tensors,
     tiles,
+    vectors,
     views,
 )
 from eqopt.audit.fuzz.generate.builder import Builder
@@ -50,6 +52,13 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "arithmetic": arithmetic.expressions,
     "mixed": control.mixed,
     "blends": blends.blends,
+    "generics": tensors.generics,
+    "products": tensors.products,
+    "slices": tensors.slices,
+    "flows": tensors.flows,
+    "buffers": tensors.buffers,
+    "lanes": vectors.lanes,
+    "transfers": vectors.transfers,
 }
 
 
@@ -60,7 +69,7 @@ def program(family: str, seed: int = 0, number: int = 0) -> str:
 
 def labelled(families: Iterable[str] | None = None, seed: int = 0) -> Iterator[tuple[str, int, str]]:
     """Programs without end, from each family in turn, as (family, number, text)."""
-    names = _known(families)
+    names = known(families)
     return ((name, number, program(name, seed, number)) for number in itertools.count() for name in names)
 
 
@@ -74,7 +83,7 @@ def strategy(families: Iterable[str] | None = None) -> SearchStrategy[str]:
     from hypothesis import strategies
 
     return strategies.builds(
-        _build, strategies.sampled_from(_known(families)), strategies.randoms(use_true_random=False)
+        _build, strategies.sampled_from(known(families)), strategies.randoms(use_true_random=False)
     )
 
 
@@ -84,7 +93,8 @@ def _build(family: str, random: Random) -> str:
     return builder.text()
 
 
-def _known(families: Iterable[str] | None) -> list[str]:
+def known(families: Iterable[str] | None) -> list[str]:
+    """These names, or else all. Raises InputError if one is no family's."""
     names = list(families or FAMILIES)
     for name in names:
         if name not in FAMILIES:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from random import Random
 from string import Template
@@ -66,6 +67,10 @@ class Builder:
     def pick(self, *options: T) -> T:
         return options[self.between(0, len(options) - 1)]
 
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        left = list(items)
+        return [left.pop(self.between(0, len(left) - 1)) for _ in items]
+
     # Text
 
     def name(self, stem: str) -> str:
@@ -102,6 +107,23 @@ class Builder:
         self._scopes -= 1
         self.scope, self.ivs, self.buffers = saved
 
+    @contextmanager
+    def recorded(self) -> Iterator[list[str]]:
+        """A scope whose lines are kept for `repeat`."""
+        lines: list[str] = []
+        start = len(self._lines)
+        with self.scoped():
+            yield lines
+        lines += self._lines[start:]
+
+    def repeat(self, lines: Sequence[str], swaps: Mapping[str, str]) -> None:
+        """Writes the lines again. What they define gets new names, and `swaps` replace values from outside."""
+        counters = [variable for iv in self.ivs for _, variable in iv.terms]
+        outside = [each.name for each in (*self.scope, *self._arguments, *self._prologue.values())]
+        kept = {name: swaps.get(name, name) for name in outside + [each.name for each in counters]}
+        suffix = self.name("_")[1:]
+        self._lines += [re.sub(r"%\w+", lambda name: kept.get(name[0], name[0] + suffix), line) for line in lines]
+
     @property
     def at_top(self) -> bool:
         """Whether a value defined now is still in scope at the return."""
@@ -115,12 +137,18 @@ class Builder:
         values = [Value(self.name("r"), type_) for type_ in result_types]
         return values, f"{names(values)} = " if values else ""
 
-    def text(self) -> str:
+    def callee(self) -> Builder:
+        """For another function, on the same element type."""
+        other = Builder(self._random)
+        other.element = self.element
+        return other
+
+    def text(self, symbol: str = "@test") -> str:
         arguments = ", ".join(f"{value}: {value.type}{extra}" for value, extra in self._arguments.items())
         results = f" -> ({types(self.returned)})" if self.returned else ""
         lines = [
             *self.declarations.values(),
-            f"func.func @test({arguments}){results} {{",
+            f"func.func {symbol}({arguments}){results} {{",
             *(f"  {value} = {text}" for text, value in self._prologue.items()),
             *self._lines,
             f"  return {typed(self.returned)}".rstrip(),
@@ -129,6 +157,10 @@ class Builder:
         return Template("\n".join(lines)).substitute(self._extents)
 
     # Values that are in scope everywhere. Defined up front, they keep nests perfect and are valid affine symbols.
+
+    @property
+    def arguments(self) -> list[Value]:
+        return list(self._arguments)
 
     def argument(self, type_: str, stem: str = "x") -> Value:
         value = Value(self.name(stem), type_)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,6 +35,29 @@ def types(values: list[Value]) -> str:
 def typed(values: list[Value]) -> str:
     """`%a, %b : i32, i32`, as terminators take their operands."""
     return f"{names(values)} : {types(values)}" if values else ""
+
+
+def listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def shaped_type(kind: str, shape: Sequence[int | None], element: str) -> str:
+    sizes = "".join("?x" if size is None else f"{size}x" for size in shape)
+    return f"{kind}<{sizes}{element}>"
+
+
+def dense(numbers: Sequence[int], shape: Sequence[int], element: str) -> str:
+    """The attribute with these elements in row-major order. One number makes a splat."""
+    items = [f"{n}.0" if is_float(element) else str(bool(n)).lower() if element == "i1" else str(n) for n in numbers]
+    for size in reversed(shape) if len(items) > 1 else ():
+        items = [f"[{listed(items[start : start + size])}]" for start in range(0, len(items), size)]
+    return f"dense<{items[0]}>"
+
+
+def indexing_map(loops: int, subscripts: Iterable[int | str]) -> str:
+    """A number among the subscripts stands for that loop."""
+    results = listed(f"d{each}" if isinstance(each, int) else each for each in subscripts)
+    return f"affine_map<({listed(f'd{loop}' for loop in range(loops))}) -> ({results})>"
 
 
 class Variable(NamedTuple):

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable
 
-from eqopt.audit.fuzz.shrink import blocks, details, structure
+from eqopt.audit.fuzz.shrink import blocks, details, structure, tensors
 from eqopt.audit.fuzz.shrink.draft import Draft, Edit, blocks_of
 from eqopt.audit.semantics.scope import has_body, is_private
 from eqopt.frontend.errors import InputError
@@ -26,11 +26,13 @@ EDITS: tuple[Edit, ...] = (
     structure.unwrap,
     structure.drop_carried,
     structure.delete_value,
+    tensors.drop_operand,
     blocks.absorb_successor,
     blocks.drop_block_argument,
     details.constant_bounds,
     details.plainer_properties,
     details.smaller_buffers,
+    tensors.smaller_tensors,
 )
 
 

@@ -46,7 +46,7 @@ def plainer_properties(draft: Draft, op: Op) -> Changes:
 def _plainer(attribute: Attribute) -> Iterator[Attribute]:
     match attribute:
         case IntegerAttr(value, type_):
-            yield from (IntegerAttr(number, type_) for number in _smaller(value))
+            yield from (IntegerAttr(number, type_) for number in smaller(value))
         case FlagsAttr(kind, flags) if flags:
             yield FlagsAttr(kind, frozenset())
         case AffineMapAttr(AffineMap(results=results) as map_):
@@ -55,7 +55,7 @@ def _plainer(attribute: Attribute) -> Iterator[Attribute]:
                     yield AffineMapAttr(replace(map_, results=results[:position] + middle + results[position + 1 :]))
 
 
-def _smaller(number: int) -> list[int]:
+def smaller(number: int) -> list[int]:
     nearer = number - 1 if number > 0 else number + 1
     stepwise = [nearer] if abs(number) <= 16 else []  # counting down from a large number would take for ever
     return [n for n in dict.fromkeys([0, 1, 2, number // 2, *stepwise]) if abs(n) < abs(number)]
@@ -63,7 +63,7 @@ def _smaller(number: int) -> list[int]:
 
 def _simpler(expression: Expr) -> Iterator[Expr]:
     if isinstance(expression, int):
-        yield from _smaller(expression)
+        yield from smaller(expression)
     elif isinstance(expression, Binary):
         yield from (expression.left, expression.right)
         yield from (replace(expression, left=left) for left in _simpler(expression.left))
@@ -75,26 +75,26 @@ def smaller_buffers(draft: Draft, op: Op) -> Changes:
     if op is not draft.module:
         return
     sliced = {view.operands[0].type for view in draft.ops if view.name == "memref.subview"}  # their slices must fit
-    for type_ in dict.fromkeys(value.type for value in _values(draft)):
+    for type_ in dict.fromkeys(value.type for value in values_of(draft)):
         if isinstance(type_, MemRefType) and type_.shape and type_.layout is None and type_ not in sliced:
             for axis, size in enumerate(type_.shape):
-                for smaller in filter(None, _smaller(size or 0)):
-                    shape = (*type_.shape[:axis], smaller, *type_.shape[axis + 1 :])
-                    yield partial(_change_type, draft, type_, replace(type_, shape=shape))
+                for less in filter(None, smaller(size or 0)):
+                    shape = (*type_.shape[:axis], less, *type_.shape[axis + 1 :])
+                    yield partial(change_type, draft, type_, replace(type_, shape=shape))
 
 
-def _values(draft: Draft) -> Iterator[Value]:
+def values_of(draft: Draft) -> Iterator[Value]:
     for op in draft.ops:
         yield from op.results
         for block in blocks_of(op):
             yield from block.arguments
 
 
-def _change_type(draft: Draft, old: Type, new: Type) -> None:
+def change_type(draft: Draft, old: Type, new: Type) -> None:
     def changed(types: tuple[Type, ...]) -> tuple[Type, ...]:
         return tuple(new if type_ == old else type_ for type_ in types)
 
-    for value in _values(draft):
+    for value in values_of(draft):
         if value.type == old:
             value.type = new
     for op in draft.ops:

@@ -57,8 +57,6 @@ class Nest(NamedTuple):
 class Tensors(Protocol):
     """How an engine makes tensors. Nothing here checks sizes or subscripts."""
 
-    restricted: dict[Op, View]  # what each op with `restrict` has named
-
     def listed(self, element: Type, sizes: Point, items: Sequence[Datum]) -> Tensor:
         """In row-major order; one item alone stands for all."""
 
@@ -92,6 +90,9 @@ class Tensors(Protocol):
 
     def exact(self, kind: str, a: Number, b: Number) -> Number:
         """An affine operator. The run leaves the model if it overflows."""
+
+    def restrict(self, op: Op, view: View) -> None:
+        """Behaviour is undefined if another op has said this of the same memory."""
 
     def may_share(self, view: View, always: bool = False, is_copy: bool = False) -> None:
         """Bufferization may have left out a copy from or to the view. That shows `always`, or once it changes."""

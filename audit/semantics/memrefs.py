@@ -14,8 +14,9 @@ from eqopt.frontend.interfaces import ALLOCATION, playing
 from eqopt.frontend.ir.affine import Binary, Dim, Expr, Symbol
 from eqopt.frontend.ir.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import MemRefType, Shape
+from eqopt.frontend.ir.types import INDEX, MemRefType, Shape
 from eqopt.frontend.semantics.meaning import NoMeaning, affine_value
+from eqopt.frontend.semantics.meaning.scalars import Signature
 from eqopt.frontend.syntax.opinfo import Role
 from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
 
@@ -199,9 +200,10 @@ def _collapse(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
 
 def _reshape(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, shape = data
-    if not isinstance(shape.sizes[0], int) or str(shape.buffer.element) != "index":
-        raise NoMeaning("memref.reshape to a shape that is not a fixed number of indices")
-    sizes = tuple(engine.number(engine.load(shape, [k])) for k in range(shape.sizes[0]))
+    if not isinstance(shape.sizes[0], int):
+        raise NoMeaning("memref.reshape to a rank that is not constant")
+    as_index = engine.bind(Signature("arith.index_cast", {}, [shape.buffer.element], [INDEX]))
+    sizes = tuple(engine.number(as_index(engine.load(shape, [k]))) for k in range(shape.sizes[0]))
     engine.require("memref.reshape changes the number of elements", math.prod(sizes) == math.prod(view.sizes))
     return _cast(engine, op, [view._replace(sizes=sizes, strides=row_major(sizes))])
 

@@ -20,7 +20,7 @@ from eqopt.frontend.ir.attributes import AffineMapAttr, FloatAttr, IntegerAttr, 
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import FloatType, IndexType, IntegerType, MemRefType, Shape, TensorType, Type
 
-MOST_GUESSES = 12  # at sizes that fit each other, for one input
+MOST_GUESSES = 24  # at sizes that fit each other, for one input
 FITTING_TURNS = 4  # the first inputs have small sizes, and numbers within them
 UNRANKED = (None,)  # an unranked memref is tried at rank 1
 SIZES = (3, 4, 2, 5, 7, 1, 8, 6, 9, 4, 0, 5, 13, 3, 17, 35)  # in turn; the last few reach past common unroll factors

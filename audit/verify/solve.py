@@ -13,7 +13,7 @@ from eqopt.audit.verify.pair import Judgement, Pair, Why
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.verdict import Outcome, Verdict
 from eqopt.frontend.dialects.vector_arithmetic import combiner_of
-from eqopt.frontend.ir.attributes import FloatAttr
+from eqopt.frontend.ir.attributes import DenseAttr, FloatAttr
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import FloatType, element_of
 from eqopt.frontend.semantics.meaning.scalars import flags_of
@@ -55,10 +55,14 @@ def _may_regroup(pair: Pair) -> bool:
     return bool(rounding) and (pair.options.fast_math or (is_flagged and only_regroups))
 
 
+def _is_float_table(value: object) -> bool:
+    return isinstance(value, DenseAttr) and isinstance(element_of(value.type), FloatType)
+
+
 def _folds_floats(pair: Pair) -> bool:
     """A folded constant is rounded, so over the reals the two differ by a little."""
     old, new = (
-        {value for op in ops if isinstance(value := op.properties.get("value"), FloatAttr)}
+        {value for op in ops if isinstance(value := op.properties.get("value"), FloatAttr) or _is_float_table(value)}
         for ops in (pair.before_ops, pair.after_ops)
     )
     return old != new

@@ -8,15 +8,19 @@ from collections.abc import Iterator, Sequence
 from eqopt.audit.semantics.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import alignment_of
 from eqopt.audit.semantics.scope import Scope, initial_contents, is_private, symbol_of, type_of_global
+from eqopt.audit.semantics.tensors.nests import linear
 from eqopt.audit.semantics.unknown import fingerprint, is_defined_elsewhere, is_pure
 from eqopt.audit.verify.attributes import added_in_bodies, changed_on_symbol
 from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
 from eqopt.audit.verify.pair import Excuse, Pair, Why
 from eqopt.frontend.dialects.builtin import METADATA
-from eqopt.frontend.interfaces import ALLOCATION, GLOBAL
+from eqopt.frontend.dialects.linalg_maps import operand_shape
+from eqopt.frontend.interfaces import ALLOCATION, GLOBAL, LINALG
+from eqopt.frontend.ir.affine import Dim
 from eqopt.frontend.ir.attributes import DenseAttr, StringAttr
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import INDEX, MemRefType, element_of
+from eqopt.frontend.semantics.structured import structured
 
 _BLOB = re.compile(r'("[^"]*"|[\w$.]+)\s*:\s*"(0x\w*)"')
 _RESOURCE = re.compile(r'dense_resource\s*<\s*("[^"]*"|[\w$.]+)')
@@ -107,11 +111,32 @@ def _beyond_proof(pair: Pair, resources: set[str]) -> Iterator[str | None]:
         pair.after_ops
     ):
         yield f"AFTER may use a tensor after {_RELEASE}, which is not modelled"
+    if any(map(_may_race, pair.after_ops)) and not any(map(_may_race, pair.before_ops)):
+        yield "AFTER calls a loop of a structured op parallel, though its iterations may write one element"
     had = flags_among(pair.before_ops)
     if not options.fast_math and (added := (flags_among(pair.after_ops) & FREEING_FLAGS) - had):
         yield f"AFTER adds the flag {min(added)}, so it may compute other results"
     if not options.assume_noalias and _mixed_promises(pair.after_ops) - _mixed_promises(pair.before_ops):
         yield "AFTER adds memref.distinct_objects on different element types, whose overlap is not modelled"
+
+
+def _may_race(op: Op) -> bool:
+    """Runs keep the order of a structured op's iterations, but MLIR need not for a loop that is called parallel."""
+    if op.name not in LINALG:
+        return False
+    form = structured(op)
+    shapes = (operand_shape(value.type) for value in (*form.inputs, *form.outputs))
+    axes = [
+        pair for map_, shape in zip(form.maps, shapes, strict=True) for pair in zip(map_.results, shape, strict=True)
+    ]
+    repeating = {k for k in range(len(form.iterators)) if (Dim(k), 1) not in axes and (Dim(k), 0) not in axes}
+    parallel = {k for k in repeating if form.iterators[k] == "parallel"}
+    for map_ in form.maps[len(form.inputs) :]:
+        sums = filter(None, (linear(expr, map_.dims) for expr in map_.results))
+        movers = [{k for k in repeating if each.factors[k]} for each in sums]
+        if any({k} not in movers for k in parallel):
+            return True
+    return False
 
 
 def _mixed_promises(ops: Sequence[Op]) -> set[frozenset[object]]:

@@ -16,7 +16,7 @@ class VerifyOptions:
     function: str | None = None  # all of them by default
     assume_noalias: bool = False
     fast_math: bool = False
-    poison_arguments: bool = False  # scalar arguments may be poison
+    poison_arguments: bool = False  # scalar arguments, and the elements of tensors, may be poison
     exact_library: bool = False  # a folded or rewritten libm call must give what this machine's libm does
     seed: int = 0
     tests: int = 200  # inputs that count, per function

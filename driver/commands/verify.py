@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--function", metavar="NAME", help="only this function")
     add("--assume-noalias", action="store_true", help="different memref arguments are different buffers")
     add("--fast-math", action="store_true", help="every float op of BEFORE counts as fastmath<fast>")
-    add("--poison-arguments", action="store_true", help="scalar arguments may be poison")
+    add("--poison-arguments", action="store_true", help="scalar arguments and tensor elements may be poison")
     add(
         "--rule-file", action="append", default=[], dest="rule_files", metavar="F", help="its declared ops have meaning"
     )

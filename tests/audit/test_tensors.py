@@ -220,6 +220,9 @@ PACK = f"inner_dims_pos = [0] inner_tiles = [2] into %e : {V} -> tensor<?x2xi32>
         f"linalg.copy ins(%a : {V}) outs(%b : {V}) -> {V}",
         f"linalg.conv_1d ins(%b, %a : {V}, {V}) outs(%a : {V}) -> {V}",
         f"%e = tensor.empty(%c2) : tensor<?x2xi32>; linalg.pack %a {PACK}",
+        "%e = tensor.empty(%c3) : tensor<?x2xi32>;"
+        f"linalg.unpack %e inner_dims_pos = [0] inner_tiles = [2] into %a : tensor<?x2xi32> -> {V}",
+        "%m = memref.alloc() : memref<i8>;" + 2 * "bufferization.to_tensor %m restrict : memref<i8> to tensor<i8>;",
         f"%e = tensor.empty(%c3) : tensor<?x2xi32>; linalg.pack %a padding_value(%x : i32) {PACK}",
         f"%i = arith.constant dense<1> : tensor<2x1xindex>; tensor.gather %a[%i] gather_dims([0]) unique : "
         f"({V}, tensor<2x1xindex>) -> tensor<2xi32>",

@@ -282,6 +282,39 @@ def test_any_other_tensor_may_not(llvm):
     assert verdict(before, through_memory("writable")).outcome is Outcome.UNDECIDED
 
 
+def test_restrict_in_one_branch_says_nothing_of_the_other():
+    def branches(index):
+        arms = [
+            "%t = bufferization.to_tensor %m restrict : memref<2xi32> to tensor<2xi32>;"
+            f"%x = tensor.extract %t[{each}] : tensor<2xi32>; scf.yield %x : i32"
+            for each in ("%c0", index)
+        ]
+        return function(
+            "%m: memref<2xi32>, %c: i1", f"%r = scf.if %c -> i32 {{ {arms[0]} }} else {{ {arms[1]} }}", "i32"
+        )
+
+    assert proof(branches("%c0"), branches("%c1")).obstacle
+
+
+def test_a_reduction_may_not_be_called_parallel():
+    found = verdict(reduction(), reduction().replace('["reduction", ', '["parallel", '))
+    assert (found.outcome, "parallel" in found.reason) == (Outcome.UNDECIDED, True)
+
+
+@pytest.mark.parametrize(
+    ("op", "plain", "packed"), [("pack", "%a padding_value(%x : i32)", "%p"), ("unpack", "%p", "%a")]
+)
+def test_tiles_of_a_pack_fit(llvm, op, plain, packed):
+    types = [V, "tensor<?x3xi32>"][:: 1 if op == "pack" else -1]
+    body = f"%r = linalg.{op} {plain} inner_dims_pos = [0] inner_tiles = [3] into {packed} : {' -> '.join(types)}"
+    before = function(f"%a: {V}, %p: tensor<?x3xi32>, %x: i32", body, types[1])
+    tile = (
+        f'%r:2 = transform.structured.tile_using_for %op tile_sizes [2] : (!transform.op<"linalg.{op}">) -> (ANY, ANY)'
+    )
+    found = verdict(before, transformed(llvm, before, (f"linalg.{op}", tile)), solver=False)
+    assert (found.outcome, found.tested) == (Outcome.TESTED, 20)
+
+
 RULES = """op my.add(a: float, b: float): float { means arith.addf(a, b) }
 op my.negate(a: float): float { means arith.negf(a) }
 op my.subtract(a: float, b: float): float { means arith.subf(a, b) }

@@ -60,7 +60,7 @@ class Tables:
 
     def __init__(self, machine: _Machine) -> None:
         self._machine = machine
-        self.restricted: dict[Op, View] = {}
+        self._restricted: dict[Buffer, set[tuple[Op, View]]] = {}
         self._shared: dict[Buffer, _Share] = {}
         self._always_shows = False
 
@@ -186,6 +186,13 @@ class Tables:
         return places
 
     # Memory that bufferization may share
+
+    def restrict(self, op: Op, view: View) -> None:
+        taken = self._restricted.setdefault(view.buffer, set())
+        if not all(other is op or self._machine.apart(view, held) for other, held in taken):
+            self._always_shows = True  # MLIR takes no care to keep the promise when it copies code
+            raise Undefined(f"{op.name} with `restrict` on memory that another has")
+        taken.add((op, view))
 
     def may_share(self, view: View, always: bool = False, is_copy: bool = False) -> None:
         self._always_shows |= always

@@ -76,13 +76,20 @@ def any_point(sizes: Point) -> tuple[list[Number], Expr]:
 class Formulas:
     def __init__(self, state: State) -> None:
         self._state, self._engine = state, cast(Engine, state)
-        self.restricted: dict[Op, View] = {}
+        self._restricted: list[tuple[Op, View, Expr]] = []  # and when the op ran
         self.folds: list[Fold] = []
         self._binders = 0  # quantifiers and lambdas around what is being worked out
         self._muted = False  # what may go wrong here has been noted
 
     def exact(self, kind: str, a: Number, b: Number) -> Number:
         return self._state.combine(kind, a, b, FALSE)
+
+    def restrict(self, op: Op, view: View) -> None:
+        state = self._state
+        for other, held, ran in self._restricted:
+            if other is not op:
+                state.require("`restrict` twice", negate(ran), state.apart(view, held))
+        self._restricted.append((op, view, state.guard))
 
     def may_share(self, view: View, always: bool = False, is_copy: bool = False) -> None:
         pass

@@ -23,20 +23,10 @@ def _allocate_tensor(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
     return copied or empty(engine, op, sizes)
 
 
-def _restrict(engine: Engine, op: Op, view: View) -> None:
-    """No two ops with `restrict` name the same memory."""
-    if "restrict" in op.properties:
-        for other, taken in engine.tensors.restricted.items():
-            if other is not op:
-                if (apart := engine.apart(view, taken)) is False:
-                    engine.tensors.may_share(view, always=True)
-                engine.require(f"{op.name} with `restrict` on memory that another has", apart)
-        engine.tensors.restricted[op] = view
-
-
 def _to_tensor(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
     (view,) = data
-    _restrict(engine, op, view)
+    if "restrict" in op.properties:
+        engine.tensors.restrict(op, view)
     engine.tensors.may_share(view, always="writable" in op.properties)
     return nests.copy(engine, view, unwritten(engine, view.buffer.element, view.sizes))
 
@@ -59,7 +49,8 @@ def _materialize(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
     checks.same_sizes(engine, f"{op.name} between different shapes", source.sizes, target.sizes)
     if not isinstance(target, View):
         return [source]
-    _restrict(engine, op, target)
+    if "restrict" in op.properties:
+        engine.tensors.restrict(op, target)
     return nests.copy(engine, source, target) if len(source.sizes) == len(target.sizes) else []
 
 

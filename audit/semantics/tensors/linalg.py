@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from eqopt.audit.semantics.engine import Datum, Definition, Engine, Nest, Number, Point, Tensor, View
+from eqopt.audit.semantics.engine import Datum, Definition, Engine, Nest, Point, Tensor, View
 from eqopt.audit.semantics.tensors import checks, nests
 from eqopt.audit.semantics.tensors.dialect import unwritten
 from eqopt.frontend.dialects.linalg_maps import selection
@@ -69,16 +69,17 @@ def _softmax(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
 class _Tiling:
     """A packed tensor is a plain one whose tiled axes are split in two, with its axes in another order."""
 
-    def __init__(self, engine: Engine, op: Op, plain: Point, packed: Point, dynamic: Sequence[Datum]) -> None:
-        self.why, tiled = f"{op.name} between shapes that do not fit", integers_in(op.properties["inner_dims_pos"])
+    def __init__(
+        self, engine: Engine, op: Op, plain: Point, packed: Point, dynamic: Sequence[Datum], is_padded: bool
+    ) -> None:
+        why, tiled = f"{op.name} between shapes that do not fit", integers_in(op.properties["inner_dims_pos"])
         tiles = mixed(op.properties["static_inner_tiles"], map(engine.number, dynamic))
-        checks.same_sizes(engine, self.why, packed[len(plain) :], tiles)
+        checks.same_sizes(engine, why, packed[len(plain) :], tiles)
         for tile in tiles:
             checks.at_most(engine, f"{op.name} with a tile size that is not positive", 1, tile)
         outer = list(integers_in(op.properties.get("outer_dims_perm")) or range(len(plain)))
         self.order: list[int] = []  # the packed axis for each axis of the split tensor
         self.groups: list[range] = []  # the split axes of each plain one
-        self.tiles: dict[int, Number] = dict(zip(tiled, tiles, strict=True))
         for k in range(len(plain)):
             start = len(self.order)
             self.order += [outer.index(k), *([len(plain) + tiled.index(k)] if k in tiled else [])]
@@ -86,7 +87,11 @@ class _Tiling:
         self.split = [packed[k] for k in self.order]
         self.padded = [checks.product(engine, *(self.split[j] for j in group)) for group in self.groups]
         for k, (size, room) in enumerate(zip(plain, self.padded, strict=True)):
-            (checks.at_most if k in tiled else checks.equal)(engine, self.why, size, room)
+            checks.at_most(engine, why, size, room)
+            spare = (
+                tiles[tiled.index(k)] - 1 if k in tiled and is_padded else 0
+            )  # only the last tile may be partly filled
+            checks.at_most(engine, why, room - spare, size)
 
 
 def _transposed(engine: Engine, op: Op, source: Tensor, sizes: Point, axes: Sequence[int]) -> Tensor:
@@ -97,9 +102,10 @@ def _transposed(engine: Engine, op: Op, source: Tensor, sizes: Point, axes: Sequ
 def _pack(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
     source, target, *rest = data
     padding = rest[: integers_in(op.properties["operandSegmentSizes"])[2]]
-    tiling, rank = _Tiling(engine, op, source.sizes, target.sizes, rest[len(padding) :]), len(source.sizes)
-    for k, tile in tiling.tiles.items():  # only the last tile may be padded
-        checks.at_most(engine, tiling.why, tiling.padded[k] - (tile - 1 if padding else 0), source.sizes[k])
+    tiling, rank = (
+        _Tiling(engine, op, source.sizes, target.sizes, rest[len(padding) :], bool(padding)),
+        len(source.sizes),
+    )
     if padding:
         ground = engine.tensors.listed(element_of(op.results[0].type), tiling.padded, padding)
         source = engine.tensors.overlaid(ground, source, [0] * rank, [1] * rank)
@@ -109,7 +115,7 @@ def _pack(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
 
 def _unpack(engine: Engine, op: Op, data: list[Datum]) -> list[Tensor]:
     source, target, *dynamic = data
-    tiling, rank = _Tiling(engine, op, target.sizes, source.sizes, dynamic), len(target.sizes)
+    tiling, rank = _Tiling(engine, op, target.sizes, source.sizes, dynamic, True), len(target.sizes)
     split = _transposed(engine, op, source, tiling.split, [tiling.order.index(k) for k in range(len(tiling.order))])
     padded = engine.tensors.reshaped(split, tiling.padded, [(group, [k]) for k, group in enumerate(tiling.groups)])
     return [engine.tensors.sliced(padded, [0] * rank, target.sizes, [1] * rank)]

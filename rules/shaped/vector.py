@@ -163,7 +163,7 @@ class _Transfer(Form):
     """On a tensor, with no mask. For each axis of the vector, `along` has the tensor's, and `in_bounds` 1 or 0."""
 
     def __init__(self, name: str, operands: str) -> None:
-        fields = {"offsets": "sizes", "along": "numbers", "in_bounds": "numbers"}
+        fields = {"offsets": "sizes", "along": "numbers", "in_bounds": "sizes"}
         self.reads = name == "vector.transfer_read"
         super().__init__(name, operands, fields, [*fields, *["shape"] * self.reads])
 
@@ -180,7 +180,7 @@ class _Transfer(Form):
         if not isinstance(map_, AffineMapAttr) or element_of(op.type) != element_of(first.type):
             return None
         along = tuple(each.position if isinstance(each, Dim) else NO_AXIS for each in map_.map.results)
-        in_bounds = tuple(int(bool(each)) for each in integers_in(properties["in_bounds"]))
+        in_bounds = context.terms.indices(int(bool(each)) for each in integers_in(properties["in_bounds"]))
         return Parts((first, second), {"offsets": tuple(rest), "along": along, "in_bounds": in_bounds})
 
     def make(self, context: Context, operands: Values, fields: Fields) -> Term:
@@ -190,7 +190,7 @@ class _Transfer(Form):
         results = tuple(0 if axis == NO_AXIS else Dim(axis) for axis in fields["along"])
         properties: dict[str, Attribute] = {
             "permutation_map": AffineMapAttr(AffineMap(len(offsets), 0, results)),
-            "in_bounds": ArrayAttr(tuple(TRUE if each else FALSE for each in fields["in_bounds"])),
+            "in_bounds": ArrayAttr(tuple(TRUE if each else FALSE for each in _numbers(fields["in_bounds"]))),
             SEGMENTS: i32_array([1, len(offsets), 1, 0] if self.reads else [1, 1, len(offsets), 0]),
         }
         if self.reads:

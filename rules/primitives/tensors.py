@@ -29,6 +29,8 @@ def shape(context: Context, value: Term) -> Values:
 def at_most(context: Context, first: Term | int, second: Term | int) -> Truth:
     """The second index less the first is a known number, and not negative. A size is followed back to its origin."""
     low, high = context.terms.indices((first, second))
+    if (least := signed(low)) is not None and (most := signed(high)) is not None:  # their difference could wrap
+        return least <= most or No(lambda: f"{least} exceeds {most}")
     atoms, constant = linear.parts(linear.add(context.terms, high, low, -1))
     origins = [(context.graph.find(shaped.origin_of_size(context.terms, x)), factor) for x, factor in atoms.items()]
     gap = signed(linear.total(context.terms, origins, constant))

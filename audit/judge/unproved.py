@@ -44,6 +44,7 @@ def _prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions) -> bool:
     from eqopt.audit.judge.refute import attempt
     from eqopt.audit.judge.verdicts import commutations
     from eqopt.audit.prove.statements import is_on_code
+    from eqopt.audit.prove.tensors import prove as tensors
     from eqopt.audit.prove.values.prove import prove
     from eqopt.audit.prove.values.symbols import Unmodelled
 
@@ -54,6 +55,9 @@ def _prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions) -> bool:
     if is_on_code(rule):
         return attempt(rule, vocabulary).failure is None
     try:
+        if vocabulary.is_shaped(rule):
+            found = tensors.prove(rule, vocabulary, options)
+            return found.gap is None and found.applies
         proof = prove(rule, vocabulary, options)
     except Unmodelled:
         return False

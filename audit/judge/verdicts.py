@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from random import Random
 
-from eqopt.audit.judge import examples
+from eqopt.audit.judge import examples, tensors
 from eqopt.audit.judge.instances import Instances
 from eqopt.audit.judge.refute import Refuter, attempt, is_lifted_by_forcing
 from eqopt.audit.judge.search import Search
@@ -67,7 +67,10 @@ def commutations(vocabulary: Vocabulary) -> list[Rule]:
 def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
     start, verdict = time.process_time(), RuleVerdict(cases[0].name, str(cases[0].position), len(cases))
     gaps, unproved, searcher = Gaps(), [], bench
-    for rule in cases:
+    if shaped := [rule for rule in cases if is_on_tensors(rule, bench.vocabulary)]:
+        unproved += tensors.settle(shaped, bench, verdict)
+        searcher = _hurried(bench) if verdict.doubts else bench
+    for rule in (each for each in cases if each not in shaped):
         if verdict.witness:
             break
         if not is_on_code(rule):
@@ -75,13 +78,12 @@ def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
         elif refuter := _unsettled(rule, bench, verdict):
             unproved.append(rule)
             if (refuter.has_fired or refuter.too_long) and verdict.doubts:
-                seconds = min(bench.options.search_seconds, SHORT_TURN)
-                searcher = replace(bench, options=replace(bench.options, search_seconds=seconds, matches=SHORT_MATCHES))
+                searcher = _hurried(bench)
     verdict.proved_for = [] if unproved else list(dict.fromkeys(verdict.proved_for))
     # A type counts as proved only if it is for every case that admits it.
     missed = set(map(str, gaps.types))
     verdict.proved = [types for types in verdict.proved if missed.isdisjoint(types)] or verdict.proved
-    verdict.not_covered = [] if verdict.witness else gaps.words()
+    verdict.not_covered = [] if verdict.witness else verdict.not_covered + gaps.words()
     if not verdict.witness:
         _run_examples(cases[0], bench, verdict)
     if verdict.outcome is Outcome.VACUOUS and not unproved and is_on_code(cases[0]):
@@ -100,6 +102,15 @@ def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
             verdict.doubts.append(_too_little(verdict, search))
     verdict.notes, verdict.seconds = list(dict.fromkeys(verdict.notes)), time.process_time() - start
     return verdict
+
+
+def is_on_tensors(rule: Rule, vocabulary: Vocabulary) -> bool:
+    return vocabulary.is_shaped(rule) and not is_on_code(rule)
+
+
+def _hurried(bench: Bench) -> Bench:
+    seconds = min(bench.options.search_seconds, SHORT_TURN)
+    return replace(bench, options=replace(bench.options, search_seconds=seconds, matches=SHORT_MATCHES))
 
 
 def _lack_of_meaning(cases: Sequence[Rule], bench: Bench) -> str:
@@ -121,8 +132,6 @@ def _too_little(verdict: RuleVerdict, search: Search) -> str:
 
 def _settled(rule: Rule, bench: Bench, verdict: RuleVerdict, gaps: Gaps) -> bool:
     """Adds what Z3 says of one case. False if the case must be tested."""
-    if bench.vocabulary.is_shaped(rule):
-        return False
     try:
         proof = prove(rule, bench.vocabulary, bench.options)
     except Unmodelled as reason:
@@ -213,8 +222,8 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
     is_limit = guard.keyword == "limit"
     unproved, verdict.reason = [], "Z3 proves the rule without it"
     for rule in cases:
-        if is_on_code(rule):
-            is_proved, verdict.witness = _without(rule, guard, bench)
+        if is_on_code(rule) or bench.vocabulary.is_shaped(rule):
+            is_proved, verdict.witness = (_without if is_on_code(rule) else tensors.without)(rule, guard, bench)
             unproved += [rule] * (not is_proved)
             if verdict.witness:
                 break

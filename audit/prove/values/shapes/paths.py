@@ -94,9 +94,9 @@ def assert_all(solver: Expr, conditions: Sequence[Expr]) -> None:
             z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, condition.as_ast())
 
 
-def paths() -> Iterator[Path]:
-    """Each must be run to its end before the next is asked for."""
-    trail: list[list[int]] = []
+def paths(start: Sequence[int] = ()) -> Iterator[Path]:
+    """Those that take these arms first. Each must be run to its end before the next is asked for."""
+    trail = [[arm] for arm in start]
     for _ in range(MOST_PATHS):
         yield Path(trail)
         while trail and len(trail[-1]) == 1:

@@ -1,0 +1,251 @@
+"""Proves one case of a rule on tensors or vectors, path by path, within ever wider bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import islice
+
+import z3
+
+from eqopt.audit.prove.tensors import logic, sums
+from eqopt.audit.prove.tensors.build import Builder
+from eqopt.audit.prove.tensors.claim import Claim
+from eqopt.audit.prove.tensors.evaluate import Meaningless, SymbolicEvaluator
+from eqopt.audit.prove.tensors.match import Matcher
+from eqopt.audit.prove.tensors.meaning import INEXACT
+from eqopt.audit.prove.tensors.named import empty_context
+from eqopt.audit.prove.tensors.values import Maybe, TypeOf, Value
+from eqopt.audit.prove.tensors.world import Bounds, World
+from eqopt.audit.prove.values.shapes.paths import Path, assert_all, paths
+from eqopt.audit.prove.values.shapes.solve import Solver
+from eqopt.audit.prove.values.solve import Answer, limited
+from eqopt.audit.prove.values.symbols import Inapplicable, Unmodelled
+from eqopt.audit.results import AuditOptions
+from eqopt.audit.semantics.smt.terms import Expr
+from eqopt.frontend.errors import InputError
+from eqopt.frontend.ir.floats import FLOAT_TYPES
+from eqopt.frontend.ir.types import IntegerType, Type
+from eqopt.frontend.semantics.meaning import NoMeaning
+from eqopt.rules.eval.evaluate import Mismatch
+from eqopt.rules.language.syntax import Clause, Kind, Rule, walk
+from eqopt.rules.language.vocabulary import Vocabulary
+from eqopt.rules.primitives import Context, NoAnswer
+from eqopt.rules.primitives.registry import PastLimit
+
+# Each of these bounds is tried if the last took no more paths than this, or held no match that the rule applies to.
+LEVELS = {Bounds(2, 2): 0, Bounds(3, 2): 1500, Bounds(3, 3): 400, Bounds(3, 4): 200, Bounds(4, 4): 25, Bounds(5, 4): 0}
+EXACT_TYPES = (*map(IntegerType, (8, 1, 16, 32, 64)), *[FLOAT_TYPES[name] for name in ("f32", "f16", "bf16", "f64")])
+_GLANCE = 0.05  # of the solver's time, for the plainest way to ask
+_shared_context = cache(empty_context)
+
+
+@dataclass
+class Gap:
+    """A path on which an obligation may not hold."""
+
+    obligation: str
+    builder: Builder
+    match: Value
+    formulas: list[Expr]  # of a counterexample
+    is_reverse: bool = False  # it is only as a `rewrite` that the rule fails
+    arms: Sequence[int] = ()  # that the path had taken when the rule came to its result
+    constants: Sequence[Value] = ()  # the leaves that must be
+
+
+@dataclass
+class Proof:
+    bounds: Bounds | None = None  # within which every path is proved
+    kinds: set[str] = field(default_factory=set)  # what the bounds limited
+    types: Sequence[Type] = ()  # of the elements, unless it holds for any
+    applies: bool = False
+    gap: Gap | None = None
+    has_arithmetic: bool = False  # on the path of the gap
+    axioms: set[str] = field(default_factory=set)
+    left_out: set[str] = field(default_factory=set)
+
+
+class _NoAnswerFromZ3(Unmodelled):
+    pass
+
+
+def prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: str | None = None) -> Proof:
+    """With the guard `skipped` taken as true, and so every limit. Raises Unmodelled."""
+    proof = Prover(rule, vocabulary, options, skipped).run()
+    return exact_proof(rule, vocabulary, options, skipped, proof)
+
+
+def exact_proof(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: str | None, first: Proof) -> Proof:
+    """Where the first attempt failed for all we know by not knowing what scalar ops compute, one that does."""
+    if not first.has_arithmetic:
+        return first
+    try:
+        return Prover(rule, vocabulary, options, skipped, EXACT_TYPES).run()
+    except Unmodelled:
+        return first
+
+
+class Prover:
+    def __init__(
+        self, rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: str | None, types: Sequence[Type] = ()
+    ) -> None:
+        if len(rule.patterns) > 1 or rule.in_place or rule.on_statements or rule.asks_context:
+            raise Unmodelled("a rule on tensors is proved only if it replaces one value by another")
+        self.rule, self.vocabulary, self.options, self.types = rule, vocabulary, options, types
+        limits = {each.name for each in (*rule.clauses, *rule.inherited) if each.keyword == "limit"}
+        wheres = {each.name for each in (*rule.clauses, *rule.inherited) if each.keyword == "where"}
+        self.skipped = frozenset(filter(None, [skipped, *(limits - wheres)]))
+        self.clauses = self._needed_clauses()
+        self.solver, self.proof = Solver(options.solver_seconds), Proof(types=types)
+        self.paths = 0  # within the last bounds
+
+    def _needed_clauses(self) -> list[Clause]:
+        found = list[Clause]()
+        for clause in reversed(self.rule.clauses):
+            later = walk([self.rule.result, *(each.value for each in found)])
+            is_unused = not any(node.kind is Kind.VARIABLE and node.text == clause.name for node in later)
+            is_skipped = clause.keyword == "limit" or (clause.is_guard and clause.name in self.skipped)
+            if not is_skipped and not (clause.keyword == "let" and is_unused):
+                found.insert(0, clause)
+        return found
+
+    def run(self, gaps: Iterator[Gap] | None = None) -> Proof:
+        """Up to the first gap. If more `gaps` are drawn after that, the proof means nothing."""
+        self.proof.gap = gap = next(gaps or self.gaps(), None)
+        self.proof.has_arithmetic = gap is not None and gap.builder.meaning.elements.has_arithmetic and not self.types
+        return self.proof
+
+    def gaps(self) -> Iterator[Gap]:
+        proof = self.proof
+        for bounds, most in LEVELS.items():
+            done = proof.bounds
+            if done and self.paths > most and (proof.applies or self.paths > max(LEVELS.values())):
+                continue
+            if done and bounds.rank == done.rank and "items" not in proof.kinds:
+                continue
+            self.paths = 0
+            try:
+                for path in paths():
+                    self.paths += 1
+                    yield from self.on(path, bounds, done)
+            except _NoAnswerFromZ3:
+                if done is None or not proof.applies:
+                    raise
+                return
+            proof.bounds = bounds
+
+    def spelled_out(self, gaps: Iterator[Gap]) -> Iterator[Gap]:
+        """A few of each with the ranks that it leaves open."""
+        for gap in gaps:
+            bounds = gap.builder.world.bounds
+            if any(each.layout.is_flat for each in gap.builder.meaning.top.tensors):
+                yield from islice((x for path in paths(gap.arms) for x in self.on(path, bounds, is_lazy=False)), 3)
+            else:
+                yield gap
+
+    def on(self, path: Path, bounds: Bounds, done: Bounds | None = None, is_lazy: bool = True) -> Iterator[Gap]:
+        """The gap on this path, if it has one and lies outside of what is `done`."""
+        builder = Builder(world := World(path, bounds, self.types, self.options.fast_math))
+        try:
+            gap = self._gap(builder, done, is_lazy)
+        except PastLimit as error:
+            raise Unmodelled(str(error)) from None
+        except (Inapplicable, NoAnswer, Mismatch):
+            gap = None
+        except (InputError, NoMeaning, z3.Z3Exception) as error:
+            raise Unmodelled(getattr(error, "message", None) or str(error)) from None
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+            if "user" not in self.rule.groups:
+                raise
+            raise Unmodelled(f"it gives a function something that it cannot take ({error})") from None
+        self.proof.kinds |= world.kinds
+        self.proof.left_out |= path.left_out
+        self.proof.axioms |= path.axioms
+        yield from filter(None, [gap])
+
+    def _gap(self, builder: Builder, done: Bounds | None, is_lazy: bool) -> Gap | None:
+        world, shared = builder.world, _shared_context()
+        context = Context(shared.program, shared.effects, skipped=self.skipped)
+        evaluator = SymbolicEvaluator(context, self.vocabulary, builder)
+        match = (matcher := Matcher(evaluator)).root(self.rule.patterns[0])
+        try:
+            result, obligation = self._result(evaluator, match), ""
+        except Meaningless as name:
+            result, obligation = None, f"the new {name} has a meaning"
+        builder.meaning.is_final = is_lazy
+        builder.meaning.top.scalars.clear()
+        arms = [each[0] for each in world.path.trail[: world.path.depth]]
+        if done and all(a <= b for a, b in zip(world.used, done, strict=True)):
+            return None
+        gap = self._compared(builder, match, result, obligation)
+        return gap and replace(gap, arms=arms, constants=matcher.constants)
+
+    def _compared(self, builder: Builder, match: Value, result: Value | None, obligation: str) -> Gap | None:
+        world = builder.world
+        if result is None:
+            claim = Claim(builder.meaning, match, match)
+            claim.goals = {obligation: False}
+            return self._refuted(builder, match, claim)
+        try:
+            if gap := self._refuted(builder, match, Claim(builder.meaning, match, result)):
+                return gap
+            if self.rule.verb == "rewrite":
+                world.path.axioms.add("true-types")
+                world.fact(logic.negate(INEXACT))
+                if gap := self._refuted(builder, match, Claim(builder.meaning, result, match, is_forward=False)):
+                    gap.is_reverse = True
+            return gap
+        except (NoAnswer, Mismatch) as error:
+            raise Unmodelled(f"a model refuses an op that it had accepted ({error})") from None
+
+    def _result(self, evaluator: SymbolicEvaluator, match: Value) -> Value:
+        """`first` is taken for `each`."""
+        world, builder = evaluator.world, evaluator.builder
+        for clause in self.clauses:
+            if clause.is_guard:
+                holds = evaluator.truth(clause.value)
+                world.fact(holds.condition if isinstance(holds, Maybe) else bool(holds))
+            elif clause.keyword == "let":
+                evaluator.names[clause.name] = evaluator.value(clause.value)
+            else:
+                evaluator.names[clause.name] = world.choose(evaluator.listed(clause.value))
+        node = self.rule.result
+        result: Value = evaluator.as_term(node, evaluator.value(node), TypeOf(match.element, match))
+        result = builder.given_to(result, (), ())
+        world.alike(result, match)
+        world.unify(result.element, match.element)
+        builder.same_static_sizes(result, match)
+        return result
+
+    def _refuted(self, builder: Builder, match: Value, claim: Claim) -> Gap | None:
+        path = builder.world.path
+
+        def given() -> list[Expr]:
+            return [*path.conditions, *map(logic.term, claim.given)]
+
+        def failure(goal: logic.Condition) -> list[Expr]:
+            return [*given(), logic.term(logic.negate(goal))]
+
+        self.proof.applies = self.proof.applies or self._solve(given()) != Answer()
+        if self._glance(failure(logic.both(*claim.goals.values()))) == Answer():
+            return None
+        for words in claim.goals:
+            answer = self._solve(failure(claim.goals[words]))
+            if answer != Answer() and words == claim.refines and not self.types and (algebra := claim.regroup()):
+                answer = self._solve(failure(claim.goals[words]))
+                path.axioms |= {"reals"} if algebra == sums.REALS else set()
+            if answer.timed_out:
+                raise _NoAnswerFromZ3(f"Z3 cannot tell whether {words}")
+            if answer.model is not None:
+                return Gap(words, builder, match, failure(claim.goals[words]))
+        return None
+
+    def _glance(self, formulas: list[Expr]) -> Answer:
+        solver = z3.SimpleSolver()
+        assert_all(solver, formulas)
+        return limited(solver, self.options.solver_seconds * _GLANCE)
+
+    def _solve(self, formulas: list[Expr]) -> Answer:
+        answer = self._glance(formulas)
+        return self.solver.satisfy(formulas) if answer.timed_out else answer

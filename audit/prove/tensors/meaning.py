@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 from functools import partial, reduce
 
 from eqopt.audit.prove.tensors import elements, logic, sums
@@ -12,7 +11,7 @@ from eqopt.audit.prove.tensors.logic import Condition, Number, Point, both, eith
 from eqopt.audit.prove.tensors.ops import MODELS
 from eqopt.audit.prove.tensors.ops.model import Call
 from eqopt.audit.prove.tensors.structured import Nest, own_code
-from eqopt.audit.prove.tensors.tensor import Everywhere, Fold, Tensor
+from eqopt.audit.prove.tensors.tensor import Evaluated, Everywhere, Fold, Scope, Tensor
 from eqopt.audit.prove.tensors.values import (
     BODY,
     CLASS,
@@ -34,17 +33,6 @@ from eqopt.egraph.terms import AFFINE_DIVISIONS
 from eqopt.rules.shaped import FORMS
 
 INEXACT = whether("the match passes over a flag or an edge")
-Evaluated = tuple[Element, Condition]  # and whether computing it is defined
-
-
-@dataclass(eq=False)
-class Scope:
-    """What a body is given. Outside of one, each variable is unknown."""
-
-    elements: Sequence[Element] = ()
-    indices: Sequence[Element] = ()
-    scalars: dict[Value, Evaluated] = field(default_factory=dict)
-    tensors: dict[Value, Tensor] = field(default_factory=dict)
 
 
 class Meaning:
@@ -58,9 +46,6 @@ class Meaning:
         self.nests: dict[Value, Nest] = {}
         self.loose: set[Value] = set()  # matched ops that may be more poisonous than their pattern
         self.unchecked: dict[Value, Condition] = {}  # what the verifier would ask of a declared op's meaning
-
-    def scope(self, given: Sequence[Element], point: Point) -> Scope:
-        return Scope(given, [Element(index) for index in point])
 
     def size(self, name: str, least: int = 0) -> Number:
         def make() -> Number:
@@ -118,7 +103,7 @@ class Meaning:
             "subscript", own, *[logic.pick(each, k, 0) for each, k in zip(uses, point, strict=True)]
         )
         for is_equal, other in value.data.equations:
-            compound = logic.pick(is_equal, self.scalar(other, self.scope((), tuple(point)))[0].value, compound)
+            compound = logic.pick(is_equal, self.scalar(other, Scope.of((), tuple(point)))[0].value, compound)
         poison = either(*[both(each, element.poison) for each, (element, _) in zip(uses, given, strict=True)])
         needs = both(*[implies(each, is_defined) for each, (_, is_defined) in zip(uses, given, strict=True)])
         return Element(logic.chosen(own, point, compound), poison), needs
@@ -240,7 +225,7 @@ class Meaning:
 
         def field(kind: str, given: object) -> object:
             if isinstance(given, Value) and kind == "body":
-                return lambda point: self.scalar(given, self.scope((), point))
+                return lambda point: self.scalar(given, Scope.of((), point))
             if isinstance(given, Value):
                 return number(given) if kind == "size" else self.tensor(given, scope)
             return tuple(map(number, given)) if kind == "sizes" and isinstance(given, tuple) else given

@@ -8,17 +8,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from eqopt.audit.prove.tensors import elements, logic, sums
 from eqopt.audit.prove.tensors.elements import Element
 from eqopt.audit.prove.tensors.logic import Condition, Number, Point, both, either, equal, implies, unknown, whether
-from eqopt.audit.prove.tensors.tensor import Everywhere, Fold, Tensor
+from eqopt.audit.prove.tensors.tensor import Evaluated, Everywhere, Fold, Scope, Tensor
 from eqopt.audit.prove.tensors.values import BODY, LOOP, SUBSCRIPT, SUM, OpenMap, Value, Word
 from eqopt.audit.prove.tensors.world import World
 
-if TYPE_CHECKING:
-    from eqopt.audit.prove.tensors.meaning import Meaning
+
+class Values(Protocol):
+    """What a nest asks of the meaning of other values."""
+
+    world: World
+    elements: elements.Elements
+    folds: list[Fold]
+
+    def tensor(self, value: Value) -> Tensor: ...
+    def scalar(self, value: Value, scope: Scope) -> Evaluated: ...
+    def size(self, name: str) -> Number: ...
+    def may_trap(self, value: Value) -> bool: ...
 
 
 def is_pristine(value: Value) -> bool:
@@ -77,7 +87,7 @@ class _Access(NamedTuple):
 
 
 class Nest:
-    def __init__(self, meaning: Meaning, op: Value) -> None:
+    def __init__(self, meaning: Values, op: Value) -> None:
         self.meaning, self.world, self.op = meaning, meaning.world, op
         self.loops, self.name = len(op.fields["iterators"]), meaning.world.name("fold")
         self._known: dict[Hashable, tuple[Point, Element]] = {}
@@ -99,7 +109,7 @@ class Nest:
         subscripts = world.subscripts(map_) if isinstance(map_, OpenMap) else map_
 
         def place(point: Point) -> Point:
-            scope = self.meaning.scope((), point)
+            scope = Scope.of((), point)
             return tuple([self.meaning.scalar(each, scope)[0].value for each in subscripts])
 
         codes = [code(world, each) for each in subscripts]
@@ -146,7 +156,7 @@ class Nest:
         return both(*bounded, self._body(given, point)[1])
 
     def _body(self, given: Sequence[Element], point: Point) -> tuple[Element, Condition]:
-        return self.meaning.scalar(self.op.fields["body"], self.meaning.scope(given, point))
+        return self.meaning.scalar(self.op.fields["body"], Scope.of(given, point))
 
     def _step(self, point: Point, before: Element) -> Element:
         given = [access.tensor.at(access.place(point)) for access in self.accesses[:-1]]

@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from eqopt.audit.prove.tensors import logic
 from eqopt.audit.prove.tensors.elements import Element
 from eqopt.audit.prove.tensors.logic import Condition, Point
+from eqopt.audit.prove.tensors.values import Value
+
+Evaluated = tuple[Element, Condition]  # and whether computing it is defined
 
 
 @dataclass(eq=False)
@@ -43,6 +46,20 @@ class Tensor:
     @property
     def item(self) -> Element:
         return self.at(())
+
+
+@dataclass(eq=False)
+class Scope:
+    """What a body is given. Outside of one, each variable is unknown."""
+
+    elements: Sequence[Element] = ()
+    indices: Sequence[Element] = ()
+    scalars: dict[Value, Evaluated] = field(default_factory=dict)
+    tensors: dict[Value, Tensor] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, elements: Sequence[Element], point: Point) -> Scope:
+        return cls(elements, [Element(index) for index in point])
 
 
 @dataclass(eq=False)

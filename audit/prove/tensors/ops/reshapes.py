@@ -35,7 +35,7 @@ def _point(number: Number, sizes: Point) -> Point:
     )
 
 
-def _numbered(op: Call, point: Point, sizes: Point) -> Number:
+def numbered(op: Call, point: Point, sizes: Point) -> Number:
     number = row_major(point, sizes)
     if len(sizes) > 1:
         is_inverse = both(inside([number], [product(*sizes)]), all_equal(_point(number, sizes), point))
@@ -43,7 +43,7 @@ def _numbered(op: Call, point: Point, sizes: Point) -> Number:
     return number
 
 
-def _unnumbered(op: Call, number: Number, sizes: Point) -> Point:
+def unnumbered(op: Call, number: Number, sizes: Point) -> Point:
     point = _point(number, sizes)
     if len(sizes) > 1:
         is_proper = both(inside([number], [product(*sizes)]), *[at_most(0, size) for size in sizes])
@@ -52,21 +52,21 @@ def _unnumbered(op: Call, number: Number, sizes: Point) -> Point:
 
 
 def _flat(op: Call, source: Tensor, number: Number) -> Element:
-    return source.flat(number) if source.flat else source.at(_unnumbered(op, number, source.sizes))
+    return source.flat(number) if source.flat else source.at(unnumbered(op, number, source.sizes))
 
 
 def reshaped(op: Call, source: Tensor, sizes: Point, ours: Groups = (), theirs: Groups = ()) -> Tensor:
     """Where the groups of its axes and of the source's have equal products, each pair is a reshape of its own."""
 
     def at(point: Point) -> Element:
-        number = _numbered(op, point, sizes)
+        number = numbered(op, point, sizes)
         if ours:
             place, agree = list[Number](), [inside(point, sizes)]
             for mine, others in zip(ours, theirs, strict=True):
                 inner, outer = tuple(sizes[k] for k in mine), tuple(source.sizes[k] for k in others)
-                place += _unnumbered(op, _numbered(op, tuple(point[k] for k in mine), inner), outer)
+                place += unnumbered(op, numbered(op, tuple(point[k] for k in mine), inner), outer)
                 agree += [equal(product(*inner), product(*outer)), *[at_most(0, size) for size in outer]]
-            is_same = both(equal(_numbered(op, tuple(place), source.sizes), number), inside(place, source.sizes))
+            is_same = both(equal(numbered(op, tuple(place), source.sizes), number), inside(place, source.sizes))
             op.lemma(implies(both(*agree), both(is_same, all_equal(place, _point(number, source.sizes)))))
             if source.flat:  # for its lemmas
                 source.at(tuple(place))
@@ -100,6 +100,20 @@ def _expand(op: Call, source: Tensor, groups: Groups, shape: Point) -> Tensor:
     op.needs(both(*[at_most(0, size) for size in shape]))
     op.needs(all_equal(source.sizes, [product(*[shape[axis] for axis in group]) for group in groups]))
     return reshaped(op, source, shape, groups, [[k] for k in range(source.rank)])
+
+
+@model("tensor.reshape", TENSOR, lambda world, *_: {"shape": world.any_indices(world.any_rank())}, apart=(1,))
+def _reshape(op: Call, source: Tensor, listed: Tensor, shape: Point) -> Tensor:
+    """The sizes are some function of the second operand. Of a new one, only those that are constants enter the type."""
+    name = f"list {op.op.kids[1].plain.number}"
+    sizes = tuple(logic.unknown(f"size {k} of {name}") for k in range(len(shape)))
+    op.check(listed.rank == 1)
+    op.valid(equal(listed.sizes[0], len(shape)))
+    op.poisoned = op.op.is_matched and op.poisoned
+    op.needs(both(logic.whether(f"{name} has no poison"), equal(product(*sizes), product(*source.sizes))))
+    for given, wanted, size in zip(op.op.fields["shape"], shape, sizes, strict=True):
+        op.needs(both(at_most(0, size), implies(op.op.is_matched or op.world.is_static(given), equal(wanted, size))))
+    return reshaped(op, source, sizes)
 
 
 def static_shape(world: World, *_: Value) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
 from eqopt.audit.semantics.layout import alignment_of, map_of
 from eqopt.audit.semantics.scope import referent
@@ -147,6 +148,8 @@ def kept_axes(op: Op, shape: Shape) -> list[int]:
 def _subview(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     view, (offsets, sizes, steps) = data[0], _geometry(engine, op, data)
     for offset, size, step, bound in zip(offsets, sizes, steps, view.sizes, strict=True):
+        for is_short in (step < bound, step > -bound):  # this follows from the rest, unless the solver's product wraps
+            engine.require("memref.subview reaches outside its source", size <= 1, is_short)
         for end in (offset, offset + (size - 1) * step):
             for is_inside in (end >= 0, end < bound):
                 engine.require("memref.subview reaches outside its source", size == 0, is_inside)
@@ -179,7 +182,7 @@ def _expand(engine: Engine, op: Op, data: list[Datum]) -> list[View]:
     strides = []
     for group, size, stride in zip(groups_of(op), view.sizes, view.strides, strict=True):
         parts = [sizes[k] for k in group]
-        engine.require("memref.expand_shape changes the number of elements", math.prod(parts) == size)
+        checks.equal(engine, "memref.expand_shape changes the number of elements", math.prod(parts), size)
         strides += [stride * inner for inner in row_major(parts)]
     return _reshaped(op, view, sizes, strides or [1] * len(sizes))
 

@@ -61,6 +61,7 @@ class Generator:
         types = [*self.types, *(result.type for op in pair.before_ops for result in op.results)]
         fixed = [size for type_ in types for size in getattr(type_, "shape", None) or () if size]
         self._largest = max(16, *fixed, 0) + 4  # that is guessed for a size
+        self._is_rarely_defined = False
         casts = (op.results[0].type for op in pair.before_ops if op.name == "tensor.cast")
         self._ranks = sorted(
             {1, *(len(type_.shape) for type_ in casts if is_tensor(type_) and type_.shape is not None)}
@@ -77,15 +78,18 @@ class Generator:
         inputs = self._make(turn, fill)
         for _ in range(MOST_GUESSES):
             yield self._alias(inputs, fill) if aliased and self.shareable else inputs
-            if not self.pair.mismatch or not (
-                changes := guess(self.random, slots(inputs, self.types), self._largest, *self.pair.mismatch)
-            ):
+            if not (self.pair.mismatch and (self.pair.is_structured or self._is_rarely_defined)):
+                return
+            if not (changes := guess(self.random, slots(inputs, self.types), self._largest, *self.pair.mismatch)):
                 return
             inputs = resized(inputs, self.types, changes, fresh)
 
     def _make(self, turn: int, fill: str) -> Inputs:
         random, size = self.random, SIZES[turn % len(SIZES)]
         style = "fitting" if turn < FITTING_TURNS else random.choice(STYLES)
+        self._is_rarely_defined |= not self.pair.usual_steps and turn >= 30
+        if self._is_rarely_defined and turn % 4 == 2:
+            style = "least"
         if not self.pair.usual_steps and turn >= 30 and turn % 2:  # nothing was defined yet: give it more room
             style, size = "fitting", min(max(self.numbers) + 1, random.choice((16, 64, 256, 1024)))
         arguments, storages = list[Datum](), list[Storage]()
@@ -125,13 +129,15 @@ class Generator:
             return from_number(random.choice(self.numbers) + random.choice((-1, 0, 0, 1)), type_)
         if type_.width == 1:
             return random.getrandbits(1)
+        if style == "least":  # many offsets and subscripts are seldom in bounds all at once otherwise
+            return from_number(random.choice((0, 0, 0, 0, 1, 1, 2)), type_)
         if style == "small":
             return from_number(random.randint(-4, 10) if random.random() < 0.9 else random.randint(-40, 140), type_)
         return from_number(random.choice((size, random.randint(0, size), random.randint(0, size // 2 + 1))), type_)
 
     def _sizes(self, shape: Shape, size: int, ragged: bool, apart: list[int]) -> list[int]:
         """Dynamic ones are taken from `apart` while it lasts."""
-        size = min(size, 9) if shape.count(None) > 2 else size
+        size = min(size, 5 if shape.count(None) > 4 else 9) if shape.count(None) > 2 else size
         sizes = []
         for fixed in shape:
             if fixed is None:

@@ -311,3 +311,21 @@ def test_the_step_limit_counts_each_view_that_unknown_code_sees_again():
     (found,) = verify(read(text), read(text), VerifyOptions(solver=False, steps=20_000))
     assert found.outcome is Outcome.UNDECIDED
     assert "step limit" in found.reason
+
+
+def test_inputs_are_found_where_many_subscripts_must_fit():
+    indices, type_ = [f"%i{k}" for k in range(12)], f"memref<{'2x' * 12}i32>"
+    parameters = ", ".join(f"{index}: index" for index in indices)
+    load = f"%r = memref.load %m[{', '.join(indices)}] : {type_}"
+    text = f"func.func @f(%m: {type_}, {parameters}) -> i32 {{\n{load}\nreturn %r : i32 }}"
+    assert outcomes(text, text, solver=False) == {"f": Outcome.TESTED}
+
+
+def test_a_stride_that_wraps_does_not_fit_a_subview():
+    view = "memref<4xi32, strided<[?]>>"
+    head = "func.func @f(%m: memref<8xi32>, %s: index) -> i32 {\n%c1 = arith.constant 1 : index\n"
+    before = f"%v = memref.subview %m[0] [4] [%s] : memref<8xi32> to {view}\n%r = memref.load %v[%c1] : {view}"
+    after = "%small = arith.constant 3 : index\n%i = arith.remui %s, %small : index\n"
+    after += "%r = memref.load %m[%i] : memref<8xi32>"
+    texts = (f"{head}{body}\nreturn %r : i32 }}" for body in (before, after))
+    assert outcomes(*texts, solver_seconds=60) == {"f": Outcome.PROVED}

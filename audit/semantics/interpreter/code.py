@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
+from eqopt.audit.semantics.checks import Mismatch
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter.affine import Frame, compile_map
 from eqopt.audit.semantics.interpreter.behaviour import Ending, Stop
 from eqopt.audit.semantics.interpreter.machine import Machine
 from eqopt.audit.semantics.layout import MOST_LANES, Applied
-from eqopt.audit.semantics.tensors.checks import Mismatch
 from eqopt.frontend.ir.affine import Binary
 from eqopt.frontend.ir.ops import Block, Op, Value
 from eqopt.frontend.ir.types import VectorType
@@ -90,7 +90,8 @@ class Code:
                     step(frame)
             except Undefined as error:
                 position = origins[step].position
-                machine.behaviour.mismatch = error.numbers if isinstance(error, Mismatch) else ()
+                if isinstance(error, Mismatch):
+                    machine.behaviour.mismatch = machine.behaviour.mismatch or error.numbers
                 raise Stop(Ending.UNDEFINED, f"{error}, at {position}" if position else str(error)) from None
             return leave(frame)
 

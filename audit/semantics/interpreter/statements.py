@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from eqopt.audit.semantics import unknown
+from eqopt.audit.semantics.checks import Mismatch
 from eqopt.audit.semantics.derived import DEFINITIONS, accessor, constant_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter import control
@@ -137,6 +138,8 @@ def _derived(code: Code, op: Op) -> Step:
         except Undefined as error:
             if op.name not in _MAY_NOT_FIT:
                 raise
+            if isinstance(error, Mismatch):
+                code.machine.behaviour.mismatch = code.machine.behaviour.mismatch or error.numbers
             return misfit(str(error))
 
     return code.assign(op, run)

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from itertools import product, repeat
 from typing import Any, NamedTuple, Protocol
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Engine, Group, Nest, Point, Tensor, View
 from eqopt.audit.semantics.interpreter.behaviour import Behaviour, Ending, Stop
 from eqopt.audit.semantics.interpreter.memory import Buffer, strided, writable
 from eqopt.audit.semantics.interpreter.races import READ, WRITE, Races
 from eqopt.audit.semantics.layout import OutOfModel, poison_of, signature_of
 from eqopt.audit.semantics.memrefs import row_major
-from eqopt.audit.semantics.tensors import checks, nests
+from eqopt.audit.semantics.tensors import nests
 from eqopt.frontend.ir.affine import AffineMap
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import Type

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Tensor, View
 from eqopt.audit.semantics.layout import split
-from eqopt.audit.semantics.tensors import checks, nests
+from eqopt.audit.semantics.tensors import nests
 from eqopt.audit.semantics.tensors.dialect import empty, unwritten
 from eqopt.frontend.ir.attributes import integers_in
 from eqopt.frontend.ir.ops import Op

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product as cartesian
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, Point, Tensor
 from eqopt.audit.semantics.layout import poison_of
 from eqopt.audit.semantics.memrefs import groups_of, kept_axes
-from eqopt.audit.semantics.tensors import checks
 from eqopt.frontend.ir.attributes import integers_in, mixed
 from eqopt.frontend.ir.ops import Op, Value
 from eqopt.frontend.ir.types import I1, INDEX, TensorType, Type, element_of, with_element

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Definition, Engine, Nest, Point, Tensor, View
-from eqopt.audit.semantics.tensors import checks, nests
+from eqopt.audit.semantics.tensors import nests
 from eqopt.audit.semantics.tensors.dialect import unwritten
 from eqopt.frontend.dialects.linalg_maps import selection
 from eqopt.frontend.ir.attributes import integers_in, mixed

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Engine, Nest, Number, Point, Tensor, View
-from eqopt.audit.semantics.tensors import checks
 from eqopt.frontend.dialects.linalg_maps import selection
 from eqopt.frontend.ir.affine import AffineMap, Binary, Dim, Expr
 from eqopt.frontend.semantics.meaning import NoMeaning

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from eqopt.audit.semantics import checks
 from eqopt.audit.semantics.engine import Datum, Engine, Point
 from eqopt.audit.semantics.layout import is_tensor
-from eqopt.audit.semantics.tensors import checks
 from eqopt.frontend.ir.types import I1, MemRefType, TensorType, Type
 from eqopt.frontend.semantics.meaning import NoMeaning
 

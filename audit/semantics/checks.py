@@ -1,4 +1,4 @@
-"""What ops on tensors ask of sizes and subscripts."""
+"""What ops ask of sizes and subscripts."""
 
 from __future__ import annotations
 

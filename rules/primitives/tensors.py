@@ -62,6 +62,14 @@ def uniform(context: Context, value: Term) -> Values:
     return ()
 
 
+@primitive("value -> value")
+def poison_like(context: Context, value: Term) -> Term:
+    """`ub.poison`, with the type of a scalar or vector."""
+    if isinstance(value.type, TensorType):
+        raise NoAnswer("a tensor that holds poison is a tensor.empty")
+    return context.terms.op("ub.poison", value.type)
+
+
 @primitive("list -> list")
 def elements(context: Context, operands: Values) -> Values:
     """What the body of a structured op on these operands is given: an element of each."""

@@ -13,7 +13,7 @@ import z3
 
 from eqopt.audit.prove.tensors import logic
 from eqopt.audit.prove.tensors.logic import Condition, Number, both, either, equal, negate, whether
-from eqopt.audit.prove.tensors.values import Flags, Value
+from eqopt.audit.prove.tensors.values import POISON, Flags, Value
 from eqopt.audit.prove.tensors.world import World
 from eqopt.audit.prove.values.symbols import Inapplicable, Unmodelled
 from eqopt.audit.semantics.smt import scalars, terms
@@ -96,6 +96,8 @@ class Elements:
         return Element(logic.unknown("blank", sort=self.sort(type_)), True)
 
     def literal(self, text: str, type_: TypeVariable) -> Element:
+        if text == POISON:
+            return self.blank(type_)
         self.has_arithmetic = True
         if type_.find().element == INDEX:
             return Element(int(text))

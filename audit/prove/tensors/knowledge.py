@@ -13,6 +13,7 @@ from eqopt.audit.prove.tensors.values import (
     BODY,
     ELEMENT,
     LEAF,
+    LITERAL,
     LOOP,
     SCALAR,
     SUBSCRIPT,
@@ -140,7 +141,8 @@ class Knowledge:
         return True
 
     def _reaches(self, value: Value, goal: Value) -> bool:
-        inner = [*value.parts(), self.world.aliases.get(value), value.fields.get("body")]
+        parts = () if value.head == LITERAL else value.parts()  # its elements do not depend on its sizes
+        inner = [*parts, self.world.aliases.get(value), value.fields.get("body")]
         return value is goal or any(self._reaches(each, goal) for each in inner if each is not None)
 
     def gap(self, low: Value, high: Value) -> Value:

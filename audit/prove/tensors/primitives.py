@@ -18,6 +18,7 @@ from eqopt.audit.prove.tensors.values import (
     LEAF,
     LITERAL,
     LOOP,
+    POISON,
     SCALAR,
     Count,
     Flags,
@@ -169,8 +170,13 @@ class Primitives:
                 world.equations.append((True, scalar, source))
         return tuple(filter(None, [world.uniform[plain]]))
 
+    def poison_like_(self, value: Value) -> Value:
+        if self.world.container(value) == "tensor":
+            raise NoAnswer("a tensor is no ub.poison")
+        return self.world.value(LITERAL, self.world.shape(value), value.layout, value.element, POISON)
+
     def _spread(self, op: Value) -> Value | None:
-        if op.head == LITERAL:
+        if op.head == LITERAL and op.data != POISON:
             return self.builder.literal(op.data, TypeOf(op.element))
         is_spread = op.head in ("tensor.splat", "linalg.fill", "vector.broadcast") and op.kids[0].is_scalar
         return op.kids[0] if is_spread else None
@@ -279,7 +285,7 @@ class Primitives:
 
         def is_(text: str) -> Condition:
             if text == "constant":
-                return known.head == LITERAL or world.is_static(known)
+                return known.data != POISON if known.head == LITERAL else world.is_static(known)
             if text == LOOP and known.is_index and known.head != BODY:
                 return logic.at_most(0, code(world, known))
             if isinstance(known.data, Flags) and not known.is_matched and "." in text:  # it can only have been folded

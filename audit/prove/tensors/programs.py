@@ -21,6 +21,7 @@ from eqopt.audit.prove.tensors.values import (
     LEAF,
     LITERAL,
     LOOP,
+    POISON,
     SCALAR,
     SIZE,
     SUBSCRIPT,
@@ -156,6 +157,8 @@ class Writer:
         return terms.op(head, with_element(kids[-1].type, type_), *kids, flags=bits)
 
     def _constant(self, text: str, type_: Type) -> Term:
+        if text == POISON:
+            return self.terms.op("ub.poison", type_)
         if (found := constants.literal(self.terms, text, type_)) is None:
             raise Mismatch
         return found

@@ -17,6 +17,7 @@ ANY_CONTAINER = frozenset([SCALAR, TENSOR, VECTOR])
 # The heads that are no ops, and the `data` of each.
 LEAF = "leaf"  # any value; its name
 LITERAL = "literal"  # its text; the kids are its sizes
+POISON = "poison"  # as the text of a literal
 SIZE = "size"  # of the kid: the axis, and whether the keyword `shape` gave it
 CLASS = "class"  # whichever term stands for the class of the kid
 ELEMENT, LOOP = "body.element", "body.index"  # the position

@@ -23,9 +23,9 @@ func.func @unknown_positions(%v: vector<4xi8>, %x: i8, %i: index, %j: index) -> 
   return %r : i8
 }
 
-// No op can be written with that position.
 // CHECK-LABEL: @position_out_of_range
-// CHECK: vector.extract %v[%{{.*}}]
+// CHECK-NEXT: ub.poison : i8
+// CHECK-NEXT: return
 func.func @position_out_of_range(%v: vector<4xi8>) -> i8 {
   %c4 = arith.constant 4 : index
   %r = vector.extract %v[%c4] : i8 from vector<4xi8>
@@ -35,12 +35,12 @@ func.func @position_out_of_range(%v: vector<4xi8>) -> i8 {
 // CHECK-LABEL: @lane_by_lane
 // CHECK-NEXT: vector.from_elements %z, %x, %y, %x
 // CHECK-NEXT: return
-func.func @lane_by_lane(%v: vector<2x2xi8>, %x: i8, %y: i8, %z: i8) -> vector<2x2xi8> {
-  %a = vector.insert %x, %v[1, 1] : i8 into vector<2x2xi8>
-  %b = vector.insert %y, %a[1, 0] : i8 into vector<2x2xi8>
-  %c = vector.insert %z, %b[0, 0] : i8 into vector<2x2xi8>
-  %d = vector.insert %x, %c[0, 1] : i8 into vector<2x2xi8>
-  return %d : vector<2x2xi8>
+func.func @lane_by_lane(%v: vector<4xi8>, %x: i8, %y: i8, %z: i8) -> vector<4xi8> {
+  %a = vector.insert %x, %v[3] : i8 into vector<4xi8>
+  %b = vector.insert %y, %a[2] : i8 into vector<4xi8>
+  %c = vector.insert %z, %b[0] : i8 into vector<4xi8>
+  %d = vector.insert %x, %c[1] : i8 into vector<4xi8>
+  return %d : vector<4xi8>
 }
 
 // CHECK-LABEL: @apart_and_together
@@ -113,4 +113,24 @@ func.func @through_a_tensor(%t: tensor<4xi8>, %u: vector<2xi8>, %v: vector<2xi8>
   %b = vector.transfer_write %u, %a[%c2] : vector<2xi8>, tensor<4xi8>
   %r = vector.transfer_read %b[%c0], %pad : tensor<4xi8>, vector<2xi8>
   return %r : vector<2xi8>
+}
+
+// CHECK-LABEL: @constants
+// CHECK-DAG: arith.constant dense<{{\[}}[7, 3], [2, 4]]> : vector<2x2xi8>
+// CHECK-DAG: arith.constant dense<-24416> : vector<2xi16>
+// CHECK-DAG: arith.constant dense<true> : vector<4xi1>
+// CHECK-DAG: arith.constant dense<7> : vector<32x32xi8>
+// CHECK-NEXT: return
+func.func @constants() -> (vector<2x2xi8>, vector<2xi16>, vector<4xi1>, vector<32x32xi8>) {
+  %c = arith.constant dense<[[1, 2], [3, 4]]> : vector<2x2xi8>
+  %x = arith.constant 7 : i8
+  %w = vector.insert %x, %c[0, 0] : i8 into vector<2x2xi8>
+  %t = vector.transpose %w, [1, 0] : vector<2x2xi8> to vector<2x2xi8>
+  %bytes = arith.constant dense<160> : vector<4xi8>
+  %pairs = vector.bitcast %bytes : vector<4xi8> to vector<2xi16>
+  %s = vector.step : vector<4xindex>
+  %end = arith.constant dense<4> : vector<4xindex>
+  %below = arith.cmpi ult, %s, %end : vector<4xindex>
+  %large = vector.broadcast %x : i8 to vector<32x32xi8>
+  return %t, %pairs, %below, %large : vector<2x2xi8>, vector<2xi16>, vector<4xi1>, vector<32x32xi8>
 }

@@ -17,7 +17,7 @@ import z3
 from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.logic.solve import at
 from eqopt.audit.prove.logic.symbols import Expr, Many, Mentions, Name, Symbol, Value, negate
-from eqopt.audit.prove.models.code import Code, Effect, Items, Loop, Unknown, exported, nested
+from eqopt.audit.prove.models.code import Code, Effect, Items, Loop, Unknown, exported, mentions, nested
 from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.small_models import base, loops_of, slopes
 
@@ -44,11 +44,20 @@ class Carry(Enum):
     FLOAT = "f32", "addf", "-0.0"
 
 
+class Cell(Enum):
+    """The element of one buffer to which the loads and stores of the match go."""
+
+    FIRST = auto()
+    MOVING = auto()  # with the names that their subscripts may use
+    OUTSIDE = auto()  # out of bounds, which is defined only as long as they never run
+
+
 class Style(NamedTuple):
     body: Body
     carry: Carry
     hides_bounds: bool  # so that the optimizer knows no trip count, nor the subscript that a body uses
     uses_names: bool  # each that the guards may allow; else only induction variables
+    cell: Cell
 
 
 class Program(NamedTuple):
@@ -73,12 +82,13 @@ def programs(claim: Claim, gap: Gap, model: Expr) -> Iterator[Program]:
     is_known = all(facts.truth(each.known, True) for each in nested(claim.match) if isinstance(each, Unknown))
     bodies = [*[Body.CALL] * (not is_known), *[Body.MARK] * bool(facts.marked), Body.COUNT]
     bodies += [*[Body.DISTANCE] * (len(facts.marked) == 2), Body.TRACE, *[Body.CALL] * is_known, Body.EMPTY]
+    cells = [Cell.FIRST]
     if any(map(_is_access, nested(claim.match))):
-        bodies = [Body.WRITE, Body.READ, Body.EMPTY, Body.CALL]
+        bodies, cells = [Body.WRITE, Body.READ, Body.EMPTY, Body.CALL], list(Cell) if facts.loops else cells
     carries = list(Carry) if any(loop.carried for loop in loops_of(claim.match)) else [Carry.NONE]
     if facts.marked and len(carries) > 1:
         carries[:2] = Carry.NONE, Carry.HASH
-    ranked = product(*(enumerate(each) for each in (bodies, carries, (False, True), (True, False))))
+    ranked = product(*(enumerate(each) for each in (bodies, carries, (False, True), (True, False), cells)))
     for choice in sorted(ranked, key=lambda choice: sum(rank for rank, _ in choice)):
         writer = _Writer(facts, Style(*(each for _, each in choice)))  # type: ignore[arg-type]
         if writer.is_possible:
@@ -232,14 +242,18 @@ class _Writer:
                 self.access(each)
 
     def access(self, access: Effect) -> None:
-        """All go to the first cell of one buffer."""
+        cell = self.cell(2, is_hidden=True) if self.style.cell is Cell.OUTSIDE else self.cell(0)
+        if self.style.cell is Cell.MOVING:
+            digest = self.digest(mentions(access.operands[1 + (access.op == "store") :]), 0)
+            bit = self.op(f"arith.andi {digest}, {self.constant(1)} : i64")
+            cell = f"%cells[{self.op(f'arith.index_cast {bit} : i64 to index')}] : memref<2xi64>"
         if access.op == "load":
-            self.values[_name(access.results)] = self.op(f"memref.load {self.cell(0)}"), "i64"
+            self.values[_name(access.results)] = self.op(f"memref.load {cell}"), "i64"
         elif (value := access.operands[0]).name in self.values:
-            self.lines.append(f"memref.store {self.cast(value.name, 'i64')}, {self.cell(0)}")
+            self.lines.append(f"memref.store {self.cast(value.name, 'i64')}, {cell}")
         else:
             number = self.stored.setdefault(value, 10 + len(self.stored))
-            self.lines.append(f"memref.store {self.digest(value.mentions, number)}, {self.cell(0)}")
+            self.lines.append(f"memref.store {self.digest(value.mentions, number)}, {cell}")
 
     def cell(self, number: int, is_hidden: bool = False) -> str:
         self.parameters["%cells"] = "memref<2xi64>"

@@ -11,16 +11,3 @@ func.func @test(%n0: index, %m0: memref<2xindex>, %x0: index) {
   }
   return
 }
-
-// -----
-
-// without: no-dependence-reversed
-func.func @test(%m: memref<3xindex>) {
-  affine.for %i = 0 to 2 {
-    affine.store %i, %m[%i] : memref<3xindex>
-  }
-  affine.for %j = 0 to 2 {
-    affine.store %j, %m[%j + 1] : memref<3xindex>
-  }
-  return
-}

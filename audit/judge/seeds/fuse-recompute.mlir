@@ -64,21 +64,6 @@ func.func @test(%out: memref<8xindex>) {
 
 // -----
 
-// without: one-cell-per-iteration
-func.func @test(%out: memref<2xindex> {llvm.noalias}, %last: memref<index> {llvm.noalias}) {
-  %t = memref.alloc() : memref<2xindex>
-  affine.for %i = 0 to 2 {
-    affine.store %i, %t[%i] : memref<2xindex>
-    affine.store %i, %last[] : memref<index>
-  }
-  affine.for %j = 0 to 2 {
-    %v = affine.load %t[1 - %j] : memref<2xindex>
-    affine.store %v, %out[%j] : memref<2xindex>
-  }
-  return
-}
-
-// -----
 // without: nothing-carried
 func.func @f(%x: i32) -> i32 {
   %t = memref.alloca() : memref<2x2xi32>

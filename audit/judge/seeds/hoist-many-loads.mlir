@@ -36,24 +36,6 @@ func.func @test(%m: memref<4xi32>, %x: i32) -> i32 {
 
 // -----
 
-// without: loop-runs
-func.func @test(%m: memref<12xi32>, %x: i32, %n: index) -> i32 {
-  %sum = affine.for %i = 0 to %n iter_args(%a = %x) -> (i32) {
-    %v0 = affine.load %m[symbol(%n) - 1] : memref<12xi32>
-    %v1 = affine.load %m[symbol(%n) - 1 + 1] : memref<12xi32>
-    %v2 = affine.load %m[symbol(%n) - 1 + 2] : memref<12xi32>
-    %v3 = affine.load %m[symbol(%n) - 1 + 3] : memref<12xi32>
-    %s0 = arith.addi %a, %v0 : i32
-    %s1 = arith.addi %s0, %v1 : i32
-    %s2 = arith.addi %s1, %v2 : i32
-    %s3 = arith.addi %s2, %v3 : i32
-    affine.yield %s3 : i32
-  }
-  return %sum : i32
-}
-
-// -----
-
 // without: not-written
 func.func @test(%m: memref<1xi32>, %0: memref<1xi32>) {
   affine.for %i = 0 to 2 {

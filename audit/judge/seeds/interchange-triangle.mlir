@@ -1,30 +1,3 @@
-// without: known-effects
-func.func private @emit(index, index)
-func.func @test() {
-  affine.for %i = 0 to 3 {
-    affine.for %j = affine_map<(d0) -> (d0)>(%i) to 3 {
-      func.call @emit(%i, %j) : (index, index) -> ()
-    }
-  }
-  return
-}
-
-// -----
-
-// without: no-dependence-reversed
-func.func @test(%m: memref<5x5xindex>) {
-  affine.for %i = 0 to 4 {
-    affine.for %j = affine_map<(d0) -> (d0)>(%i) to 4 {
-      %old = affine.load %m[%i, %j + 1] : memref<5x5xindex>
-      %new = arith.subi %j, %old : index
-      affine.store %new, %m[%i + 1, %j] : memref<5x5xindex>
-    }
-  }
-  return
-}
-
-// -----
-
 // fires
 func.func @test(%m: memref<5x5xindex>) {
   affine.for %i = 0 to 4 {
@@ -53,6 +26,7 @@ func.func @test(%m: memref<8x8xindex>, %n: index) {
 }
 
 // -----
+
 // without: unit-step
 func.func @f(%m: memref<4x8xi32>, %x: i32) {
   affine.for %i = 0 to 4 {
@@ -64,6 +38,7 @@ func.func @f(%m: memref<4x8xi32>, %x: i32) {
 }
 
 // -----
+
 // without: unit-slope
 func.func @f(%m: memref<4x8xi32>, %x: i32) {
   affine.for %i = 0 to 4 {

@@ -1,4 +1,5 @@
-// without: no-other-source
+// FLAGS: --rules single-source-parameter --force single-source-parameter
+// GUARD: single-source-parameter.no-other-source
 func.func @test(%x0: i32, %x1: i32) -> i32 {
   %c1 = arith.constant 1 : i32
   cf.switch %c1 : i32, [

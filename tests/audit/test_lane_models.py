@@ -1,4 +1,4 @@
-"""The prover's models of vector ops accept each op that a rule can match or make, and mean what the interpreter does."""
+"""The prover's models of vector ops accept each op that a rule can make, and mean what the interpreter does."""
 
 from collections import Counter
 from math import prod

@@ -74,7 +74,7 @@ def test_programs_are_defined(family):
             ["linalg.index", '"reduction"', "floordiv", "arith.divsi", "linalg.conv", "tensor<0x", "tensor<?"],
         ),
         ("products", ["linalg.matmul", "batch_matmul", "matvec", "linalg.dot", "linalg.add", "reassoc"]),
-        ("slices", ["extract_slice", "insert_slice", "tensor.pad", "concat", "collapse_shape", "expand_shape"]),
+        ("slices", ["extract_slice", "insert_slice", "tensor.pad", "concat", "_shape", ".reshape", "unpack"]),
         ("flows", ["scf.for ", "affine.for", "shared_outs", "scf.if", "cf.cond_br", "func.func private"]),
         ("buffers", ["linalg.generic", "linalg.matmul", "memref.store", "memref.load", "memref.alloca"]),
         ("lanes", ["vector.shuffle", "strided_slice", "vector.contract", "multi_reduction", "vector.mask "]),

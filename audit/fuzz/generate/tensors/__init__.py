@@ -11,7 +11,7 @@ from eqopt.audit.fuzz.generate.tensors.pool import Pool
 
 def generics(b: Builder) -> None:
     """Graphs of structured ops, with a few ops between them that move elements."""
-    _graph(Pool(b), structured.step, moves.step)
+    _graph(Pool(b), structured.step, moves.step, 5)
 
 
 def products(b: Builder) -> None:
@@ -25,7 +25,7 @@ def products(b: Builder) -> None:
 
 def slices(b: Builder) -> None:
     """Ops that move elements, with a few structured ops between them."""
-    _graph(Pool(b), moves.step, structured.step)
+    _graph(Pool(b), moves.step, structured.step, 3)
 
 
 def flows(b: Builder) -> None:
@@ -45,7 +45,7 @@ def buffers(b: Builder) -> None:
     in_memory.program(in_memory.Buffers(b))
 
 
-def _graph(pool: Pool, usual: Callable[[Pool], object], other: Callable[[Pool], object]) -> None:
-    for _ in range(pool.b.between(2, 5)):
+def _graph(pool: Pool, usual: Callable[[Pool], object], other: Callable[[Pool], object], most: int) -> None:
+    for _ in range(pool.b.between(2, most)):
         (other if pool.b.chance(20) else usual)(pool)
     pool.finish()

@@ -2,21 +2,38 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from eqopt.audit.fuzz.generate import parts
+from eqopt.audit.fuzz.generate.tensors import reshapes, structured
 from eqopt.audit.fuzz.generate.tensors.pool import Pool, Size, Tensor, fits
-from eqopt.audit.fuzz.generate.tensors.structured import MOST_RANK
 from eqopt.audit.fuzz.generate.terms import Value, listed, names
 
 Window = list[tuple[Value | int, Size, int]]  # the offset, size and stride on each axis
+Move = Callable[[Pool, Tensor], Tensor]
 
 
 def step(pool: Pool) -> None:
-    """One op on a recent tensor."""
-    ops = (_extract_slice, _extract_slice, insert_slice, _pad, _concat, _collapse, _expand, _cast, _extract, insert)
-    pool.b.pick(*ops, _measure)(pool, pool.recent(least_rank=1))
+    """An op on a recent tensor, and often a second on its result that rules may fold into the first."""
+    b = pool.b
+    slices, shapes = (_extract_slice, insert_slice), (reshapes.collapse, reshapes.expand)
+    follows: dict[Move, Sequence[Move]] = {
+        _extract_slice: (*slices, _extract, _pad, _rejoined),
+        insert_slice: (*slices, _extract),
+        _pad: (*slices, _pad, _extract, structured.transpose),
+        _concat: (_extract_slice, _concat, _measure),
+        reshapes.collapse: (*shapes, _extract, structured.generic, _measure),
+        reshapes.expand: (*shapes, _extract, structured.generic, reshapes.reshape),
+        reshapes.cast: (*slices, *shapes, _pad, structured.generic, reshapes.cast),
+        insert: (insert, _extract),
+        _extract: (insert,),
+        **dict.fromkeys([_measure, _rejoined, reshapes.reshape, reshapes.pack], shapes),
+    }
+    first = b.pick(*slices, *follows)
+    source = pool.blank(pool.sizes(b.between(1, 2))) if b.chance(4) else pool.recent(least_rank=1)
+    made = first(pool, source)
+    if made.sizes and b.chance(60):
+        b.pick(*follows[first])(pool, pool.use(made))
 
 
 def spelled(pool: Pool, size: Size | Value | int) -> tuple[str, int | None]:
@@ -74,6 +91,9 @@ def insert_slice(pool: Pool, target: Tensor) -> Tensor:
     b = pool.b
     homes = [each for each in pool.in_scope() if _would_hold(pool, each.sizes, target)]
     part, target = (target, pool.use(b.pick(*homes))) if homes and b.chance(50) else (None, target)
+    if not part and b.chance(30) and Size(0) not in target.sizes and fits(wider := [n.plus(1) for n in target.sizes]):
+        pool.windows[tuple(wider)] = [(b.between(0, 1), size, 1) for size in target.sizes]
+        part, target = target, pool.output(wider, True)
     text, sizes, shape = slice_of(pool, pool.windows[target.sizes] if part else _window(pool, target), not part)
     part = pool.use(pool.cast(part or pool.some(sizes), shape))
     text = f"tensor.insert_slice {part} into {target}{text} : {part.type} into"
@@ -118,10 +138,7 @@ def _concat(pool: Pool, source: Tensor) -> Tensor:
     if not fits([*before, total.plus(4 * len(unknowns[1:])), *after]):
         return _extract_slice(pool, source)
     items = b.shuffled([source, *[pool.some([*before, length, *after]) for length in lengths]])
-    shape = [max(column, key=lambda n: n is not None) for column in zip(*[each.shape for each in items], strict=True)]
-    shape[axis] = None if any(each.shape[axis] is None for each in items) else total.least
-    text = f"tensor.concat dim({axis}) {listed(items)} : ({listed(each.type for each in items)}) ->"
-    result = pool.define(text, [*before, None if unknowns[1:] else total, *after], shape)
+    result = _joined(pool, items, axis, None if unknowns[1:] else total)
     if not unknowns and all(size.least for each in items for size in each.sizes):
         k = b.between(0, len(items) - 1)
         start = sum(each.sizes[axis].least for each in items[:k])
@@ -129,48 +146,26 @@ def _concat(pool: Pool, source: Tensor) -> Tensor:
     return result
 
 
-def _collapse(pool: Pool, source: Tensor) -> Tensor:
-    groups = [[0]]
-    for axis in range(1, len(source.sizes)):
-        groups += [[]] * pool.b.chance(35)
-        groups[-1].append(axis)
-    if len(groups) == len(source.sizes):
-        return _expand(pool, source)
-    if set(source.shape) == {1} and pool.b.chance(50):
-        groups = []
-    sizes = [_product([source.sizes[axis] for axis in group]) for group in groups]
-    shown = [[source.shape[axis] for axis in group] for group in groups]
-    shape = [None if None in numbers else math.prod(n or 0 for n in numbers) for numbers in shown]
-    return pool.define(f"tensor.collapse_shape {source} {groups} : {source.type} into", sizes, shape)
+def _joined(pool: Pool, items: Sequence[Tensor], axis: int, length: Size | None) -> Tensor:
+    columns = list(zip(*[each.shape for each in items], strict=True))
+    shape = [max(column, key=lambda size: size is not None) for column in columns]
+    shape[axis] = None if None in columns[axis] else sum(columns[axis])
+    text = f"tensor.concat dim({axis}) {listed(items)} : ({listed(each.type for each in items)}) ->"
+    return pool.define(text, [length if k == axis else size for k, size in enumerate(items[0].sizes)], shape)
 
 
-def _product(sizes: Sequence[Size]) -> Size | None:
-    factors = [size for size in sizes if size != Size(1)]
-    if len(factors) == 1:
-        return factors[0]
-    return None if any(size.unknown for size in factors) else Size(math.prod(size.least for size in factors))
-
-
-def _expand(pool: Pool, source: Tensor) -> Tensor:
-    b, rank = pool.b, len(source.sizes)
-    if rank >= MOST_RANK:
-        return _extract_slice(pool, source) if b.chance(30) else _collapse(pool, source)
-    axis = b.between(0, rank - 1)
-    whole = source.sizes[axis]
-    factor = 1 if whole.unknown else b.pick(*[n for n in (2, 3, 4, 1) if whole.least % n == 0])
-    is_open = source.shape[axis] is None
-    pair = b.shuffled([(Size(factor), False), (Size(whole.least // factor, whole.unknown), is_open)])
-    axes = [(size, shown is None) for size, shown in zip(source.sizes, source.shape, strict=True)]
-    axes[axis : axis + 1] = pair
-    groups = [[k] if k < axis else [k, k + 1] if k == axis else [k + 1] for k in range(rank)]
-    output = listed(pool.index(size) if is_open else size.least for size, is_open in axes)
-    text = f"tensor.expand_shape {source} {groups} output_shape [{output}] : {source.type} into"
-    return pool.define(text, [size for size, _ in axes], [None if is_open else size.least for size, is_open in axes])
-
-
-def _cast(pool: Pool, source: Tensor) -> Tensor:
-    shape = [None if pool.b.chance(40) else size.fixed for size in source.sizes]
-    return pool.define(f"tensor.cast {source} : {source.type} to", source.sizes, shape)
+def _rejoined(pool: Pool, source: Tensor) -> Tensor:
+    """Two slices that meet, or nearly so, in one tensor again."""
+    b, axis = pool.b, pool.b.between(0, len(source.sizes) - 1)
+    length = source.sizes[axis].least
+    if length < 2 or Size(0) in source.sizes:
+        return _concat(pool, source)
+    cut, items = b.between(1, length - 1), []
+    for start, size in ((0, cut), (cut - b.perturb(), length - cut)):
+        window: Window = [(start, Size(size), 1) if k == axis else (0, n, 1) for k, n in enumerate(source.sizes)]
+        text, sizes, shape = slice_of(pool, window, may_drop=False)
+        items.append(pool.use(pool.define(f"tensor.extract_slice {source}{text} : {source.type} to", sizes, shape)))
+    return _joined(pool, items, axis, Size(length))
 
 
 def _extract(pool: Pool, source: Tensor) -> Tensor:
@@ -186,7 +181,8 @@ def insert(pool: Pool, target: Tensor) -> Tensor:
     position = pool.position(target)
     if position is None:
         return insert_slice(pool, target)
-    text = f"tensor.insert {parts.varying(pool.b)} into {target}[{names(position)}] :"
+    value = pool.element(target, position) if pool.b.chance(15) else parts.varying(pool.b)
+    text = f"tensor.insert {value} into {target}[{names(position)}] :"
     result = pool.define(text, target.sizes, target.shape)
     if pool.b.at_top and pool.b.chance(30):
         pool.b.returned.append(pool.element(result, position))
@@ -194,7 +190,10 @@ def insert(pool: Pool, target: Tensor) -> Tensor:
 
 
 def _measure(pool: Pool, source: Tensor) -> Tensor:
-    size = pool.dim(source, pool.b.between(0, len(source.sizes) - 1))
+    if pool.b.chance(15):
+        size = pool.b.define(f"tensor.rank {source} : {source.type}", "index")
+    else:
+        size = pool.dim(source, pool.b.between(0, len(source.sizes) - 1))
     value = parts.convert(pool.b, size, pool.b.element)  # for later ops to use
     pool.b.returned += [pool.b.pick(size, value)] * pool.b.at_top
     return source

@@ -154,7 +154,7 @@ def _onto(pool: Pool, sizes: Sequence[Size], shape: Sequence[int | None], is_rea
     return pool.use(pool.cast(pool.output(sizes, is_read), shape))
 
 
-def _transpose(pool: Pool, source: Tensor) -> Tensor:
+def transpose(pool: Pool, source: Tensor) -> Tensor:
     if not source.sizes:  # mlir-opt's verifier crashes on it
         return _broadcast(pool, source)
     order = pool.b.shuffled(range(len(source.sizes)))
@@ -182,7 +182,7 @@ def _reduce(pool: Pool, source: Tensor) -> Tensor:
 
 def _convolution(pool: Pool, source: Tensor) -> Tensor:
     b, sizes = pool.b, source.sizes
-    if not sizes or not all(size.least for size in sizes):
+    if not 0 < len(sizes) <= MOST_RANK or not all(size.least for size in sizes):
         return generic(pool, source)
     window = [Size(b.between(1, min(size.least, 2))) for size in sizes]
     results = [size.plus(1 - width.least) for size, width in zip(sizes, window, strict=True)]
@@ -199,4 +199,4 @@ def _convolution(pool: Pool, source: Tensor) -> Tensor:
     return emit(pool, head, [source, pool.some(kernel)], [pool.output([batch, steps, outputs], True)])
 
 
-_NAMED = (_transpose, _transpose, _broadcast, _reduce, _convolution)
+_NAMED = (transpose, transpose, _broadcast, _reduce, _convolution)

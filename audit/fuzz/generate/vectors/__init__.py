@@ -11,7 +11,7 @@ from eqopt.audit.fuzz.generate.vectors.pool import Pool
 def lanes(b: Builder) -> None:
     """Ops that move lanes, with some arithmetic, masks and reductions between them."""
     pool = Pool(b)
-    for _ in range(b.between(2, 7)):
+    for _ in range(b.between(2, 6)):
         (sums.step if b.chance(25) else moves.step)(pool)
     pool.finish()
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eqopt.audit.fuzz.generate import parts
 from eqopt.audit.fuzz.generate.terms import Value, dense, indexing_map, listed, names, shaped_type
-from eqopt.audit.fuzz.generate.vectors.pool import Pool
+from eqopt.audit.fuzz.generate.vectors.pool import Pool, Vector
 
 
 class Place(NamedTuple):
@@ -40,8 +40,10 @@ class Store:
         target = self._other if self.kind == "memref" and b.perturb() else self.value
         if self.kind == "memref" and b.chance(35):
             self._contiguous(target)
+        elif b.chance(10):  # a copy
+            self._write(target, self._place, self._read(b.pick(self._other, target), self._place))
         else:
-            b.pick(self._read, self._write)(target, self._place)
+            (self._write if b.chance(50) else self._read)(target, self._place)
 
     def _offset(self, most: int) -> Value:
         return (
@@ -64,14 +66,14 @@ class Store:
         map_ = indexing_map(len(self.sizes), [*["0"] * repeats, *place.axes])
         return f"{f', {place.mask}' if place.mask else ''} {{in_bounds = [{in_bounds}], permutation_map = {map_}}}"
 
-    def _read(self, source: Value, place: Place) -> None:
+    def _read(self, source: Value, place: Place) -> Vector:
         pool, repeats = self.pool, self.b.chance(10)
         shape = [2] * repeats + place.shape
         operands = f"{source}[{names(place.offsets)}], {parts.operand(self.b)}{self._traits(place, repeats)}"
-        pool.define(f"vector.transfer_read {operands} : {source.type}, {pool.type_of(shape)}", shape)
+        return pool.define(f"vector.transfer_read {operands} : {source.type}, {pool.type_of(shape)}", shape)
 
-    def _write(self, target: Value, place: Place) -> None:
-        vector = self.pool.some(place.shape)
+    def _write(self, target: Value, place: Place, given: Vector | None = None) -> None:
+        vector = self.pool.use(given) if given and list(given.shape) == place.shape else self.pool.some(place.shape)
         operands = f"{vector}, {target}[{names(place.offsets)}]{self._traits(place)}"
         text = f"vector.transfer_write {operands} : {vector.type}, {target.type}"
         if self.kind == "tensor":

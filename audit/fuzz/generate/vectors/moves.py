@@ -3,15 +3,30 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 
 from eqopt.audit.fuzz.generate.terms import Value, listed, names, shaped_type, width_of
-from eqopt.audit.fuzz.generate.vectors.pool import MOST_RANK, Pool, Vector, fits
+from eqopt.audit.fuzz.generate.vectors.pool import MOST_RANK, Pool, Vector, fits, mask_type
+
+Move = Callable[[Pool, Vector], Vector]
 
 
 def step(pool: Pool) -> Vector:
-    """One op on a recent vector."""
-    usual = (_extract, _insert, _broadcast, _transpose, _shape_cast, _extract_slice, _insert_slice, _shuffle)
-    return pool.b.pick(*usual, *usual, _extract, _interleave, _bitcast, _rebuilt)(pool, pool.recent())
+    """An op on a recent vector, and now and then the same kind again on its result."""
+    usual: list[Move] = [
+        _extract,
+        _insert,
+        _broadcast,
+        _transpose,
+        _shape_cast,
+        _extract_slice,
+        _insert_slice,
+        _shuffle,
+    ]
+    rare: list[Move] = [_extract, _interleave, _bitcast, _rebuilt, _put_back, _moved_mask]
+    op = pool.b.pick(*usual, *usual, *rare)
+    made = op(pool, pool.recent())
+    return op(pool, pool.use(made)) if made.shape and pool.b.chance(25) else made
 
 
 def _position(pool: Pool, vector: Vector) -> list[Value | int]:
@@ -24,8 +39,8 @@ def _position(pool: Pool, vector: Vector) -> list[Value | int]:
     return position
 
 
-def _extract(pool: Pool, source: Vector) -> Vector:
-    position = _position(pool, source)
+def _extract(pool: Pool, source: Vector, position: Sequence[Value | int] = ()) -> Vector:
+    position = position or _position(pool, source)
     shape = source.shape[len(position) :]
     return pool.define(f"vector.extract {source}[{listed(position)}] : {pool.type_of(shape)} from {source.type}", shape)
 
@@ -37,6 +52,10 @@ def _insert(pool: Pool, target: Vector) -> Vector:
     else:
         position = _position(pool, target)
         part = pool.some(target.shape[len(position) :])
+    return _inserted(pool, part, target, position)
+
+
+def _inserted(pool: Pool, part: Vector, target: Vector, position: Sequence[Value | int]) -> Vector:
     text = f"vector.insert {part}, {target}[{listed(position)}] : {part.type} into {target.type}"
     return pool.define(text, target.shape)
 
@@ -71,19 +90,59 @@ def _box(pool: Pool, whole: tuple[int, ...]) -> tuple[list[int], list[int]]:
     return [pool.b.between(0, size - part) for size, part in zip(whole, sizes, strict=True)], sizes
 
 
+def _lists(offsets: Sequence[int], sizes: Sequence[int]) -> str:
+    return f"{{offsets = {list(offsets)}, sizes = {list(sizes)}, strides = {[1] * len(sizes)}}}"
+
+
 def _extract_slice(pool: Pool, source: Vector) -> Vector:
-    offsets, sizes = _box(pool, source.shape[: pool.b.between(1, len(source.shape))])
+    return _sliced(pool, source, *_box(pool, source.shape[: pool.b.between(1, len(source.shape))]))
+
+
+def _sliced(pool: Pool, source: Vector, offsets: list[int], sizes: list[int]) -> Vector:
     shape = (*sizes, *source.shape[len(sizes) :])
-    lists = f"{{offsets = {offsets}, sizes = {sizes}, strides = {[1] * len(sizes)}}}"
-    return pool.define(f"vector.extract_strided_slice {source} {lists} : {source.type} to {pool.type_of(shape)}", shape)
+    text = f"vector.extract_strided_slice {source} {_lists(offsets, sizes)} : {source.type} to {pool.type_of(shape)}"
+    return pool.define(text, shape)
 
 
 def _insert_slice(pool: Pool, target: Vector) -> Vector:
     offsets, sizes = _box(pool, target.shape)
-    part = pool.some(sizes[pool.b.pick(0, 0, len(sizes) - 1) :])
+    return _with_slice(pool, pool.some(sizes[pool.b.pick(0, 0, len(sizes) - 1) :]), target, offsets)
+
+
+def _with_slice(pool: Pool, part: Vector, target: Vector, offsets: list[int]) -> Vector:
     lists = f"{{offsets = {offsets}, strides = {[1] * len(part.shape)}}}"
     text = f"vector.insert_strided_slice {part}, {target} {lists} : {part.type} into {target.type}"
     return pool.define(text, target.shape)
+
+
+def _put_back(pool: Pool, target: Vector) -> Vector:
+    """A part of it, mostly where that came from."""
+    b = pool.b
+    if b.chance(50):
+        position = _position(pool, target)
+        part = pool.use(_extract(pool, target, position))
+        return _inserted(pool, part, target, [0] * len(position) if b.perturb() else position)
+    offsets, sizes = _box(pool, target.shape)
+    part = pool.use(_sliced(pool, target, offsets, sizes))
+    return _with_slice(pool, part, target, [0] * len(offsets) if b.perturb() else offsets)
+
+
+def _moved_mask(pool: Pool, source: Vector) -> Vector:
+    """A mask that is taken from a larger one, or transposed, chooses between two vectors."""
+    b, shape, type_ = pool.b, source.shape, mask_type(source.shape)
+    how = b.pick("row", "slice", "transpose")
+    if how == "row":
+        whole = pool.mask([2, *shape])
+        text = f"vector.extract {whole}[{b.between(0, 1)}] : {type_} from {whole.type}"
+    elif how == "slice":
+        whole, offsets = pool.mask([size + 1 for size in shape]), [b.between(0, 1) for _ in shape]
+        text = f"vector.extract_strided_slice {whole} {_lists(offsets, shape)} : {whole.type} to {type_}"
+    else:
+        order = b.shuffled(range(len(shape)))
+        whole = pool.mask([shape[order.index(axis)] for axis in range(len(shape))])
+        text = f"vector.transpose {whole}, {order} : {whole.type} to {type_}"
+    operands = f"{b.define(text, type_, 'k')}, {source}, {pool.some(shape)}"
+    return pool.define(f"arith.select {operands} : {type_}, {source.type}", shape)
 
 
 def _shuffle(pool: Pool, source: Vector) -> Vector:

@@ -101,7 +101,7 @@ class Pool:
     def mask(self, shape: Sequence[int]) -> Value:
         b, type_ = self.b, mask_type(shape)
         known = [mask for mask in self._masks if mask.type == type_ and b.sees(mask)]
-        how = b.pick("created", "created", "constant", "dense", "argument", "compared", "both", "transposed")
+        how = b.pick("created", "created", "constant", "dense", "argument", "compared", "both")
         if known and b.chance(50):
             return b.pick(*known)
         if how == "created":
@@ -120,9 +120,6 @@ class Pool:
             text = f"arith.{op}, {self.some(shape)}, {self.some(shape)} : {self.type_of(shape)}"
         elif how == "both" and known:
             text = f"arith.andi {known[0]}, {known[-1]} : {type_}"
-        elif how == "transposed" and len(shape) == 2 and not b.chance(30):
-            other = self.mask(shape[::-1])
-            text = f"vector.transpose {other}, [1, 0] : {other.type} to {type_}"
         else:
             return b.argument(type_, "k")
         self._masks.append(b.define(text, type_, "k"))

@@ -134,3 +134,30 @@ func.func @constants() -> (vector<2x2xi8>, vector<2xi16>, vector<4xi1>, vector<3
   %large = vector.broadcast %x : i8 to vector<32x32xi8>
   return %t, %pairs, %below, %large : vector<2x2xi8>, vector<2xi16>, vector<4xi1>, vector<32x32xi8>
 }
+
+// CHECK-LABEL: @far_end_of_a_chain
+// CHECK-NEXT: return %y
+func.func @far_end_of_a_chain(%w0: vector<20xi8>, %x: i8, %y: i8) -> i8 {
+  %w1 = vector.insert %y, %w0[0] : i8 into vector<20xi8>
+  %w2 = vector.insert %x, %w1[1] : i8 into vector<20xi8>
+  %w3 = vector.insert %x, %w2[2] : i8 into vector<20xi8>
+  %w4 = vector.insert %x, %w3[3] : i8 into vector<20xi8>
+  %w5 = vector.insert %x, %w4[4] : i8 into vector<20xi8>
+  %w6 = vector.insert %x, %w5[5] : i8 into vector<20xi8>
+  %w7 = vector.insert %x, %w6[6] : i8 into vector<20xi8>
+  %w8 = vector.insert %x, %w7[7] : i8 into vector<20xi8>
+  %w9 = vector.insert %x, %w8[8] : i8 into vector<20xi8>
+  %w10 = vector.insert %x, %w9[9] : i8 into vector<20xi8>
+  %w11 = vector.insert %x, %w10[10] : i8 into vector<20xi8>
+  %w12 = vector.insert %x, %w11[11] : i8 into vector<20xi8>
+  %w13 = vector.insert %x, %w12[12] : i8 into vector<20xi8>
+  %w14 = vector.insert %x, %w13[13] : i8 into vector<20xi8>
+  %w15 = vector.insert %x, %w14[14] : i8 into vector<20xi8>
+  %w16 = vector.insert %x, %w15[15] : i8 into vector<20xi8>
+  %w17 = vector.insert %x, %w16[16] : i8 into vector<20xi8>
+  %w18 = vector.insert %x, %w17[17] : i8 into vector<20xi8>
+  %w19 = vector.insert %x, %w18[18] : i8 into vector<20xi8>
+  %w20 = vector.insert %x, %w19[19] : i8 into vector<20xi8>
+  %r = vector.extract %w20[0] : i8 from vector<20xi8>
+  return %r : i8
+}

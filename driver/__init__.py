@@ -1,6 +1,6 @@
 """eqopt: an MLIR optimizer built on equality saturation. docs/python.md describes this API."""
 
-from eqopt.api import Module, Result, Verdict, audit_rules, optimize, parse, verify
+from eqopt.api import Module, Result, Statistics, Verdict, audit_rules, optimize, parse, verify
 from eqopt.extract.plugins import CostModel, EGraph, ENode, PricedOp
 from eqopt.frontend.errors import InputError, InternalError, Source
 from eqopt.options import Options
@@ -16,6 +16,7 @@ __all__ = [
     "PricedOp",
     "Result",
     "Source",
+    "Statistics",
     "Verdict",
     "audit_rules",
     "optimize",

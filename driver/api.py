@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eqopt.extract.plugins import CostModel
 from eqopt.frontend.errors import InputError, Source
 from eqopt.options import Options
 
 if TYPE_CHECKING:
     from eqopt.frontend.ir.ops import Op
+    from eqopt.pipeline import Optimizer
 
 _Z3 = threading.RLock()  # the audit's formulas live in Z3's one main context, which no two threads may use at once
 
@@ -34,10 +37,27 @@ class Module:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Statistics:
+    """The figures of one call of `optimize`."""
+
+    ops_before: int = 0
+    ops_after: int = 0
+    rounds: int = 0  # each has an e-graph of its own
+    iterations: int = 0
+    peak_nodes: int = 0
+    stops: tuple[str, ...] = ()  # the budgets at which some round ended
+    seconds: float = 0.0
+    solver_seconds: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Result:
     module: Module
     applied: Mapping[str, int]  # how often each rule's result was taken
     warnings: tuple[str, ...]  # a budget that ended the search, or a guard that was off
+    cost_before: float | None = None  # None if a user's cost model cannot price the whole module
+    cost_after: float | None = None
+    statistics: Statistics = Statistics()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +76,44 @@ def parse(text: str, name: str = "<string>") -> Module:
 
 def optimize(module: Module | str, options: Options | None = None) -> Result:
     """A cheaper, equivalent module. The given one stays as it is."""
-    from eqopt.pipeline import Optimizer
+    from eqopt.pipeline import Observer, Optimizer
+    from eqopt.stats import Stats, count_ops
 
     options = options or Options()
     with _Z3 if options.proved_only else nullcontext():
         optimizer = Optimizer(options)
-    outcome = optimizer.run(_op_of(module))
-    return Result(module=Module(outcome.module), applied=dict(outcome.chosen), warnings=tuple(outcome.warnings))
+    given, stats, start = _op_of(module), Stats(), time.perf_counter()
+    outcome = optimizer.run(given, Observer(stats.add_round))
+    statistics = Statistics(
+        seconds=time.perf_counter() - start,
+        solver_seconds=stats.solver_seconds,
+        ops_before=count_ops(given),
+        ops_after=count_ops(outcome.module),
+        rounds=len(stats.rounds),
+        iterations=len(stats.iterations),
+        peak_nodes=stats.peak_nodes,
+        stops=tuple(stats.stops),
+    )
+    return Result(
+        module=Module(outcome.module),
+        applied=dict(outcome.chosen),
+        warnings=tuple(outcome.warnings),
+        cost_before=_cost(given, optimizer),
+        cost_after=_cost(outcome.module, optimizer),
+        statistics=statistics,
+    )
+
+
+def _cost(module: Op, optimizer: Optimizer) -> float | None:
+    from eqopt.pricing import module_cost
+
+    try:
+        return module_cost(module, optimizer)
+    except Exception:
+        # The search asks only about ops among which it chooses, so a user's model need not know the others.
+        if isinstance(optimizer.options.cost, CostModel):
+            return None
+        raise
 
 
 def verify(before: Module | str, after: Module | str, options: Options | None = None) -> list[Verdict]:

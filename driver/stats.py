@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from eqopt.egraph.runtime.saturate import Stop
+from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
+from eqopt.frontend.ir.ops import Op
 from eqopt.options import Options
 from eqopt.pipeline import Outcome, Round
 
@@ -77,6 +79,14 @@ class Stats:
         return [iteration for round_ in self.rounds for iteration in round_.iterations]
 
     @property
+    def peak_nodes(self) -> int:
+        return max((iteration.nodes for iteration in self.iterations), default=0)
+
+    @property
+    def solver_seconds(self) -> float:
+        return sum(iteration.solver_seconds for iteration in self.iterations)
+
+    @property
     def stops(self) -> list[str]:
         """The budgets at which some round ended."""
         return sorted({round_.stop for round_ in self.rounds} - {Stop.SATURATED})
@@ -119,6 +129,10 @@ class Stats:
             "rounds": rounds,
         }
         return json.dumps(record, indent=2, default=str) + "\n"
+
+
+def count_ops(module: Op) -> int:
+    return sum(op.name not in SYMBOL_TABLE and op.name not in FUNCTION for op in module.walk())
 
 
 def _finite(value: Any) -> Any:

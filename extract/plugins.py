@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +15,10 @@ class PricedOp:
     operand_types: tuple[str, ...]
     result_types: tuple[str, ...]
     constants: tuple[int | float | None, ...]  # of each operand that is a constant or a splat; integers are signed
+    # Where it stands. These take no part in `==` and `hash`.
+    trips: float | None = field(default=None, compare=False)  # of a loop: its estimated iterations
+    loop_trips: tuple[float, ...] = field(default=(), compare=False)  # of the loops around it, innermost first
+    strides: tuple[int | None, ...] = field(default=(), compare=False)  # of an access in those loops, in elements
 
 
 class CostModel(ABC):

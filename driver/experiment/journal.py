@@ -10,6 +10,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from eqopt.experiment import plugins
 from eqopt.experiment.plan import BUILT_IN_COSTS
 from eqopt.experiment.trial import Ending, Result, Trial
 from eqopt.extract.costs.targets import find_target
@@ -61,8 +62,10 @@ class Journal:
             raise InputError(f"cannot write {self._path}: {error.strerror}") from None
 
     def _key(self, trial: Trial) -> str:
-        costs = [cost for cost in (trial.options.cost, trial.measure) if cost not in BUILT_IN_COSTS]
-        contents = [self._digest(str(file)) for file in (trial.path, *trial.options.rule_files, *costs)]
+        named = [str(cost) for cost in (trial.options.cost, trial.measure) if cost not in BUILT_IN_COSTS]
+        named += [str(trial.options.extractor)] * plugins.is_reference(trial.options.extractor)
+        named = [plugins.file_of(name) if plugins.is_reference(name) else name for name in named]
+        contents = [self._digest(str(file)) for file in (trial.path, *trial.options.rule_files, *named)]
         parts: tuple[object, ...] = (_release(), trial.input, trial.setting, trial.options, trial.measure, contents)
         parts += (trial.via.words,) if trial.via else ()
         parts += (find_target(trial.options.target),) if trial.options.target else ()  # `native` differs by host

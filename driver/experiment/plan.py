@@ -12,6 +12,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from eqopt.experiment import plugins
 from eqopt.frontend import files
 from eqopt.frontend.errors import InputError, Position, Source, shorten
 from eqopt.options import Options
@@ -116,13 +117,23 @@ def _checked(source: Source, table: dict[str, Any], kinds: dict[str, Kind], name
 
 def _options(given: dict[str, Any], folder: Path, where: str, position: Position) -> Options:
     values = {_FIELDS[flag].name: _frozen(value) for flag, value in given.items()}
+    if str(values.get("extractor")).endswith(".py") or str(values.get("cost")).endswith(".py"):
+        raise InputError(
+            f"{where}: a Python file is not enough; name what to take from it, as in `mine.py:NAME`", position
+        )
     values["rule_files"] = tuple(str((folder / file).resolve()) for file in values.get("rule_files", ()))
-    if values.get("cost", "speed") not in BUILT_IN_COSTS:
+    if plugins.is_reference(values.get("extractor")):
+        values["extractor"] = plugins.anchored(values["extractor"], folder)
+    if plugins.is_reference(values.get("cost"), folder):
+        values["cost"] = plugins.anchored(values["cost"], folder)
+    elif values.get("cost", "speed") not in BUILT_IN_COSTS:
         values["cost"] = str((folder / values["cost"]).resolve())
     try:
-        return Optimizer(Options(**values)).options  # finds a misspelt rule now, not after hours
+        options = Options(**values)
+        Optimizer(plugins.loaded(options))  # finds a misspelt rule now, not after hours
     except InputError as error:
         raise error if error.position else InputError(f"{where}: {error.message}", position) from None
+    return options
 
 
 def _via(command: str, folder: Path, position: Position) -> Via:

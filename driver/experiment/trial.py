@@ -14,14 +14,13 @@ from pathlib import Path
 
 from eqopt.audit.workers import WorkerDied, workers
 from eqopt.egraph.solver.formulas import forget_answers
+from eqopt.experiment import plugins
 from eqopt.frontend.errors import InputError, Source, shorten
-from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
-from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.text.parser import parse
 from eqopt.options import Options
 from eqopt.pipeline import Observer, Optimizer
 from eqopt.pricing import module_cost
-from eqopt.stats import Stats
+from eqopt.stats import Stats, count_ops
 from eqopt.via import Via, read_mlir
 
 
@@ -107,7 +106,7 @@ def _first_words(error: InputError) -> str:
 
 @cache
 def _optimizer(options: Options) -> Optimizer:
-    return Optimizer(options)
+    return Optimizer(plugins.loaded(options))
 
 
 def _measure(trial: Trial) -> Result:
@@ -121,23 +120,19 @@ def _measure(trial: Trial) -> Result:
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
     return Result(
         Ending.OK,
-        ops_before=_ops(module),
-        ops_after=_ops(outcome.module),
+        ops_before=count_ops(module),
+        ops_after=count_ops(outcome.module),
         cost_before=module_cost(module, judge),
         cost_after=module_cost(outcome.module, judge),
         seconds=round(seconds, 4),
         cpu_seconds=round(cpu_seconds, 4),
-        solver_seconds=round(sum(iteration.solver_seconds for iteration in stats.iterations), 4),
+        solver_seconds=round(stats.solver_seconds, 4),
         rounds=len(stats.rounds),
         iterations=len(stats.iterations),
-        peak_nodes=max((iteration.nodes for iteration in stats.iterations), default=0),
+        peak_nodes=stats.peak_nodes,
         rewrites=outcome.chosen.total(),
         stops="; ".join(stats.stops),
         ilp_improved=stats.improved if trial.options.extractor == "ilp" else None,
         ilp_gap=stats.gap if trial.options.extractor == "ilp" else None,
         message="; ".join(outcome.warnings),
     )
-
-
-def _ops(module: Op) -> int:
-    return sum(op.name not in SYMBOL_TABLE and op.name not in FUNCTION for op in module.walk())

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Real
 
@@ -11,7 +13,8 @@ from eqopt.egraph.encode.program import Program
 from eqopt.egraph.terms import UNIT, Const, Do, For, If, Pure, Shape, Term, signed
 from eqopt.egraph.terms.trips import mean_trips
 from eqopt.extract import plugins
-from eqopt.extract.costs.prices import Prices
+from eqopt.extract.costs.prices import Priced, Prices
+from eqopt.extract.costs.strides import Motion, location_of
 from eqopt.extract.extractors.space import Space
 from eqopt.extract.labels import label, op_name
 from eqopt.extract.problem import Choice, Option, Problem
@@ -24,9 +27,36 @@ class PluggedPrices(Prices):
     def __init__(self, model: plugins.CostModel, program: Program) -> None:
         super().__init__(program)
         self.model = model
+        self._around: tuple[For, ...] = ()  # the loops that are being priced, innermost first
+        self._motions: dict[tuple[For, ...], Motion] = {}
+
+    @contextmanager
+    def _inside(self, loops: tuple[For, ...]) -> Iterator[None]:
+        """One statement can stand in several nests, at a different price in each."""
+        outer = self._around, self._priced
+        self._around, self._priced = loops, {}
+        try:
+            yield
+        finally:
+            self._around, self._priced = outer
+
+    def loop(self, loop: For) -> Priced:
+        with self._inside((loop, *self._around)):
+            return super().loop(loop)
+
+    def _placed(self, statement: Term) -> plugins.PricedOp:
+        around, location = tuple([loop for loop in self._around if loop is not statement]), location_of(statement)
+        nests = [around[: k + 1] for k in range(len(around))] if location else []
+        self._motions.update({loops: Motion(loops) for loops in nests if loops not in self._motions})
+        return replace(
+            _priced_op(statement),
+            trips=mean_trips(statement.range) if isinstance(statement, For) else None,
+            loop_trips=tuple([mean_trips(loop.range) for loop in around]),
+            strides=tuple([self._motions[loops].stride(location) for loops in nests]),
+        )
 
     def op(self, term: Term) -> float:
-        op = _priced_op(term)
+        op = _priced_op(term) if isinstance(term, Pure) else self._placed(term)
         cost: object = self.model.cost(op)
         if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
             raise InputError(
@@ -35,7 +65,8 @@ class PluggedPrices(Prices):
         return float(cost)
 
     def called(self, call: Do) -> float:
-        return self.calls.run(call) if self.model.counts_trips else self.calls.share(call)
+        with self._inside(()):  # a body has one price for all its calls
+            return self.calls.run(call) if self.model.counts_trips else self.calls.share(call)
 
     def weight(self, value: Term) -> float:
         return value.weight if self.model.counts_trips else 1.0

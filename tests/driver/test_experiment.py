@@ -10,6 +10,7 @@ from eqopt.experiment.plan import read_plan
 from eqopt.experiment.trial import Result, Trial, run_trial
 from eqopt.frontend.errors import InputError
 from support.algebra import CHAIN, RULES, long_sum
+from support.explaining import DIVISIONS
 
 PLAN = """\
 inputs = ["inputs"]
@@ -173,3 +174,93 @@ def test_a_bad_plan_is_refused_before_anything_runs(folder, old, new, message):
     with pytest.raises(InputError) as error:
         read_plan(str(folder / "plan.toml"))
     assert message in str(error.value)
+
+
+PLUGINS = """\
+from __future__ import annotations
+from dataclasses import dataclass
+import eqopt
+
+@dataclass
+class SlowShifts(eqopt.CostModel):
+    shift: int = 50
+
+    def cost(self, op):
+        return self.shift if op.name == "arith.shrui" else 1
+
+dearer = SlowShifts(70)
+
+def shifts_first(graph):
+    return {c: k for c, nodes in graph.classes.items() for k, node in enumerate(nodes) if node.op == "arith.shrui"}
+
+def broken(graph):
+    raise KeyError("mine")
+"""
+PLUGGED = """\
+inputs = ["in.mlir"]
+measure = "mine:dearer"
+[defaults]
+cost = "mine.py:SlowShifts"
+[settings.greedy]
+[settings.shifts]
+extractor = "mine.py:shifts_first"
+"""
+
+
+@pytest.fixture
+def plugged(tmp_path):
+    (tmp_path / "in.mlir").write_text(DIVISIONS)
+    (tmp_path / "mine.py").write_bytes(f"# größer\n{PLUGINS}".replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "plan.toml").write_text(PLUGGED)
+    return tmp_path
+
+
+def test_workers_run_an_extractor_and_a_cost_model_in_python(plugged, monkeypatch):
+    monkeypatch.setattr(plots, "draw", lambda columns: {})
+    (plugged / "plan.toml").write_text(PLUGGED + '[settings.broken]\nextractor = "mine:broken"\n')
+    assert experiment(plugged) == 4
+    assert [(row["status"], row["cost_after"], row["message"]) for row in rows(plugged / "out/results.csv")] == [
+        ("ok", "4.0", ""),
+        ("ok", "73.0", ""),
+        ("fault", "", "KeyError: 'mine'"),
+    ]
+
+
+def test_a_changed_python_file_or_module_runs_again(plugged, ran, monkeypatch):
+    module = plugged / "site/lab_extractors.py"
+    module.parent.mkdir()
+    module.write_text(PLUGINS)
+    monkeypatch.syspath_prepend(module.parent)
+    (plugged / "plan.toml").write_text(PLUGGED.replace("mine.py:shifts_first", "lab_extractors:shifts_first"))
+    for changed, total in [(None, 2), (None, 2), (module, 3), (plugged / "mine.py", 5)]:
+        if changed:
+            changed.write_text(PLUGINS + "# changed\n")
+        assert experiment(plugged) == 0
+        assert len(ran) == total
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ('extractor = "mine.py:nothing"', "has no attribute 'nothing'"),
+        ('extractor = "mine.py:dearer"', "is no function"),
+        ('extractor = "lost.py:f"', "cannot read"),
+        ('extractor = "no_such_module:f"', "No module named 'no_such_module'"),
+        ('extractor = "bad.py:f"', "SyntaxError"),
+        ('extractor = "mine.py"', "name what to take from it"),
+        ('cost = "mine.py"', "name what to take from it"),
+        ('cost = "mine.py:shifts_first"', "is no subclass of eqopt.CostModel"),
+        ('cost = "eqopt:CostModel"', "abstract"),
+    ],
+)
+def test_python_that_cannot_be_used_is_refused_with_the_plan(plugged, setting, message):
+    (plugged / "bad.py").write_text("def f(:")
+    (plugged / "plan.toml").write_text(f'inputs = ["in.mlir"]\n[settings.a]\n{setting}\n')
+    with pytest.raises(InputError, match=r"plan.toml:2:11: error: in setting `a`: .*" + message):
+        read_plan(str(plugged / "plan.toml"))
+
+
+def test_a_cost_file_may_have_a_colon_in_its_name(plugged):
+    (plugged / "mine:fast.toml").write_text("format = 1")
+    (plugged / "plan.toml").write_text('inputs = ["in.mlir"]\n[settings.a]\ncost = "mine:fast.toml"\n')
+    assert read_plan(str(plugged / "plan.toml")).settings["a"].cost == str(plugged / "mine:fast.toml")

@@ -2,8 +2,13 @@ import math
 
 import pytest
 
+import eqopt
 from eqopt.extract.plugins import CostModel, PricedOp
 from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.text.parser import parse
+from eqopt.options import Options
+from eqopt.pipeline import Optimizer
+from eqopt.pricing import module_cost
 from support.algebra import arithmetic, function, run
 
 TWICE = function("r = muli a 2")
@@ -97,3 +102,74 @@ def test_a_cycle_is_refused():
 def test_a_choice_of_no_node_is_refused(extractor):
     with pytest.raises(InputError, match="the extractor"):
         run(TWICE, extractor=extractor)
+
+
+def places(body, arguments="%m: memref<8x16xf32>"):
+    """What the model is told of each op when the whole function is priced."""
+    seen = []
+
+    class Listener(CostModel):
+        def cost(self, op):
+            seen.append(op)
+            return 1
+
+    text = f"func.func @f({arguments}, %x: f32, %n: index) {{ {body} return }}"
+    module_cost(parse(Source("in.mlir", text)), Optimizer(Options(cost=Listener(), rules=())))
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("type_", "subscripts", "strides"),
+    [
+        ("8x16xf32", "%i, %j", (2, 16)),
+        ("16x16xf32", "%j, %i", (32, 1)),
+        ("8x16xf32", "7 - %i, 3", (0, -16)),
+        ("8x16xf32", "%i, %j floordiv 4", (None, 16)),
+        ("?x?xf32", "%i, %j", (2, None)),
+        ("?x?xf32", "symbol(%n), %i + %j", (2, 1)),
+        ("8x16xf32, strided<[100, 3]>", "%i, %j", (6, 100)),
+        ("8x16xf32, affine_map<(a, b) -> (b, a)>", "%i, 0", (0, None)),
+    ],
+)
+def test_a_cost_model_sees_strides_and_trips(type_, subscripts, strides):
+    store = f"affine.store %x, %m[{subscripts}] : memref<{type_}>"
+    seen = places(f"affine.for %i = 0 to 7 {{ affine.for %j = 0 to 16 step 2 {{ {store} }} }}", f"%m: memref<{type_}>")
+    assert [(op.name, op.trips, op.loop_trips, op.strides) for op in seen if op.name.startswith("affine.")] == [
+        ("affine.store", None, (8, 7), strides),
+        ("affine.for", 8, (7,), ()),
+        ("affine.for", 7, (), ()),
+    ]
+
+
+def test_strides_in_tiles_of_vectors_and_through_a_table():
+    body = """%c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c4 = arith.constant 4 : index
+      scf.for %t = %c0 to %n step %c4 {
+        %end = arith.addi %t, %c4 : index
+        scf.for %i = %t to %end step %c1 {
+          %k = memref.load %table[%i] : memref<?xindex>
+          %v = vector.load %m[%i, %c0] : memref<8x16xf32>, vector<4xf32>
+          memref.store %x, %m[%c0, %k] : memref<8x16xf32>
+        }
+      }"""
+    seen = places(body, "%m: memref<8x16xf32>, %table: memref<?xindex>")
+    assert {op.name: (op.loop_trips, op.strides) for op in seen if op.strides} == {
+        "memref.load": ((4, 25), (1, 4)),
+        "vector.load": ((4, 25), (16, 64)),
+        "memref.store": ((4, 25), (None, None)),
+    }
+
+
+@pytest.mark.parametrize(("minded", "outer"), [("affine.load", "%i"), ("affine.store", "%j")])
+def test_strides_decide_the_order_of_loops(minded, outer):
+    class Minds(CostModel):
+        def cost(self, op):
+            return 10 if op.name == minded and op.strides[:1] != (1,) else 1
+
+    transpose = """func.func @f(%a: memref<32x32xf32>, %b: memref<32x32xf32>) {
+      affine.for %i = 0 to 32 { affine.for %j = 0 to 32 {
+        %x = affine.load %a[%i, %j] : memref<32x32xf32>
+        affine.store %x, %b[%j, %i] : memref<32x32xf32>
+      } }
+      return }"""
+    result = eqopt.optimize(transpose, Options(cost=Minds(), rules=("interchange",), assume_noalias=True))
+    assert str(result.module).split("affine.for ")[1].startswith(outer)

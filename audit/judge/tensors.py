@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,6 +13,7 @@ from eqopt.audit.fuzz.shrink import anonymous_text
 from eqopt.audit.judge.trials import FAILS, WRONG, Bench, Request, Trial
 from eqopt.audit.prove.tensors.programs import programs
 from eqopt.audit.prove.tensors.prove import Gap, Proof, Prover, exact_proof, prove
+from eqopt.audit.prove.tensors.world import Bounds, widest
 from eqopt.audit.prove.values.symbols import Unmodelled
 from eqopt.audit.results import FAILED_PROOF, RuleVerdict, Witness
 from eqopt.audit.verify.wording import counted
@@ -129,18 +131,20 @@ _as_written = lru_cache(16)(prove)  # a proof leaves out every limit, so one ser
 
 
 def _bounds(proofs: Sequence[Proof]) -> list[str]:
-    """The least of those of the cases."""
-
-    def least(kind: str) -> int | None:
-        found = [each.bounds for each in proofs if each.bounds and kind in each.kinds]
-        return min((each.items if kind == "items" else each.rank for each in found), default=None)
-
-    rank, loops, items = map(least, ("rank", "loops", "items"))
-    return [
-        *[f"ranks up to {rank}"] * (rank is not None),
-        *[f"up to {counted((loops or 0) + 1, 'loop')}"] * (loops is not None),
-        *[f"up to {counted(items or 0, 'operand')} in lists"] * (items is not None),
-    ]
+    """Those that all the cases have in common."""
+    common, kinds = [Bounds(sys.maxsize, sys.maxsize)], set().union(*[proof.kinds for proof in proofs])
+    for proof in proofs:
+        is_limited = (not proof.kinds.isdisjoint(["rank", "loops"]), "items" in proof.kinds)
+        own = [[n if limits else sys.maxsize for n, limits in zip(x, is_limited, strict=True)] for x in proof.bounds]
+        common = widest(Bounds(*map(min, ours, theirs)) for ours in common for theirs in own)
+    (rank, items), *others = common
+    if others:
+        words = [f"ranks up to {rank} with {counted(items, 'item')} in lists"]
+        words += [f"up to {each.rank} with {each.items}" for each in others]
+    else:
+        words = [f"ranks up to {rank}"] * (rank < sys.maxsize)
+        words += [f"up to {counted(items, 'item')} in lists"] * (items < sys.maxsize)
+    return words + ["one loop more than that rank"] * ("loops" in kinds)
 
 
 def _types(proofs: Sequence[Proof]) -> str:

@@ -113,7 +113,9 @@ def is_like(context: Context, body: Term, model: Term) -> Truth:
     def same(ours: Term, theirs: Term) -> bool:
         info = ELEMENTWISE.get(theirs.head.partition("<")[0])
         if ours is theirs or not (info and theirs.is_bound and (ours.head, ours.type) == (theirs.head, theirs.type)):
-            return context.graph.find(ours) is context.graph.find(theirs)
+            # An op that only equals an element would be one more in the body.
+            find = context.graph.find
+            return ours is theirs or (not (ours.is_bound or theirs.is_bound) and find(ours) is find(theirs))
         orders = [theirs.kids, tuple(reversed(theirs.kids))] if info.commutative else [theirs.kids]
         return any(all(map(same, ours.kids, kids)) for kids in orders)
 

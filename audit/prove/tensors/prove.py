@@ -17,7 +17,7 @@ from eqopt.audit.prove.tensors.match import Matcher
 from eqopt.audit.prove.tensors.meaning import INEXACT
 from eqopt.audit.prove.tensors.named import empty_context
 from eqopt.audit.prove.tensors.values import Maybe, TypeOf, Value
-from eqopt.audit.prove.tensors.world import Bounds, World
+from eqopt.audit.prove.tensors.world import Bounds, World, widest
 from eqopt.audit.prove.values.shapes.paths import Path, assert_all, paths
 from eqopt.audit.prove.values.shapes.solve import Solver
 from eqopt.audit.prove.values.solve import Answer, limited
@@ -34,8 +34,17 @@ from eqopt.rules.language.vocabulary import Vocabulary
 from eqopt.rules.primitives import Context, NoAnswer
 from eqopt.rules.primitives.registry import PastLimit
 
-# Each of these bounds is tried if the last took no more paths than this, or held no match that the rule applies to.
-LEVELS = {Bounds(2, 2): 0, Bounds(3, 2): 1500, Bounds(3, 3): 400, Bounds(3, 4): 200, Bounds(4, 4): 25, Bounds(5, 4): 0}
+# Each of these bounds is tried in turn, if the work within some narrower ones was at most so much.
+LEVELS = [
+    (Bounds(*bounds), Bounds(*narrower), most)
+    for bounds, narrower, most in [
+        ((2, 1), (0, 0), 0), ((3, 1), (2, 1), 2000), ((3, 2), (3, 1), 1500), ((2, 2), (2, 1), 3000),
+        ((3, 3), (3, 2), 1200), ((2, 3), (2, 2), 1200), ((1, 3), (2, 2), 8000), ((3, 4), (3, 3), 600),
+        ((2, 4), (2, 3), 600), ((4, 4), (3, 4), 100), ((5, 4), (4, 4), 0),
+    ]
+]  # fmt: skip
+UNTIL_IT_APPLIES = 3000  # the work that is allowed in place of those, while the rule applies on no path
+CLAIM_WORK = 4  # a path counts as 1
 EXACT_TYPES = (*map(IntegerType, (8, 1, 16, 32, 64)), *[FLOAT_TYPES[name] for name in ("f32", "f16", "bf16", "f64")])
 _GLANCE = 0.05  # of the solver's time, for the plainest way to ask
 _shared_context = cache(empty_context)
@@ -56,7 +65,7 @@ class Gap:
 
 @dataclass
 class Proof:
-    bounds: Bounds | None = None  # within which every path is proved
+    bounds: Sequence[Bounds] = ()  # within each, every path is proved
     kinds: set[str] = field(default_factory=set)  # what the bounds limited
     types: Sequence[Type] = ()  # of the elements, unless it holds for any
     applies: bool = False
@@ -98,7 +107,7 @@ class Prover:
         self.skipped = frozenset(filter(None, [skipped, *(limits - wheres)]))
         self.clauses = self._needed_clauses()
         self.solver, self.proof = Solver(options.solver_seconds), Proof(types=types)
-        self.paths = 0  # within the last bounds
+        self.work = 0  # within the last bounds
 
     def _needed_clauses(self) -> list[Clause]:
         found = list[Clause]()
@@ -117,23 +126,23 @@ class Prover:
         return self.proof
 
     def gaps(self) -> Iterator[Gap]:
-        proof = self.proof
-        for bounds, most in LEVELS.items():
-            done = proof.bounds
-            if done and self.paths > most and (proof.applies or self.paths > max(LEVELS.values())):
+        proof, work = self.proof, {Bounds(0, 0): 0}
+        for bounds, narrower, most in LEVELS:
+            if narrower not in work or work[narrower] > (most if proof.applies else max(most, UNTIL_IT_APPLIES)):
                 continue
-            if done and bounds.rank == done.rank and "items" not in proof.kinds:
+            if proof.bounds and "items" not in proof.kinds:
+                work[bounds] = work.get(Bounds(bounds.rank, 1), 0)
+            if work.get(bounds) or any(bounds.within(each) for each in proof.bounds):
                 continue
-            self.paths = 0
+            self.work = 0
             try:
                 for path in paths():
-                    self.paths += 1
-                    yield from self.on(path, bounds, done)
+                    yield from self.on(path, bounds, proof.bounds)
             except _NoAnswerFromZ3:
-                if done is None or not proof.applies:
+                if not (proof.bounds and proof.applies):
                     raise
                 return
-            proof.bounds = bounds
+            work[bounds], proof.bounds = self.work, widest([*proof.bounds, bounds])
 
     def spelled_out(self, gaps: Iterator[Gap]) -> Iterator[Gap]:
         """A few of each with the ranks that it leaves open."""
@@ -144,7 +153,7 @@ class Prover:
             else:
                 yield gap
 
-    def on(self, path: Path, bounds: Bounds, done: Bounds | None = None, is_lazy: bool = True) -> Iterator[Gap]:
+    def on(self, path: Path, bounds: Bounds, done: Sequence[Bounds] = (), is_lazy: bool = True) -> Iterator[Gap]:
         """The gap on this path, if it has one and lies outside of what is `done`."""
         builder = Builder(world := World(path, bounds, self.types, self.options.fast_math))
         try:
@@ -159,12 +168,13 @@ class Prover:
             if "user" not in self.rule.groups:
                 raise
             raise Unmodelled(f"it gives a function something that it cannot take ({error})") from None
+        self.work += 1
         self.proof.kinds |= world.kinds
         self.proof.left_out |= path.left_out
         self.proof.axioms |= path.axioms
         yield from filter(None, [gap])
 
-    def _gap(self, builder: Builder, done: Bounds | None, is_lazy: bool) -> Gap | None:
+    def _gap(self, builder: Builder, done: Sequence[Bounds], is_lazy: bool) -> Gap | None:
         world, shared = builder.world, _shared_context()
         context = Context(shared.program, shared.effects, skipped=self.skipped)
         evaluator = SymbolicEvaluator(context, self.vocabulary, builder)
@@ -176,7 +186,8 @@ class Prover:
         builder.meaning.is_final = is_lazy
         builder.meaning.top.scalars.clear()
         arms = [each[0] for each in world.path.trail[: world.path.depth]]
-        if done and all(a <= b for a, b in zip(world.used, done, strict=True)):
+        self.work += CLAIM_WORK
+        if any(world.used.within(each) for each in done):
             return None
         gap = self._compared(builder, match, result, obligation)
         return gap and replace(gap, arms=arms, constants=matcher.constants)

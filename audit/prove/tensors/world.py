@@ -37,6 +37,15 @@ class Bounds(NamedTuple):
     rank: int  # a structured op may have one loop more
     items: int  # in all the `...` of the pattern together, subscripts aside
 
+    def within(self, other: Bounds) -> bool:
+        return self.rank <= other.rank and self.items <= other.items
+
+
+def widest(bounds: Iterable[Bounds]) -> list[Bounds]:
+    """Those that no other holds, from the highest rank down."""
+    found = sorted(set(bounds), reverse=True)
+    return [each for k, each in enumerate(found) if not any(map(each.within, found[:k]))]
+
 
 class NotHarmless(Exception):
     """An expression that the rule may skip would assume something, so the path must fork ahead of it."""

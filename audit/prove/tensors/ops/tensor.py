@@ -122,12 +122,15 @@ def _any_window(world: World, whole: Value, part: Value | None = None) -> dict[s
 def _window(op: Call, whole: Tensor, offsets: Point, sizes: Point, strides: Point, dropped: Sequence[int]) -> list[int]:
     """The axes that the slice keeps. One of size 0 is never out of bounds."""
     op.check(len(offsets) == len(sizes) == len(strides) == whole.rank)
-    op.valid(both(*[equal(size, 1) for axis, size in enumerate(sizes) if axis in dropped]))
     op.needs(_not_negative(sizes))
     for offset, size, stride, bound in zip(offsets, sizes, strides, whole.sizes, strict=True):
         last = total(offset, product(minus(size, 1), stride))
         op.needs(either(equal(size, 0), inside([offset, last], [bound, bound])))
     return [axis for axis in range(whole.rank) if axis not in dropped]
+
+
+def _are_ones(sizes: Point, axes: Sequence[int]) -> Condition:
+    return both(*[equal(size, 1) for axis, size in enumerate(sizes) if axis in axes])
 
 
 def _steps(op: Call, count: Number, size: Number, stride: Number) -> Number:
@@ -146,6 +149,7 @@ def _extract_slice(
     op: Call, whole: Tensor, offsets: Point, sizes: Point, strides: Point, dropped: Sequence[int] = ()
 ) -> Tensor:
     kept = _window(op, whole, offsets, sizes, strides, dropped)
+    op.valid(_are_ones(sizes, dropped))
 
     def at(point: Point) -> Element:
         counts = [point[kept.index(axis)] if axis in kept else 0 for axis in range(whole.rank)]
@@ -163,12 +167,14 @@ def _insert_slice(
     offsets: Point,
     sizes: Point,
     strides: Point,
-    dropped: Sequence[int] | None = None,
+    dropped: Sequence[int] = (),
 ) -> Tensor:
-    if dropped is None and part.rank < whole.rank:
+    """The verifier finds the dropped axes for itself, so a rule may name others and still make a valid op."""
+    kept = _window(op, whole, offsets, sizes, strides, dropped)
+    op.check(part.rank <= whole.rank)
+    if len(kept) != part.rank:
         raise Unmodelled("it does not say which axes a new tensor.insert_slice has `dropped`")
-    kept = _window(op, whole, offsets, sizes, strides, dropped or ())
-    op.check(len(kept) == part.rank)
+    op.needs(_are_ones(sizes, dropped))
     op.needs(all_equal(part.sizes, [sizes[axis] for axis in kept]))
     op.needs(
         both(*[either(at_most(size, 1), negate(equal(step, 0))) for size, step in zip(sizes, strides, strict=True)])

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from eqopt.audit.prove.tensors.values import ELEMENT, LITERAL, LOOP, SCALAR, Flags, Value
+from eqopt.audit.prove.tensors.values import BODY, ELEMENT, LITERAL, LOOP, SCALAR, Flags, Unknown, Value
 from eqopt.audit.prove.tensors.world import World, type_variable
 from eqopt.audit.prove.values.symbols import Unmodelled
 from eqopt.egraph.analysis.effects import Effects
@@ -72,6 +72,8 @@ def named_space(world: World, name: str, operands: Sequence[Value], lists: Mappi
     ranks = tuple(world.rank(each) or (None if world.container(each) == SCALAR else 0) for each in operands)
     element = operands[-1].element
     sample = F32 if name in _MOVES else _SAMPLES[world.family(element, _SAMPLES)]
+    if name == "linalg.fill_rng_2d":
+        raise Unmodelled(f"the body of {name} has no model")
     if (found := _space(name, ranks, sample, tuple(lists.items()))) is None:
         raise NoAnswer(f"{name} cannot take these operands")
 
@@ -86,8 +88,8 @@ def named_space(world: World, name: str, operands: Sequence[Value], lists: Mappi
             raise Unmodelled(f"the body of {name} has no model")
         return world.shared(term.head, list(map(value, term.kids)), element, Flags(term.flags))
 
-    if isinstance(sample, ComplexType) and found.yields[0].head not in SIGNATURES:
-        world.path.left_out.add("arithmetic on complex numbers")
-        world.unify(element, type_variable(F32))  # which ends the path
-    maps = tuple(tuple(map(value, each)) for each in found.maps)
+    maps, given = tuple(tuple(map(value, each)) for each in found.maps), world.elements(operands)
+    if isinstance(sample, ComplexType):  # some function, which is the same for each op of this name
+        unknown = world.once((name, element.find()), lambda: Unknown(world.name("body"), given, is_named=True))
+        return {"maps": maps, "iterators": found.iterators, "body": world.shared(BODY, given, element, unknown)}
     return {"maps": maps, "iterators": found.iterators, "body": value(found.yields[0])}

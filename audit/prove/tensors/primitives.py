@@ -252,6 +252,8 @@ class Primitives:
         if ours is not None and theirs is not None:
             return self.truth(self._alike(ours, theirs))
         answer = self._any_answer("like", body, model)
+        if model.head == BODY and model.data.is_named:  # such ops are only ever like themselves
+            return self.truth(self.knowledge.equal(body, model, by_class=False))
         if theirs is None or not self.knowledge.may_define(body, theirs):
             return answer
         return bool(answer) and self.knowledge.define(body, self._with_any_flags(theirs), is_written=True)

@@ -130,9 +130,9 @@ class Prover:
         for bounds, narrower, most in LEVELS:
             if narrower not in work or work[narrower] > (most if proof.applies else max(most, UNTIL_IT_APPLIES)):
                 continue
-            if proof.bounds and "items" not in proof.kinds:
-                work[bounds] = work.get(Bounds(bounds.rank, 1), 0)
-            if work.get(bounds) or any(bounds.within(each) for each in proof.bounds):
+            if proof.bounds and "items" not in proof.kinds and bounds.rank <= proof.bounds[0].rank:
+                work[bounds] = work[narrower]
+            if bounds in work or any(bounds.within(each) for each in proof.bounds):
                 continue
             self.work = 0
             try:
@@ -242,10 +242,11 @@ class Prover:
         if self._glance(failure(logic.both(*claim.goals.values()))) == Answer():
             return None
         for words in claim.goals:
+            if self._glance(failure(claim.goals[words])) == Answer():
+                continue
+            if words == claim.refines and not self.types and claim.regroup() == sums.REALS:
+                path.axioms.add("reals")
             answer = self._solve(failure(claim.goals[words]))
-            if answer != Answer() and words == claim.refines and not self.types and (algebra := claim.regroup()):
-                answer = self._solve(failure(claim.goals[words]))
-                path.axioms |= {"reals"} if algebra == sums.REALS else set()
             if answer.timed_out:
                 raise _NoAnswerFromZ3(f"Z3 cannot tell whether {words}")
             if answer.model is not None:

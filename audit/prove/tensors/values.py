@@ -101,6 +101,7 @@ class Unknown:
     uses: dict[int, Condition] = field(default_factory=dict)  # for the variables that something asked about
     definition: Value | None = None  # of a body that turned out to be this
     is_written: bool = False  # whether its ops are those of the definition, and not only its value
+    is_named: bool = False  # it is that of a named op on complex numbers
     is_safe: Condition = False  # it cannot trap
     equations: list[tuple[Condition, Value]] = field(default_factory=list)  # of a subscript: what it may equal
 

@@ -82,7 +82,7 @@ def _goes_without_saying(gap: str) -> bool:
         last = rest.rpartition(" i")[2] if rest.startswith("to") else "" if rest else first[1:]
         span = range(int(first[1:]), int(last or max(USUAL_WIDTHS)) + 1) if first[0] == "i" else ()
         return first not in _USUAL and not any(width in span for width in USUAL_WIDTHS)
-    return gap in ("tensors", "types that are not numbers")
+    return gap == "types that are not numbers"
 
 
 def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
@@ -92,7 +92,7 @@ def rules_summary(verdicts: Sequence[RuleVerdict]) -> str:
     if partly := sum(verdict.outcome is Outcome.PROVED and bool(verdict.timed_out) for verdict in verdicts):
         parts[0] += f" ({partly} of them timed out at some types)"
     typed = any(word in _USUAL and word != "index" for each in verdicts for choice in each.proved for word in choice)
-    widths = f"proofs of value rules cover {_types([(word,) for word in _USUAL])}, and vectors of these\n"
+    widths = f"proofs of value rules cover {_types([(word,) for word in _USUAL])}, and vectors and tensors of these\n"
     is_shown = typed and counts[Outcome.PROVED] > 0
     return widths * is_shown + f"{counted(len(verdicts), 'rule')}: {', '.join(parts) or 'nothing to audit'}\n"
 

@@ -76,7 +76,7 @@ def test_a_proof_names_its_types(audit):
         "twice: proved",
         "  axioms: width",
         "proofs of value rules cover i1 to i8, i16, i32, i64, i128, index, f16, bf16, f32, f64, f8E5M2, f8E4M3, "
-        "f8E3M4, f8E4M3FN, f8E5M2FNUZ, f8E4M3FNUZ, f8E4M3B11FNUZ, and vectors of these",
+        "f8E3M4, f8E4M3FN, f8E5M2FNUZ, f8E4M3FNUZ, f8E4M3B11FNUZ, and vectors and tensors of these",
         "1 rule: 1 proved",
     ]
 

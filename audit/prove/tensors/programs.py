@@ -199,8 +199,12 @@ class Writer:
         elif isinstance(whole, TensorType) and self.random.random() < self.poison:
             found = shaped.op(terms, "tensor.empty", whole, ())
         else:
-            found = self.parameters[leaf] = terms.name(whole, Origin(is_argument=True))
+            found = self.argument(leaf, whole)
         return found if whole == wanted else shaped.op(terms, "tensor.cast", wanted, [found])
+
+    def argument(self, leaf: Value, type_: Type) -> Term:
+        self.parameters[leaf] = self.terms.name(type_, Origin(is_argument=True))
+        return self.parameters[leaf]
 
     def _body(self, body: Value) -> Term:
         """It mixes all that it may use, and divides by 0 if it may trap."""

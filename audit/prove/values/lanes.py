@@ -1,4 +1,4 @@
-"""When a proof on scalars is one on vectors too.
+"""When a proof on scalars is one on vectors and tensors too.
 
 A constant is a splat, an analysis speaks of every lane, and a scalar condition of `select` is its own splat. If each
 op is element-wise, a lane of either side is then the scalar rule on that lane of the operands, poison included.
@@ -44,6 +44,12 @@ def obstacle(rule: Rule, vocabulary: Vocabulary) -> str | None:
         elif node.kind is Kind.OP and node.text not in ELEMENTWISE:
             return f"{node.text} is not known to be element-wise"
     return next((f"{n.text} takes no vectors" for n in made if n.kind is Kind.OP and _takes_scalars_only(n.text)), None)
+
+
+def has_one_shape(rule: Rule, vocabulary: Vocabulary) -> bool:
+    """Whether tensors must all have the same sizes for either side to be defined. A `select` may choose between two."""
+    meanings = [op.meaning for name, op in vocabulary.declarations.items() if name in rule.ops and op.meaning]
+    return not rule.patterns[1:] and _SELECT not in rule.ops | {node.text for node in reached(meanings)}
 
 
 def shared_choice(*sides: Symbolic) -> str | None:

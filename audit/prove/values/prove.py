@@ -89,7 +89,7 @@ class _Prover:
             (proof.proved if decided else proof.timed_out).append(label)
             if not decided:
                 too_wide = min(too_wide, widest)
-        if not is_scalar:
+        if obstacle or not (is_scalar or lanes.has_one_shape(self.rule, self.vocabulary)):
             proof.gaps.others.add("vectors and tensors" if obstacle else "tensors")
             proof.notes |= {f"not proved on vectors: {obstacle}"} if obstacle else set()
         if not proof.proved and not proof.timed_out:

@@ -156,8 +156,8 @@ def test_a_second_pattern_that_passes_over_flags_is_refuted(monkeypatch):
     ("text", "gap"),
     [
         ("rule r { match arith.select(c, x : i8, x) refine x }", "tensors"),
-        ("rule r { match arith.divui(x : i8, 1) refine x }", "tensors"),
-        ("op my.f(a: i8): i8 { means -a } rule r { match my.f(my.f(x)) refine x }", "tensors"),
+        ("rule r { match arith.divui(x : i8, 1) refine x }", None),
+        ("op my.f(a: i8): i8 { means -a } rule r { match my.f(my.f(x)) refine x }", None),
         ("rule r { match index.add(x, 0) refine x }", None),
         ("rule r { match arith.addi(x : index, y) rewrite index.add(x, y) }", "vectors and tensors"),
         ("op my.f(a: i8): i8 {} rule r { match arith.subi(my.f(x), my.f(x)) refine 0 }", "vectors and tensors"),

@@ -101,7 +101,9 @@ def test_a_right_rule_holds_for_any_element_type(body, monkeypatch):
         " refine vector.broadcast(arith.addi<nsw>(x, y), shape = s)",
         "match vector.insert(n @ arith.addi(x, y), vector.broadcast(arith.addi(x, y), shape = s))"
         " refine vector.broadcast(n, shape = s)",
-        "match vector.create_mask(bounds = b, shape = s) refine vector.create_mask(bounds = [n + 1 for n in b], shape = s)",
+        # A bound may be any index, so a sum of it may wrap.
+        "match vector.extract_strided_slice(vector.create_mask(bounds = b), offsets = at, shape = s)"
+        " refine vector.create_mask(bounds = [b[k] - at[k] for k in positions(b)], shape = s)",
     ],
 )  # fmt: skip
 def test_a_wrong_rule_is_not_proved(body):
@@ -134,7 +136,9 @@ def test_a_built_in_rule_is_not_proved_without_its_guard(name, guard):
 
 def test_the_meaning_of_scalar_ops_is_used_where_a_rule_needs_it(monkeypatch):
     within(monkeypatch, 1, 1)
-    body = "match arith.subi(vector.broadcast(x, shape = s), vector.broadcast(%s)) refine vector.broadcast(%s, shape = s)"
+    body = (
+        "match arith.subi(vector.broadcast(x, shape = s), vector.broadcast(%s)) refine vector.broadcast(%s, shape = s)"
+    )
     proof = proof_of(body % ("arith.subi(x, y)", "y"))
     assert proof.gap is None and proof.types == prover.EXACT_TYPES
     assert proof_of(body % ("arith.addi(x, y)", "y")).gap is not None

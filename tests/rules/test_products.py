@@ -103,3 +103,38 @@ def test_each_product_gets_a_fill_of_its_own_unless_size_counts():
     text = "!m = tensor<6x6xi32>\n" + SUM.format("%a, %b", "%c, %a").replace("linalg.add", "linalg.mul")
     assert census(checked(text))["linalg.fill"] == 2
     assert census(checked(text, "--cost size"))["linalg.fill"] == 1
+
+
+def product(left, right, start, element, flags):
+    letter, type_ = "f" if element == "f32" else "i", f"tensor<2x2x{element}>"
+    text = FLAGGED.format(operands=f"ins({left}, {right} : {type_}, {type_}) outs({start} : {type_})", flags=flags)
+    text = text.replace("f32", element).replace("f %", f"{letter} %")
+    return f"{text if flags else text.replace(' fastmath<>', '')} -> {type_}"
+
+
+def test_a_factor_is_taken_out_of_sums_of_bits_that_wrap():
+    type_ = "tensor<2x2xi1>"
+    before = f"""func.func @f(%a: {type_}, %b: {type_}, %c: {type_}, %y: {type_}) -> {type_} {{
+      %first = {product("%a", "%b", "%y", "i1", "")}
+      %both = {product("%a", "%c", "%first", "i1", "")}
+      return %both : {type_}
+    }}"""
+    assert census(checked(before, "--rules factor-left --force factor-left"))["arith.muli"] == 1
+
+
+@pytest.mark.parametrize(("flags", "generics"), [("reassoc", 2), ("reassoc,nnan", 1)])
+def test_a_term_joins_a_product_only_if_it_meets_no_new_promise(flags, generics):
+    type_, whole = "tensor<2x2xf32>", "affine_map<(i, j) -> (i, j)>"
+    before = f"""func.func @f(%a: {type_}, %b: {type_}, %c: {type_}) -> {type_} {{
+      %zeros = arith.constant dense<0.0> : {type_}
+      %ab = {product("%a", "%b", "%zeros", "f32", "reassoc,nnan")}
+      %sum = linalg.generic {{iterator_types = ["parallel", "parallel"], indexing_maps = [{whole}, {whole}, {whole}]}}
+          ins(%ab, %c : {type_}, {type_}) outs(%zeros : {type_}) {{
+        ^bb0(%x: f32, %y: f32, %old: f32):
+          %t = arith.addf %x, %y fastmath<{flags}> : f32
+          linalg.yield %t : f32
+      }} -> {type_}
+      return %sum : {type_}
+    }}"""
+    after = checked(before, "--rules accumulate-product --force accumulate-product")
+    assert census(after)["linalg.generic"] == generics

@@ -13,7 +13,7 @@ from eqopt.audit.prove.tensors.elements import Element
 from eqopt.audit.prove.tensors.logic import Condition, both, implies
 from eqopt.audit.prove.tensors.meaning import Meaning
 from eqopt.audit.prove.tensors.tensor import Everywhere, Fold
-from eqopt.audit.prove.tensors.values import BODY, LITERAL, SIZE, SUBSCRIPT, Value
+from eqopt.audit.prove.tensors.values import BODY, LEAF, LITERAL, SIZE, SUBSCRIPT, Value
 
 MOST_INSTANCES = 200  # of hypotheses, and of pairs of folds
 
@@ -86,7 +86,8 @@ class Claim:
         for equation in self.world.equations:
             if self._is_new(id(equation)):
                 a, b = (self.meaning.scalar(each, self.meaning.top)[0] for each in equation[1:])
-                yield implies(equation[0], elements.same(a, b))
+                is_free = all(each.head in (LEAF, LITERAL) for each in equation[1:])  # so is what their poison holds
+                yield implies(equation[0], logic.all_equal(a[:2], b[:2]) if is_free else elements.same(a, b))
         for each in self._everywhere:
             for key, point in list(each.visited.items()):
                 if self._is_new((each, key)):

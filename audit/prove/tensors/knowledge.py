@@ -27,9 +27,10 @@ from eqopt.audit.prove.tensors.values import (
 )
 from eqopt.audit.prove.tensors.world import type_variable
 from eqopt.audit.prove.values.symbols import Unmodelled
+from eqopt.frontend.ir.types import I1, INDEX
 from eqopt.rules.language.inference import TypeVariable
 from eqopt.rules.primitives import No
-from eqopt.rules.signatures import named_type
+from eqopt.rules.signatures import ANY, family_of, named_type
 
 
 def variables_in(value: Value) -> Iterator[Value]:
@@ -90,6 +91,8 @@ class Knowledge:
             return a is b or (a.element is not None and a.element == b.element)
         if is_same := self.world.path.decide(self._unknown("type", frozenset([a, b]))):
             self.world.unify(a, b)
+        elif (known := a.element or b.element) in (I1, INDEX):  # each is a family of its own
+            self.world.narrow(b if a.element else a, ANY - {family_of(known)})
         return is_same
 
     def _alike(self, a: Value | None, b: Value | None) -> bool:
@@ -115,8 +118,8 @@ class Knowledge:
     def _values(self, a: Value, b: Value, by_class: bool) -> Condition:
         world = self.world
         a, b = (resolved(each.plain) if by_class else each for each in (a, b))
-        if a is b:
-            return True
+        if a is b or world.aliases.get(a) is b or world.aliases.get(b) is a:
+            return by_class or a is b or self._unknown(by_class, frozenset([a, b]))
         if BODY in (a.head, b.head):
             return self._bodies(a, b, by_class)
         if a.head in (ELEMENT, LOOP) and b.head in (ELEMENT, LOOP):
@@ -128,6 +131,14 @@ class Knowledge:
             return answer
         if not (a.is_scalar and b.is_scalar) and not world.path.decide(answer):
             return False
+        early, late = sorted((a, b), key=lambda each: each.number)
+        is_fresh = late not in self.meaning.top.tensors and late not in world.aliases and late not in world.uniform
+        if a.head == b.head == LEAF and is_fresh and not late.is_scalar and not self._reaches(early, late):
+            world.alike(late, early)  # which leaves their rank open
+            world.unify(late.element, early.element)
+            world.commit()
+            world.aliases[late] = early
+            return True
         if not self._alike(a, b) or not self.same_element_type(a.element, b.element):
             return False
         if world.container(a) == SCALAR:

@@ -83,7 +83,7 @@ class Meaning:
         arguments, needs = [], []
         for k, (element, is_defined) in enumerate(given):
             if is_defined is not True:
-                needs.append(implies(body.uses.setdefault(k, whether(f"{body.name} uses {k}")), is_defined))
+                needs.append(implies(whether(f"{body.name} uses {k}"), is_defined))
             if k in body.uses and body.definition is None:
                 element = elements.pick(body.uses[k], element, self.elements.blank(value.kids[k].element))
             arguments.append(element)
@@ -99,9 +99,8 @@ class Meaning:
         own, point = own_code(self.world, value), [element.value for element, _ in given]
         is_plain = all(element.poison is False and is_defined is True for element, is_defined in given)
         uses = [True] * len(given) if is_plain and not self.world.asks_subscripts else self.loops_used(value)
-        compound = logic.unknown(
-            "subscript", own, *[logic.pick(each, k, 0) for each, k in zip(uses, point, strict=True)]
-        )
+        seen = list(map(logic.pick, uses, point, [0] * len(point))) if self.world.asks_subscripts else point
+        compound = logic.unknown("subscript", own, *seen)
         for is_equal, other in value.data.equations:
             compound = logic.pick(is_equal, self.scalar(other, Scope.of((), tuple(point)))[0].value, compound)
         poison = either(*[both(each, element.poison) for each, (element, _) in zip(uses, given, strict=True)])
@@ -169,6 +168,8 @@ class Meaning:
             world.container(leaf)
         least = int(layout.containers == {VECTOR})
         sizes = tuple(self.size(f"{leaf.data} size {k}", least) for k in range(world.rank(leaf)))
+        if (other := world.aliases.get(leaf)) and other.head == LEAF:
+            world.fact(logic.all_equal(sizes, self.tensor(other).sizes))
         known: dict[Hashable, tuple[Point, Element]] = {}
 
         def at(point: Point) -> Element:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from eqopt.audit.prove.tensors.values import BODY, ELEMENT, LITERAL, LOOP, SCALAR, Flags, Unknown, Value
-from eqopt.audit.prove.tensors.world import World, type_variable
+from eqopt.audit.prove.tensors.world import World
 from eqopt.audit.prove.values.symbols import Unmodelled
 from eqopt.egraph.analysis.effects import Effects
 from eqopt.egraph.analysis.structured import Space, space

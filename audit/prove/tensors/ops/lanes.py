@@ -145,10 +145,14 @@ def _any_mask(world: World, static: bool = False) -> dict[str, Any]:
 
 @model("vector.create_mask", VECTOR, _any_mask, element=I1, takes_poison=True)
 def _create_mask(op: Call, bounds: Point, shape: Point) -> Tensor:
+    """A bound may be any index at all, so a sum that gives one may wrap. That counts as poison."""
     op.check(len(bounds) == max(len(shape), 1))
+    fits = both(*[inside([total(bound, 1 << 63)], [1 << 64]) for bound in bounds])
+    op.valid(not op.op.is_matched or both(fits, *[less(size, 1 << 63) for size in shape]))
 
     def at(point: Point) -> Element:
-        return pick(op.poisoned, op.poison, op.elements.bit(both(*map(less, point or (0,), bounds)), op.op.element))
+        bit = op.elements.bit(both(*map(less, point or (0,), bounds)), op.op.element)
+        return pick(both(fits, negate(op.poisoned)), bit, op.poison)
 
     return Tensor(positive(op, shape), at)
 

@@ -114,8 +114,8 @@ def product(left, right, start, element, flags):
 
 def test_a_factor_is_taken_out_of_sums_of_bits_that_wrap():
     type_ = "tensor<2x2xi1>"
-    before = f"""func.func @f(%a: {type_}, %b: {type_}, %c: {type_}, %y: {type_}) -> {type_} {{
-      %first = {product("%a", "%b", "%y", "i1", "")}
+    before = f"""func.func @f(%a: {type_}, %b: {type_}, %c: {type_}, %d: {type_}) -> {type_} {{
+      %first = {product("%a", "%b", "%d", "i1", "")}
       %both = {product("%a", "%c", "%first", "i1", "")}
       return %both : {type_}
     }}"""

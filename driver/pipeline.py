@@ -33,7 +33,7 @@ from eqopt.frontend.interfaces import DIRECT_CALL, FOR
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.limits import room_to_nest
-from eqopt.frontend.semantics.functions import Table, bodies, convergent_op, is_affine_scope, tables
+from eqopt.frontend.semantics.functions import Table, bodies, convergent_op, is_affine_scope, runs_on_gpu, tables
 from eqopt.frontend.semantics.verifier import verify
 from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.catalogue import Catalogue
@@ -105,9 +105,12 @@ class Optimizer:
         self.extractor = _extractor(options.extractor)
         self.engines: dict[frozenset[str], Engine] = {}
 
-    def empty_program(self, callees: Callees) -> Program:
+    def empty_program(self, callees: Callees, on_device: bool = False) -> Program:
         options, vocabulary = self.options, self.catalogue.vocabulary
         assumptions = Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance)
+        if options.target is not None and not on_device:
+            machine = self.machine
+            assumptions = replace(assumptions, vector_bytes=int(machine.vector_bytes), registers=int(machine.registers))
         return declared.program_for(vocabulary, callees, assumptions)
 
     def run(self, module: Op, observer: Observer | None = None) -> Outcome:
@@ -140,6 +143,7 @@ class _Run:
         self.elaborated: set[Op] = set()
         self.once_called: set[Op] = set()  # by the time that a call in their module was inlined
         self.removed: set[Op] = set()
+        self.on_device: set[Op] = set()
         self.reshaped_by: set[str] = set()  # rules whose results were taken with no check of their types
         self.stops: dict[str, None] = {}
         self.past_limits: dict[str, str] = {}  # by rule
@@ -161,6 +165,7 @@ class _Run:
     def batch(self, table: Table, callees: Callees, functions: list[Op]) -> None:
         if not (wanted := self.stages_at(callees.index_width, functions)):
             return
+        self.on_device.update(each for each in functions if runs_on_gpu(each, table))
         for stage in wanted:
             clean_up = None if stage is wanted[0] else wanted[0]
             functions = [each for each in functions if each not in self.removed]
@@ -198,6 +203,8 @@ class _Run:
                 return
             if clean_up is not None:
                 self.stage(clean_up, callees, functions, None)
+            if stage.tiles:
+                return
             stage = replace(stage, rules=[rule for rule in stage.rules if not rule.only_once])
         if not self.at_random:
             self.stops[ROUND_BUDGET] = None
@@ -205,7 +212,8 @@ class _Run:
     def round(self, stage: Stage, callees: Callees, functions: list[Op]) -> list[Op]:
         """Gives the functions that changed."""
         start, options, observer = time.perf_counter(), self.options, self.observer
-        program, vocabulary = self.optimizer.empty_program(callees), self.optimizer.catalogue.vocabulary
+        program = self.optimizer.empty_program(callees, not self.on_device.isdisjoint(functions))
+        vocabulary = self.optimizer.catalogue.vocabulary
         inlining = {rule.number for rule in stage.rules if inlines(rule)}
         program.inlines, called = bool(inlining), list(callees.graph.uses) if inlining else []
         views = {view for rule in stage.rules for view in rule.views}
@@ -231,7 +239,9 @@ class _Run:
         problem = Problem(program, saturation.graph, self.optimizer.cost_model(program), eager, self.random)
         problem.seconds = min(options.ilp_time_limit, (self.deadline or math.inf) - time.monotonic())
         choice = self.optimizer.extractor(problem) if saturation.graph.edges or saturation.graph.forms else {}
-        selection = Selection(problem, choice, forced, self.at_random, {r.number for r in stage.rules if r.only_once})
+        once = {rule.number for rule in stage.rules if rule.only_once}
+        steps = {rule.number for rule in stage.rules if stage.tiles and not rule.rule.makes_lanes}
+        selection = Selection(problem, choice, forced, self.at_random, once, steps)
         decisions: list[Decision] = []
         changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
         self.outcome.chosen.update(self.optimizer.rules[decision.rule].name for decision in decisions)

@@ -22,6 +22,7 @@ class Stage:
     name: str
     rules: Sequence[Compiled]
     on_calls: bool = False  # it is only for functions that have some
+    tiles: bool = False  # it has one round, and takes a rule's result only on the way to vectors
 
 
 def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
@@ -44,6 +45,8 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
     wanted -= {rule for rule in wanted - factors.keys() if any(_opposed(rule, forced) for forced in factors)}
     # A built-in rule knows nothing of an op that the user has declared under a built-in name.
     wanted -= {r for r in wanted if "user" not in r.groups and not r.ops.isdisjoint(catalogue.vocabulary.declarations)}
+    if options.target is None:
+        wanted -= {rule for rule in wanted if rule.is_tiling}
     chosen = [rule for rule in catalogue.rules if rule in wanted]
     settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
     return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
@@ -78,6 +81,9 @@ def idle_options(catalogue: Catalogue, options: Options) -> list[str]:
     found = []
     if options.rules == ("user",) and not catalogue.user_rules:
         found.append("the group `user` is empty; --rule-file fills it")
+    for name in [*(options.rules or ()), *(text.partition("=")[0] for text in options.force)]:
+        if options.target is None and (rules := catalogue.named([name])) and all(rule.is_tiling for rule in rules):
+            found.append(f"`{name}` has no effect without --target")
     for text in options.force:
         name, given, _ = text.partition("=")
         if given and not any("factors" in rule.calls for rule in catalogue.named([name])):
@@ -109,7 +115,10 @@ def inlines(compiled: Compiled) -> bool:
 
 def _usual(rules: Sequence[Compiled]) -> list[Stage]:
     hoisting = [each for each in rules if "hoisting" in each.rule.groups]
-    loops = [each for each in rules if each.rationed and each not in hoisting]
+    loops = [each for each in rules if each.rationed and each not in hoisting and not each.rule.is_tiling]
+    tiling = [each for each in rules if each.rule.is_tiling]
+    if tiling:  # a product may share its outer loop
+        tiling += [each for each in loops if each.name == "distribute" and not each.settings.forced]
     inlining = [each for each in rules if inlines(each) and "user" not in each.rule.groups]
     simplify = [each for each in rules if not each.rationed and each not in hoisting and each not in inlining]
     if inlining:  # a body may fold away on constant arguments
@@ -119,6 +128,7 @@ def _usual(rules: Sequence[Compiled]) -> list[Stage]:
     return [
         Stage("simplify", simplify),
         Stage("inlining", inlining, on_calls=True),
+        Stage("register-tiling", tiling, tiles=True),
         Stage("loops", loops),
         Stage("hoisting", hoisting),
     ]

@@ -16,6 +16,7 @@ COMPARED_WHOLE = 32  # statements; past these, two forms are compared by the sum
 class Form(NamedTuple):
     term: Term
     forced: int  # how many edges of forced rules it takes
+    ends: int = 0  # and how many of rules that are no mere steps
 
 
 class Decision(NamedTuple):
@@ -27,10 +28,19 @@ class Decision(NamedTuple):
 
 class Selection:
     def __init__(
-        self, problem: Problem, choice: Choice, forced: Set[int], at_random: bool, once: Set[int] = frozenset()
+        self,
+        problem: Problem,
+        choice: Choice,
+        forced: Set[int],
+        at_random: bool,
+        once: Set[int] = frozenset(),
+        steps: Set[int] = frozenset(),
     ) -> None:
-        """`once` are the forced rules that undo themselves, and so are not taken from their own result."""
-        self.once = once
+        """`once` are the forced rules that undo themselves, and so are not taken from their own result.
+
+        The result of one of the `steps` is taken only if that of some other rule is taken inside it.
+        """
+        self.once, self.steps = once, steps
         self.problem = problem
         self.terms = problem.prices.terms
         self.graph = problem.graph
@@ -87,9 +97,14 @@ class Selection:
             other = self._own(edge[0]) if edge[1] in self.once else self.code(edge[0])
             if other is None or own is None or best is None:
                 continue
+            after = self._after(class_)
+            is_step = edge[1] in self.steps
+            if is_step and other.ends <= after.ends and not (self.at_random or edge[1] in self.forced):
+                continue
             # A rule that is not forced may open the way to a forced one, but not multiply its uses.
-            most = own.forced if own.forced > self._forced_after(class_) else own.forced + 1
-            other = Form(other.term, other.forced + 1 if edge[1] in self.forced else min(other.forced, most))
+            most = own.forced if own.forced > after.forced else own.forced + 1
+            forced = other.forced + 1 if edge[1] in self.forced else min(other.forced, most)
+            other = Form(other.term, forced, other.ends + (not is_step))
             if self._is_better(class_, edge, other, best):
                 best, self.taken[class_] = other, edge
         if best is None:
@@ -98,12 +113,12 @@ class Selection:
             self._forms[class_] = best
         return best
 
-    def _forced_after(self, class_: Term) -> int:
+    def _after(self, class_: Term) -> Form:
         rest = self._forms.get(self.graph.find(class_.rest)) if isinstance(class_, Cons | Then) else None
-        return rest.forced if rest else 0
+        return rest or Form(self.terms.nil, 0)
 
     def _own(self, term: Term) -> Form | None:
-        kids, forced, binders = [], 0, term.binders
+        kids, forced, ends, binders = [], 0, 0, term.binders
         for position, kid in enumerate(term.kids):
             if position in binders:
                 kids.append(kid)
@@ -113,13 +128,13 @@ class Selection:
                 kids.append(self.terms.list([self.value(item) for item in kid.items]))
             elif (form := self.code(kid)) is not None:
                 kids.append(form.term)
-                forced += form.forced
+                forced, ends = forced + form.forced, ends + form.ends
             else:
                 return None
         if isinstance(term, Then):
             first, rest = kids
-            return Form(self.terms.sequence(list(statements(first)), rest), forced)
-        return Form(self.terms.like(term, tuple(kids)), forced)
+            return Form(self.terms.sequence(list(statements(first)), rest), forced, ends)
+        return Form(self.terms.like(term, tuple(kids)), forced, ends)
 
     def _is_better(self, class_: Term, edge: Edge, other: Form, best: Form) -> bool:
         if self.at_random or other.forced != best.forced:

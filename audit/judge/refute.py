@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from eqopt.audit.judge.trials import FAILS, STEPS, Bench, Request, Trial
+from eqopt.audit.judge.trials import FAILS, STEPS, Bench, Request, Trial, forcing
 from eqopt.audit.prove import counterexample, small_models, statements
 from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.logic.linearize import Unknown
@@ -130,7 +130,7 @@ class Refuter:
     def shown(self, claim: Claim, gap: Gap, least_trips: int) -> Trial | None:
         factors = [claim.names.get(each.name) for each in _choices(self.rule) if each.value.calls("factors")]
         factor = "".join(f"={each}" for each in factors[:1] if isinstance(each, int) and 2 <= each <= 1024)
-        guarded = Request((self.rule.name,), force=(self.rule.name + factor,), max_rounds=1)
+        guarded = forcing(self.rule, factor, 1)
         for model in small_models.models(claim.solver, claim.match, gap, least_trips):
             for program in counterexample.programs(claim, gap, model):
                 if time.process_time() > self.deadline or len(self.seen) > self.most_programs:

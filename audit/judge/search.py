@@ -9,7 +9,7 @@ from itertools import chain, count
 
 from eqopt.audit.fuzz.shrink import anonymous_text
 from eqopt.audit.judge.supply import Program, Supply
-from eqopt.audit.judge.trials import FAILS, Bench, Request, Trial
+from eqopt.audit.judge.trials import FAILS, Bench, Request, Trial, forcing
 from eqopt.audit.results import BUILT_IN_MATCHES, USER_MATCHES, RuleVerdict, Witness
 from eqopt.frontend.ir.ops import Op
 from eqopt.rules.language.syntax import Rule
@@ -30,7 +30,7 @@ def factors(cases: Sequence[Rule]) -> tuple[str, ...]:
 def _requests(cases: Sequence[Rule]) -> list[Request]:
     """The ways in which the rule is run, in turn."""
     rule = cases[0]
-    alone = Request((rule.name,), force=(rule.name,), max_rounds=1)
+    alone = forcing(rule, max_rounds=1)
     requests = [replace(alone, force=(rule.name + factor,)) for factor in factors(cases)]
     if not rule.builds_loops:
         return requests

@@ -17,6 +17,7 @@ from eqopt.frontend.errors import InputError, InternalError
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.semantics import verifier
 from eqopt.frontend.text.printer import print_module
+from eqopt.rules.language.syntax import Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 
 WRONG, INVALID, FAILS = "wrong result", "invalid IR", "the optimizer fails"
@@ -36,6 +37,7 @@ class Request:
     extractor: str = "greedy"
     seed: int = 0
     max_rounds: int | None = None
+    target: str | None = None
 
     def __str__(self) -> str:
         words = [f"--rules {','.join(self.rules) or 'none'}"] if self.rules is not None else []
@@ -43,7 +45,14 @@ class Request:
         for option, names in (("force", self.force), ("without-guard", self.without_guards)):
             words += [f"--{option} {name}" for name in names]
         words += [f"--max-rounds {self.max_rounds}"] * bool(self.max_rounds)
+        words += [f"--target {self.target}"] * bool(self.target)
         return " ".join(words + [f"--extractor {self.extractor} --seed {self.seed}"] * (self.extractor != "greedy"))
+
+
+def forcing(rule: Rule, factor: str = "", max_rounds: int | None = None) -> Request:
+    """The rule alone. If it needs a target, it gets one whose vectors are short enough for small programs."""
+    target = "sse2" if rule.is_tiling else None
+    return Request((rule.name,), force=(rule.name + factor,), max_rounds=max_rounds, target=target)
 
 
 # Gives a new module, and how often each rule's result was taken. It is sent to other processes, so it must pickle.

@@ -13,7 +13,7 @@ from eqopt.audit.judge.instances import Instances
 from eqopt.audit.judge.refute import Refuter, attempt, is_lifted_by_forcing
 from eqopt.audit.judge.search import Search
 from eqopt.audit.judge.supply import stored
-from eqopt.audit.judge.trials import Bench, Request
+from eqopt.audit.judge.trials import Bench, forcing
 from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.statements import is_on_code
 from eqopt.audit.prove.values.coverage import Gaps
@@ -153,7 +153,7 @@ def _at_constants(rule: Rule, constants: dict[str, int], bench: Bench) -> Witnes
     """The rule's own pattern with the constants at which its proof fails, if that goes wrong."""
     if not (instances := Instances(rule, bench.vocabulary)).types:
         return None
-    trial = bench.rewrite(instances.make(Random(0), constants), Request((rule.name,), force=(rule.name,)))
+    trial = bench.rewrite(instances.make(Random(0), constants), forcing(rule))
     is_wrong = trial.fault or (trial.chosen[rule.name] and bench.judge(trial).fault)
     return trial.witness(FAILED_PROOF) if is_wrong else None
 
@@ -182,7 +182,7 @@ def _unsettled(rule: Rule, bench: Bench, verdict: RuleVerdict) -> Refuter | None
 
 def _run_examples(rule: Rule, bench: Bench, verdict: RuleVerdict) -> None:
     for example in rule.examples:
-        origin, request = f"the example at {example.position}", Request((rule.name,), force=(rule.name,))
+        origin, request = f"the example at {example.position}", forcing(rule)
         trial = bench.rewrite(examples.module_of(example), request)
         if trial.fault or (trial.chosen[rule.name] and bench.judge(trial).fault):
             verdict.witness = trial.witness(origin)

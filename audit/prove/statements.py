@@ -14,6 +14,7 @@ from eqopt.audit.prove.logic.linearize import Unknown
 from eqopt.audit.prove.logic.symbols import TRUE, Symbol, Unmodelled, both
 from eqopt.audit.prove.logic.theory import Theory
 from eqopt.audit.prove.models import (
+    lanes,
     trusted,  # noqa: F401
     values,  # noqa: F401
 )
@@ -35,6 +36,7 @@ def is_on_code(rule: Rule) -> bool:
 
 def claims(rule: Rule, vocabulary: Vocabulary, skipped: str | None = None) -> Iterator[Claim]:
     """Raises Unmodelled. There is none if the rule can never apply."""
+    lanes.check_places(rule)
     if (found := _on_dataflow(rule, vocabulary, skipped)) is not None:
         yield from found
         return
@@ -111,7 +113,8 @@ def failures(claim: Claim) -> list[Gap | Unknown | Unmodelled]:
     """None if some method proves the claim. Else that of each method, the most telling first."""
     found: list[Gap | Unknown | Unmodelled] = []
     own = claim.proof
-    for method in [lambda _: own()] if own else METHODS:
+    is_unordered = not claim.solver.theory.axioms.isdisjoint(lanes.AT_ONCE)
+    for method in [lambda _: own()] if own else [by_schedules] if is_unordered else METHODS:
         try:
             method(claim)
         except (Gap, Unknown, Unmodelled) as failure:

@@ -250,6 +250,9 @@ class Matcher:
             return self.each(columns, [term.first, term.rest], state)
         return self.fail(state, node, lambda: "the pattern has one more statement, but none follows")
 
+    def form(self, node: Node, term: Term, state: State, body: Column) -> States:
+        return self.holds(body.atoms, term, state)
+
     def ends(self, node: Node, term: Term, state: State) -> States:
         if isinstance(term, Cons):
             return self.fail(state, node, lambda: f"{describe(term.first)} follows, where the pattern's body ends")
@@ -279,6 +282,7 @@ _RETRACE: dict[str, Callable[..., States]] = {
     "name": Matcher.name, "type": Matcher.typed, "literal": Matcher.literal, "flags": Matcher.flags,
     "length": Matcher.length, "HasConst": Matcher.constant, "Item": Matcher.item, "Cons": Matcher.starts,
     "Starts": Matcher.starts, "Nil": Matcher.ends, "Cut": Matcher.cut, "Skip": Matcher.skip, "Shaped": Matcher.shaped,
+    "Form": Matcher.form,
     **dict.fromkeys(["Has1", "Has2", "Has3", "OpN"], Matcher.op),
     **{term.kind: Matcher.statement for term in STATEMENTS.values()},
     **{relation: Matcher.view for relation, _ in VIEWS.values()},

@@ -19,6 +19,8 @@ class Assumptions:
     noalias: bool = False
     fast_math: bool = False
     compute_tolerance: float = 0.3
+    vector_bytes: int = 0  # of the target; 0 if rules may make no vectors
+    registers: int = 0
 
 
 @dataclass

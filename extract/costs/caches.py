@@ -92,7 +92,7 @@ class Caches:
         for atom, factor in linear.subscript_parts(loop.range.lower).coefficients.items() if slope else ():
             if isinstance(atom, Name):
                 slopes[atom] = clamp(slopes.get(atom, 0) + slope * factor)
-        scattered = stride > self.machine.line if innermost else footprint.scattered
+        scattered = stride > max(self.machine.line, footprint.family.size) if innermost else footprint.scattered
         sweeps = (*footprint.sweeps, (clamp(stride), trips))
         return self._footprint(footprint.family, frozenset(slopes.items()), sweeps, scattered)
 

@@ -16,12 +16,10 @@ from eqopt.egraph.terms import (
     For,
     If,
     Let,
-    Load,
     MemoryAccess,
     Nil,
     Pin,
     Pure,
-    Store,
     Term,
     Terms,
     bound_by,
@@ -92,8 +90,9 @@ class Iteration:
         self.stores: list[Location] = []
         self.latency = 0.0  # of the longest chain that vectors cannot shorten
         self.reduction_latency = 0.0
-        self.carried = len(carried)
+        self.carried = sum([self.machine.registers_for(name.type) for name in carried])
         self.vectorizes = True
+        self.has_vectors = False  # it loads or stores some, so the compiler makes no more
         self.widest = 1  # bytes
         self._nodes: dict[Term, Node] = {}
         self._numbered: dict[tuple[object, ...], Node] = {}
@@ -106,9 +105,9 @@ class Iteration:
 
         self.code = self._flat(loop.body)
         self.varies = varies_with({self.induction, *carried, *[n for each in self.code for n in bound_by(each)]})
-        accesses = [(each, prices.locations.of(each)) for each in self.code if isinstance(each, MemoryAccess)]
-        self.locations = dict.fromkeys([location for _, location in accesses])
-        self._written = dict.fromkeys([location for each, location in accesses if isinstance(each, Store)])
+        self._accesses = {each: access for each in self.code if (access := prices.locations.access(each))}
+        self.locations = dict.fromkeys([access.location for access in self._accesses.values()])
+        self._written = dict.fromkeys([access.location for access in self._accesses.values() if access.writes])
         self._families = dict.fromkeys([location.family for location in self.locations])
         self._written_families = dict.fromkeys([location.family for location in self._written])
         self._nodes.update({name: Node(True, {name: Chain(0.0, None)}) for name in carried})
@@ -167,10 +166,12 @@ class Iteration:
     def _statement(self, statement: Term) -> None:
         self.written += not isinstance(statement, (Let, Pin))
         match statement:
-            case Load():
-                self._nodes[statement.value] = self._load(self.prices.locations.of(statement))
-            case Store():
-                self._store(self.prices.locations.of(statement), self._value(statement.value))
+            case Do() if access := self._accesses.get(statement):
+                if access.writes:
+                    self._store(access.location, self._value(access.value))
+                else:
+                    self._nodes[access.value] = self._load(access.location)
+                self.has_vectors |= not isinstance(statement, MemoryAccess)
             case Let():
                 nodes = [self._value(value) for value in statement.values]
                 self._nodes.update(zip(statement.results, nodes, strict=True))
@@ -220,7 +221,11 @@ class Iteration:
             self.ahead += self.prices.op(term)
         else:
             timing = self.prices.timing(term)
-            self._issue(timing.unit, timing.busy)
+            self._issue(
+                timing.unit,
+                timing.busy,
+                1 if term.head == "vector.broadcast" else self.machine.registers_for(term.type),
+            )
             self.vectorizes &= timing.unit != "call" and not isinstance(term.type, VectorType)
             if term.type != INDEX:
                 self.widest = max(self.widest, (bit_width(term.type) or 0) // 8)
@@ -244,9 +249,9 @@ class Iteration:
                     chains[start] = longer
         return Node(True, chains)
 
-    def _issue(self, unit: str, busy: float) -> None:
-        self.work[unit] += busy
-        self.ops += 1
+    def _issue(self, unit: str, busy: float, times: int = 1) -> None:
+        self.work[unit] += busy * times
+        self.ops += times
 
     def _load(self, location: Location) -> Node:
         family = location.family
@@ -305,7 +310,7 @@ class Iteration:
         return self._fixed[location]
 
     def _is_opaque(self, statement: Term) -> bool:
-        return isinstance(statement, Do) and not isinstance(statement, MemoryAccess)
+        return isinstance(statement, Do) and statement not in self._accesses
 
     def _is_crossed(self, location: Location, moving: Location) -> bool:
         """Whether the moving location passes over the other in nearly every run of the loop. Where

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from eqopt.egraph.analysis.effects import Effects
 from eqopt.egraph.encode.program import Program
-from eqopt.egraph.terms import For, MemoryAccess, Term, linear
+from eqopt.egraph.terms import Do, For, MemoryAccess, Term, linear
 from eqopt.egraph.terms.affine_form import combine
 from eqopt.frontend.ir.attributes import StridedAttr
-from eqopt.frontend.ir.types import MemRefType, bit_width
+from eqopt.frontend.ir.types import MemRefType, Type, VectorType, bit_width
 
 _LARGEST = 1 << 60  # bytes; keeps absurd shapes and subscripts within a float's range
+# The accesses to a run of elements, and where their memref and subscripts stand among the operands.
+_RUNS = {"vector.load": slice(None), "vector.store": slice(1, None)}
+_RUNS |= dict.fromkeys(["vector.maskedload", "vector.maskedstore"], slice(-2))
 
 
 @dataclass(eq=False, slots=True)
@@ -25,7 +29,7 @@ class Family:
     axes: tuple[dict[Term, int], ...]  # each subscript, without its constant
     pitches: tuple[int, ...]  # the bytes from one index to the next, by axis
     slopes: dict[Term, int]  # the bytes by which the address moves with each atom
-    size: int  # of one element
+    size: int  # of one element, or of one vector of them
     total: float  # of the memref
 
 
@@ -34,25 +38,42 @@ class Location(NamedTuple):
     offsets: tuple[int, ...]
 
 
+class Access(NamedTuple):
+    location: Location
+    value: Term  # that is loaded or stored
+    writes: bool
+
+
 class Locations:
-    def __init__(self, program: Program, guess: float) -> None:
+    def __init__(self, program: Program, guess: float, has_vectors: bool = False) -> None:
+        self.has_vectors = has_vectors  # whether it follows the accesses to a run of elements
         self.effects = Effects(program)
         self.guess = int(guess) | 1  # an unknown size is not likely to be a power of two
-        self._locations: dict[tuple[Term, ...], Location] = {}
+        self._locations: dict[tuple[tuple[Term, ...], int | None], Location] = {}
         self._families: dict[tuple[object, ...], Family] = {}
         self._overlaps: dict[tuple[Family, Family], bool] = {}
 
-    def of(self, access: MemoryAccess) -> Location:
-        spelling = access.location
-        if spelling not in self._locations:
-            forms = [linear.subscript_parts(subscript) for subscript in access.subscripts]
-            key = (access.memref, *[frozenset(form.coefficients.items()) for form in forms])
-            if key not in self._families:
-                self._families[key] = self._family(access.memref, forms)
-            self._locations[spelling] = Location(self._families[key], tuple([clamp(form.constant) for form in forms]))
-        return self._locations[spelling]
+    def access(self, statement: Term) -> Access | None:
+        if isinstance(statement, MemoryAccess):
+            return Access(self._of(statement.location, None), statement.value, not statement.results)
+        if not (self.has_vectors and isinstance(statement, Do) and statement.head in _RUNS):
+            return None
+        operands = statement.operands
+        value = statement.results[0] if statement.results else operands[0 if statement.head == "vector.store" else -1]
+        return Access(self._of(operands[_RUNS[statement.head]], bytes_of(value.type)), value, not statement.results)
 
-    def _family(self, memref: Term, subscripts: list[linear.Linear]) -> Family:
+    def _of(self, spelling: tuple[Term, ...], run: int | None) -> Location:
+        if (spelling, run) not in self._locations:
+            memref, *subscripts = spelling
+            forms = [linear.subscript_parts(subscript) for subscript in subscripts]
+            key = (memref, run, *[frozenset(form.coefficients.items()) for form in forms])
+            if key not in self._families:
+                self._families[key] = self._family(memref, forms, run)
+            offsets = tuple([clamp(form.constant) for form in forms])
+            self._locations[spelling, run] = Location(self._families[key], offsets)
+        return self._locations[spelling, run]
+
+    def _family(self, memref: Term, subscripts: list[linear.Linear], run: int | None) -> Family:
         type_ = memref.type
         assert isinstance(type_, MemRefType)
         size = total = max((bit_width(type_.element) or 64) // 8, 1)
@@ -67,7 +88,13 @@ class Locations:
         axes = tuple([form.coefficients for form in subscripts])
         known = None not in (type_.shape or ())
         return Family(
-            memref, self.effects.storage(memref), axes, tuple(pitches), slopes, size, total if known else _LARGEST
+            memref,
+            self.effects.storage(memref),
+            axes,
+            tuple(pitches),
+            slopes,
+            run or size,
+            total if known else _LARGEST,
         )
 
     def rows_cross(self, first: Family, second: Family) -> bool:
@@ -110,3 +137,8 @@ class Locations:
 
 def clamp(number: int) -> int:
     return max(min(number, _LARGEST), -_LARGEST)
+
+
+def bytes_of(type_: Type) -> int:
+    lanes = math.prod(type_.shape) if isinstance(type_, VectorType) else 1
+    return max(clamp(lanes * (bit_width(type_) or 64) // 8), 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -11,9 +12,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eqopt.extract.costs.locations import bytes_of
 from eqopt.extract.costs.targets import Target
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError, Position, Source, shorten
+from eqopt.frontend.ir.types import Type, VectorType
 from eqopt.frontend.syntax.opinfo import Price
 
 FORMAT = 1
@@ -58,11 +61,18 @@ class Machine:
     caches: tuple[Cache, ...]
     units: Mapping[str, float]
     ops: Mapping[str, Price]
+    is_target: bool  # so it is known how many registers a vector of the program takes
 
     @property
     def filled_bytes(self) -> float:
         """The width of the vectors that the compiler makes."""
         return min(self.vector_bytes, self.widest_vector)
+
+    def registers_for(self, type_: Type) -> int:
+        """The registers that a value takes, and so the instructions for an op on it."""
+        if not (self.is_target and self.vector_bytes and isinstance(type_, VectorType)):
+            return 1
+        return math.ceil(bytes_of(type_) / self.vector_bytes)
 
     def timing(self, name: str) -> Price:
         return self.ops.get(name) or self.ops.get(f"{name.partition('.')[0]}.*") or self.ops["*"]
@@ -77,6 +87,7 @@ def read_machine(file: Source | None, target: Target | None = None) -> Machine:
         **{key: value for section in _SECTIONS for key, value in tables[section].items()},
         caches=tuple(sorted(Cache(**each) for each in tables["caches"])),
         units=tables["units"],
+        is_target=target is not None,
         ops={name: Price(**each) for name, each in tables["ops"].items()},
     )
 

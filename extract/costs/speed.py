@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class SpeedPrices(Prices):
     def __init__(self, program: Program, machine: Machine) -> None:
         super().__init__(program)
         self.machine = machine
-        self.locations = Locations(program, machine.guessed_trips)
+        self.locations = Locations(program, machine.guessed_trips, machine.is_target)
         self.caches = Caches(machine)
         self._timings: dict[str, Price] = {}
         self.tensors = TensorPrices(program, machine, self._element)
@@ -130,6 +131,8 @@ class SpeedPrices(Prices):
         """The cycles of all iterations, without inner loops: one at a time, or in vectors if that is faster."""
         lanes = int(self.machine.filled_bytes // body.widest)
         busy = self._throughput(body, 1, 1)
+        if body.has_vectors:
+            return trips * (max(busy, body.latency, body.reduction_latency) + OVERLAP * busy)
         if not body.inner and (side_by_side := min(body.side_by_side(), lanes)) > 1:
             busy = self._throughput(body, 1, side_by_side)
         busy += self.machine.gather * body.gathered()
@@ -146,12 +149,14 @@ class SpeedPrices(Prices):
 
         def pieces(location: Location) -> float:
             stride = body.stride(location.family)
+            if body.has_vectors and machine.vector_bytes:
+                return math.ceil(location.family.size / machine.vector_bytes)
             if stride is not None and abs(stride) <= location.family.size:
                 return 1.0
             return lanes / packed
 
         loads, stores = sum(map(pieces, body.loads)), sum(map(pieces, body.stores))
-        shuffles = max(loads + stores - len(body.loads) - len(body.stores), 0)
+        shuffles = 0 if body.has_vectors else max(loads + stores - len(body.loads) - len(body.stores), 0)
         spare = machine.registers - SPARE_REGISTERS
         crowded = max(rows([*body.loads, *body.stores]) - machine.streams, 0)
         work = {unit: amount / packed for unit, amount in body.work.items()}

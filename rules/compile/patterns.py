@@ -50,6 +50,7 @@ class Query:
     def __init__(self, rule: Rule, vocabulary: Vocabulary, fast_math: bool) -> None:
         self.vocabulary = vocabulary
         self.in_place = rule.in_place
+        self.sees_forms = rule.is_tiling and not rule.in_place
         self.is_users = "user" in rule.groups
         self.exact = False  # whether a constant must be one as it stands
         self.granted = FLAGS["fast"] if fast_math else 0
@@ -236,7 +237,10 @@ class Query:
         """Gives what follows the statements, unless a last `...` took it. Only inner bodies are seen through edges."""
         for position, part in enumerate(parts):
             if part.kind is Kind.SPREAD and position == len(parts) - 1:
-                self.match(part.inner, subject)
+                if self.sees_forms and not (top or position):
+                    self.row("Form", part, subject, self.part(part.inner, "Seq"))
+                else:
+                    self.match(part.inner, subject)
                 return None
             rest = self.variable("Seq")
             if top and position and parts[position - 1].kind is Kind.SPREAD:

@@ -43,7 +43,7 @@ class Compiled:
         self.name = rule.name
         self.vocabulary = vocabulary
         self.settings = settings
-        self.rationed = rule.builds_loops or "loops" in rule.groups
+        self.rationed = rule.builds_loops or "loops" in rule.groups or rule.is_tiling
         self.only_once = settings.forced and rule.answers_to(rule.undoes or "")
         self.in_context = rule.asks_context
         matched = walk(rule.patterns)
@@ -56,7 +56,7 @@ class Compiled:
         if any(node.kind is Kind.OP and node.text in vocabulary.forms for node in matched):
             views.add("Shaped")
         for block in (node for node in matched if node.kind is Kind.BLOCK):
-            views.add("statements")
+            views.update(["statements", *["Form"] * rule.is_tiling])
             for first, second in pairwise(block.parts):
                 if first.kind is Kind.SPREAD:
                     views.add("Cut" if second.kind is Kind.SPREAD else "Skip")
@@ -154,6 +154,8 @@ class Plan:
             # A fresh induction variable ends the chain of rules for this round, so nothing lies behind the edge.
             loops = (node for node in new.walk() if node.kind in (Kind.FOR, Kind.REPEAT))
             visible = all(loop.induction.text in query.names for loop in loops)
+            if self.rule.is_tiling:  # their limits end the chain
+                visible = not self.rule.makes_lanes
             return "Becomes", start, self._sequence(new, rest or NIL), self.number, int(visible)
         left = query.root if target is None else self._term(target, "Val")
         right = self._compute(new, "Val") if self.is_shaped else self._term(new, "Val")

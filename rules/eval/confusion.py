@@ -37,7 +37,7 @@ def confusion(rule: Rule, names: Mapping[str, Result], graph: Graph) -> str | No
         if (
             node.kind is Kind.NAMED
             and isinstance(whole, Stmt)
-            and any(each in loops for each in node.bare.walk() if each is not node.bare)
+            and any(each in loops for each in node.bare.walk() if each is not node.bare or rule.is_tiling)
         ):
             own = {graph.find(each) for each in nested(whole)}
             if any(isinstance(each, Do) and graph.find(each) not in own for each in inside(node)):

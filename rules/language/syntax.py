@@ -245,6 +245,14 @@ class Rule:
     def builds_loops(self) -> bool:
         return any(node.kind is Kind.FOR for node in reached(new for _, new in self.changes))
 
+    @property
+    def is_tiling(self) -> bool:
+        return "register-tiling" in self.groups
+
+    @property
+    def makes_lanes(self) -> bool:
+        return "in_lanes" in self.calls
+
     def answers_to(self, name: str) -> bool:
         return name == self.name or name in self.groups
 

@@ -13,6 +13,7 @@ from eqopt.rules.primitives import (  # noqa: F401
     ops,
     settings,
     tensors,
+    tiles,
     vectors,
 )
 from eqopt.rules.primitives.registry import PRIMITIVES, Context, No, NoAnswer, Result

@@ -21,10 +21,10 @@ def forced(context: Context) -> bool:
 
 @primitive("text -> count")
 def option(context: Context, name: str) -> int:
-    """The setting of "fast-math" or "assume-noalias" as 0 or 1, or of "compute-tolerance" in millionths."""
+    """0 or 1 for "fast-math" and "assume-noalias"; "compute-tolerance" in millionths; "vector-bytes", "registers"."""
     given = context.program.assumptions
     known = {"fast-math": int(given.fast_math), "compute-tolerance": round(min(given.compute_tolerance, 1e30) * 1e6)}
-    known["assume-noalias"] = int(given.noalias)
+    known |= {"assume-noalias": int(given.noalias), "vector-bytes": given.vector_bytes, "registers": given.registers}
     if name not in known:
         raise NoAnswer(f"rules cannot read the option {name}")
     return known[name]

@@ -33,6 +33,7 @@ from eqopt.audit.prove.logic.theory import BOOL
 from eqopt.audit.prove.models import memory, memrefs
 from eqopt.audit.prove.models.build import length
 from eqopt.audit.prove.models.code import (
+    Branch,
     Code,
     Effect,
     Items,
@@ -73,9 +74,9 @@ def _same(one: State, other: State) -> Expr:
 class Iterations(Execution):
     def __init__(self, solver: Solver, result: Code | None = None) -> None:
         super().__init__(solver)
-        self.stores = [
-            each for each in (result or Code()).statements if isinstance(each, Effect) and each.op == "store"
-        ]
+        top = [*(result or Code()).statements]
+        top += [inner for each in top if isinstance(each, Branch) for inner in each.then.statements]
+        self.stores = [each for each in top if isinstance(each, Effect) and each.op == "store"]
         self.iterations: list[Iteration] = []
         self.entered: list[Loop] = []  # the loops of the match whose iteration is being run
         self.loaded: dict[Name, Expr] = {}  # whether the load of the match that binds the name is reached

@@ -74,6 +74,7 @@ class Loop(Statement):
     body: Code
     yields: Items
     results: Items
+    is_unordered: bool = False  # its iterations run at once
 
 
 @dataclass(eq=False)

@@ -138,6 +138,8 @@ class Instance:
             mine, yours = self(level.number), other(level.number)
             if level.loop.kind is Kind.LOCKSTEP:  # step by step, and within a step copy by copy
                 earlier = either(earlier, both(ours is theirs, self.phase == other.phase, mine < yours))
+            elif level.loop.is_unordered:  # some part of it may come first
+                earlier = either(mine != yours, earlier)
             else:
                 earlier = either(mine < yours, both(mine == yours, earlier))
         return earlier

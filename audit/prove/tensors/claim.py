@@ -6,7 +6,7 @@ What must hold everywhere is asked at one unknown point. What is given everywher
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from itertools import product
+from itertools import combinations, product
 
 from eqopt.audit.prove.tensors import elements, logic, sums
 from eqopt.audit.prove.tensors.elements import Element
@@ -41,7 +41,8 @@ class Claim:
         self._everywhere = [each for value in known for each in meaning.tensor(value).everywhere()]
         self._used: set[Hashable] = set()
         defined = [meaning.tensor(each).needs() for each in needed]
-        defined += [self._anywhere(each) for value in needed for each in meaning.tensor(value).everywhere()]
+        goals = [each for value in needed for each in meaning.tensor(value).everywhere() if not each.is_implied]
+        defined += map(self._anywhere, goals)
         marked = [
             both(*[meaning.nests[x].is_well_marked() for x in side if x in meaning.nests]) for side in (known, needed)
         ]
@@ -59,7 +60,7 @@ class Claim:
         for each in self._everywhere:
             if len(each.extents) == len(point):
                 each.visit(point)
-        if goal.place and len(place := goal.place(point)) == root.rank:
+        for place in combinations(goal.place(point), root.rank) if goal.place else ():  # a slice may drop axes
             root.at(place)  # which visits what that element is computed from
         return goal.at(point)
 

@@ -155,7 +155,7 @@ class Meaning:
             def needs() -> Condition:
                 return both(nest.needs(), self._inline(value.kids, scope))
 
-            return Tensor(self.tensor(value.kids[-1]).sizes, nest.at, needs, lambda: [nest.everywhere])
+            return Tensor(self.tensor(value.kids[-1]).sizes, nest.at, needs, lambda: [nest.everywhere, nest.in_bounds])
         if head in MODELS:
             return self.modelled(value, scope)
         return Tensor((), lambda _: self.scalar(value, scope)[0], lambda: self.scalar(value, scope)[1])

@@ -141,19 +141,27 @@ class Nest:
     def everywhere(self) -> Everywhere:
         return Everywhere(self.extents, self._holds, self.accesses[-1].place if self.is_once else None)
 
-    def _holds(self, point: Point) -> Condition:
+    @cached_property
+    def in_bounds(self) -> Everywhere:
+        """A part of `everywhere` that brings up no fold, so each step of one may visit it."""
+        return Everywhere(self.extents, self._in_bounds, is_implied=True)
+
+    def _in_bounds(self, point: Point) -> Condition:
         places = [access.place(point) for access in self.accesses]
-        given = [access.tensor.at(place) for access, place in zip(self.accesses, places, strict=True)]
         bounded = [
             logic.inside([k], [size])
             for access, place in zip(self.accesses, places, strict=True)
             for k, (each, size) in (() if access.fits else zip(place, access.axes, strict=True))
             if not isinstance(each, int) or each < 0
         ]
+        return both(*bounded)
+
+    def _holds(self, point: Point) -> Condition:
+        given = [access.tensor.at(access.place(point)) for access in self.accesses]
         if not self.meaning.may_trap(self.op.fields["body"]):
-            return both(*bounded)
-        given[-1] = given[-1] if self.is_once else self._fold(places[-1], point)
-        return both(*bounded, self._body(given, point)[1])
+            return self._in_bounds(point)
+        given[-1] = given[-1] if self.is_once else self._fold(self.accesses[-1].place(point), point)
+        return both(self._in_bounds(point), self._body(given, point)[1])
 
     def _body(self, given: Sequence[Element], point: Point) -> tuple[Element, Condition]:
         return self.meaning.scalar(self.op.fields["body"], Scope.of(given, point))
@@ -208,6 +216,7 @@ class Nest:
 
         def step(point: Point, before: Element) -> Element:
             if kept is None:
+                self.in_bounds.visit(point)
                 return elements.pick(logic.all_equal(out.place(point), place), self._step(point, before), before)
             indices = dict(zip([*kept, *free], (*place, *point), strict=True))
             return self._step(tuple(indices[k] for k in range(self.loops)), before)

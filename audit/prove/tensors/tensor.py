@@ -20,6 +20,7 @@ class Everywhere:
     extents: Point
     holds: Callable[[Point], Condition]
     place: Callable[[Point], Point] | None = None  # of the element that is computed there
+    is_implied: bool = False  # by another, so it is no goal
     visited: dict[Hashable, Point] = field(default_factory=dict)
 
     def visit(self, point: Point) -> None:

@@ -45,7 +45,7 @@ from eqopt.extract.elaborate.elaborator import elaborate
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.attributes import IntegerAttr
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import F32, I64, INDEX, FloatType, IntegerType, TensorType, Type, VectorType, with_element
+from eqopt.frontend.ir.types import F32, I1, I64, INDEX, FloatType, IntegerType, TensorType, Type, VectorType, with_element
 from eqopt.frontend.semantics.verifier import verify
 from eqopt.rules.eval.declared import program_for
 from eqopt.rules.eval.evaluate import Evaluator, Mismatch
@@ -53,6 +53,7 @@ from eqopt.rules.language.declared import DeclaredForm
 from eqopt.rules.language.inference import TypeVariable
 from eqopt.rules.language.vocabulary import Vocabulary
 from eqopt.rules.primitives import NoAnswer
+from eqopt.rules.signatures import admits
 
 MOST_SIZE = 24
 _SECONDS = 0.1  # for each wish
@@ -126,7 +127,8 @@ class Writer:
 
     def type(self, variable: TypeVariable) -> Type:
         variable = variable.find()
-        return variable.element or (IntegerType(32) if "int" in variable.family else F32)
+        usual = [*self.world.types, IntegerType(32), F32, I1]
+        return variable.element or next((each for each in usual if admits(variable.family, each)), F32)
 
     def term(self, value: Value) -> Term:
         if value not in self._terms:

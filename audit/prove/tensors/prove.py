@@ -20,7 +20,7 @@ from eqopt.audit.prove.tensors.values import Maybe, TypeOf, Value
 from eqopt.audit.prove.tensors.world import Bounds, World, widest
 from eqopt.audit.prove.values.shapes.paths import Path, assert_all, paths
 from eqopt.audit.prove.values.shapes.solve import Solver
-from eqopt.audit.prove.values.solve import Answer, limited
+from eqopt.audit.prove.values.solve import Answer, check, limited
 from eqopt.audit.prove.values.symbols import Inapplicable, Unmodelled
 from eqopt.audit.results import AuditOptions
 from eqopt.audit.semantics.smt.terms import Expr
@@ -70,7 +70,7 @@ class Proof:
     types: Sequence[Type] = ()  # of the elements, unless it holds for any
     applies: bool = False
     gap: Gap | None = None
-    has_arithmetic: bool = False  # on the path of the gap
+    has_arithmetic: bool = False  # on the path of the gap, and outside of folds
     axioms: set[str] = field(default_factory=set)
     left_out: set[str] = field(default_factory=set)
 
@@ -86,7 +86,7 @@ def prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: st
 
 
 def exact_proof(rule: Rule, vocabulary: Vocabulary, options: AuditOptions, skipped: str | None, first: Proof) -> Proof:
-    """Where the first attempt failed for all we know by not knowing what scalar ops compute, one that does."""
+    """An attempt that knows what scalar ops compute, if the first may have failed for want of that."""
     if not first.has_arithmetic:
         return first
     try:
@@ -122,7 +122,8 @@ class Prover:
     def run(self, gaps: Iterator[Gap] | None = None) -> Proof:
         """Up to the first gap. If more `gaps` are drawn after that, the proof means nothing."""
         self.proof.gap = gap = next(gaps or self.gaps(), None)
-        self.proof.has_arithmetic = gap is not None and gap.builder.meaning.elements.has_arithmetic and not self.types
+        if gap is not None and not self.types and not gap.builder.meaning.folds:
+            self.proof.has_arithmetic = gap.builder.meaning.elements.has_arithmetic
         return self.proof
 
     def gaps(self) -> Iterator[Gap]:
@@ -239,10 +240,10 @@ class Prover:
             return [*given(), logic.term(logic.negate(goal))]
 
         self.proof.applies = self.proof.applies or self._solve(given()) != Answer()
-        if self._glance(failure(logic.both(*claim.goals.values()))) == Answer():
+        if (self._solve if self.types else self._glance)(failure(logic.both(*claim.goals.values()))) == Answer():
             return None
         for words in claim.goals:
-            if self._glance(failure(claim.goals[words])) == Answer():
+            if not self.types and self._glance(failure(claim.goals[words])) == Answer():
                 continue
             if words == claim.refines and not self.types and claim.regroup() == sums.REALS:
                 path.axioms.add("reals")
@@ -259,5 +260,7 @@ class Prover:
         return limited(solver, self.options.solver_seconds * _GLANCE)
 
     def _solve(self, formulas: list[Expr]) -> Answer:
+        if self.types:  # bit vectors and floats need Z3's own tactics
+            return check(z3.And(formulas), self.options.solver_seconds)
         answer = self._glance(formulas)
         return self.solver.satisfy(formulas) if answer.timed_out else answer

@@ -5,14 +5,17 @@ from __future__ import annotations
 import importlib
 import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
+from eqopt import trials
 from eqopt.egraph.encode.encoder import Needs, encode
 from eqopt.egraph.encode.program import Assumptions, Program
 from eqopt.egraph.encode.storage import Callees
@@ -30,21 +33,23 @@ from eqopt.extract.select import Decision, Selection
 from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.interfaces import DIRECT_CALL, FOR
-from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.ir.ops import Op, Region
 from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.limits import room_to_nest
-from eqopt.frontend.semantics.functions import Table, bodies, convergent_op, is_affine_scope, runs_on_gpu, tables
+from eqopt.frontend.semantics.functions import Table, bodies, convergent_op, device_functions, is_affine_scope, tables
 from eqopt.frontend.semantics.verifier import verify
 from eqopt.options import EXTRACTORS, Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.eval import declared
 from eqopt.rules.eval.answer import Answers, Refusal
-from eqopt.schedule import Stage, compile_rules, idle_options, inlines, proved_only, stages
+from eqopt.schedule import Stage, compile_rules, idle_options, inlines, proved_only, stages, versions
+from eqopt.trials import Trial
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
 WORK = 8_000  # ops times rounds in one stage: a larger batch gets fewer rounds, though never none
+TRIAL_OPS = 400  # that versioning may copy in one module, since each copy is searched
 RANDOM_ROUNDS = 2  # random extraction never settles
 ROUND_BUDGET = "round budget"
 BUDGET_FLAGS = {
@@ -54,6 +59,14 @@ BUDGET_FLAGS = {
     Stop.TIME: "--time-limit",
     ROUND_BUDGET: "--max-rounds",
 }
+
+
+class Draft(Enum):
+    """From the stage `versioning` on, a function is optimized twice. `Observer.on_trials` tells which draft is kept."""
+
+    SHARED = auto()
+    PLAIN = auto()
+    VERSIONED = auto()
 
 
 @dataclass
@@ -69,6 +82,7 @@ class Round:
     log: list[str]  # the egglog program
     seconds: float
     removed: Sequence[Op] = ()  # private functions that lost their last use
+    draft: Draft = Draft.SHARED
 
 
 @dataclass
@@ -82,6 +96,7 @@ class Observer:
     count_classes: bool = False
     seminaive: bool = True
     on_start: Callable[[Op], None] = lambda module: None  # gets the copy that the rounds change
+    on_trials: Callable[[Sequence[Trial]], None] = lambda trials: None  # after the rounds on trial of each batch
 
 
 @dataclass
@@ -123,10 +138,18 @@ class Optimizer:
                 for table in tables(run.outcome.module):
                     callees = Callees(table.op, table.index_width, outermost)
                     outermost = outermost or callees
+                    run.on_device = device_functions(table)
                     for batch in _batches(bodies(table.op)):
                         run.batch(table, callees, batch)
                     run.remove_unused(callees)  # what was inlined may have let other calls go
                 return run.finish()
+
+
+class _Saved(NamedTuple):
+    """A function at some point of the run. Rounds make new bodies and leave the old ones whole."""
+
+    body: Region
+    chosen: Counter[str]
 
 
 class _Run:
@@ -147,6 +170,9 @@ class _Run:
         self.reshaped_by: set[str] = set()  # rules whose results were taken with no check of their types
         self.stops: dict[str, None] = {}
         self.past_limits: dict[str, str] = {}  # by rule
+        self.chosen: dict[Op, Counter[str]] = defaultdict(Counter)  # by function
+        self.draft = Draft.SHARED
+        self.trial_ops = math.inf if options.max_rounds else TRIAL_OPS
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -165,9 +191,24 @@ class _Run:
     def batch(self, table: Table, callees: Callees, functions: list[Op]) -> None:
         if not (wanted := self.stages_at(callees.index_width, functions)):
             return
-        self.on_device.update(each for each in functions if runs_on_gpu(each, table))
+        first = wanted[0]
+        fork = next((k for k, stage in enumerate(wanted) if stage.on_trial), len(wanted))
+        earlier, later = wanted[:fork], [stage for stage in wanted[fork:] if not stage.on_trial]
+        self.draft = Draft.SHARED
+        self.in_turn(earlier, first, table, callees, functions)
+        drafts, removed = {each: self.saved(each) for each in functions if each not in self.removed}, len(self.removed)
+        self.draft = Draft.PLAIN
+        self.in_turn(later, first, table, callees, functions)
+        # Only the model `speed` knows that one arm of a version is all that runs.
+        is_speed = isinstance(self.options.cost, str | Path) and self.options.cost != "size"
+        # A schedule may inline late. A callee that one draft no longer needs must not go while another calls it.
+        if fork < len(wanted) and is_speed and not self.at_random and len(self.removed) == removed:
+            first, *later = [replace(each, rules=[r for r in each.rules if not inlines(r)]) for each in (first, *later)]
+            self.try_versions(wanted[fork], drafts, callees, partial(self.in_turn, later, first, table, callees))
+
+    def in_turn(self, wanted: list[Stage], first: Stage, table: Table, callees: Callees, functions: list[Op]) -> None:
         for stage in wanted:
-            clean_up = None if stage is wanted[0] else wanted[0]
+            clean_up = None if stage is first else first
             functions = [each for each in functions if each not in self.removed]
             chosen = [each for each in functions if clean_up is None or _may_match(stage, each)]
             convergent = dict.fromkeys(each for each in chosen if convergent_op(each, table))
@@ -175,6 +216,69 @@ class _Run:
                 self.stage(stage, callees, free, clean_up)
             if convergent:
                 self.stage(_in_step(stage), callees, list(convergent), clean_up and _in_step(clean_up))
+
+    def saved(self, function: Op) -> _Saved:
+        return _Saved(function.regions[0], self.chosen[function].copy())
+
+    def restore(self, drafts: dict[Op, _Saved], callees: Callees) -> None:
+        for function, draft in drafts.items():
+            function.regions[0], self.chosen[function] = draft.body, draft.chosen.copy()
+        callees.graph.refresh()
+
+    def try_versions(
+        self, stage: Stage, drafts: dict[Op, _Saved], callees: Callees, optimize: Callable[[list[Op]], None]
+    ) -> None:
+        """Versions the earlier drafts of optimized functions, optimizes these too, and keeps the ones that pay."""
+        drafts = {
+            each: draft
+            for each, draft in drafts.items()
+            if _may_match(stage, each)
+            and (self.observer.refusals or trials.has_two_memrefs(each, self.options.assume_noalias))
+        }
+        if not drafts or not stage.rules or (self.deadline is not None and time.monotonic() > self.deadline):
+            return
+        plain, warnings = {each: self.saved(each) for each in drafts}, (dict(self.stops), dict(self.past_limits))
+        self.restore(drafts, callees)
+        sizes, self.draft = {each: _size(each) for each in drafts}, Draft.VERSIONED
+        places = {each: frozenset(op.position for op in each.walk()) for each in drafts}
+        changed = [each for each in self.round(stage, callees, list(drafts)) if _size(each) > sizes[each]]
+        tried = []
+        for function in sorted(changed, key=lambda each: -self.priced(each, callees)[0]):
+            if (copied := _size(function) - sizes[function]) <= self.trial_ops:
+                self.trial_ops -= copied
+                tried.append(function)
+        tried = [each for each in changed if each in tried]
+        self.restore({each: draft for each, draft in plain.items() if each not in tried}, callees)
+        optimize(tried)
+        found = [self.judge(Trial(each, places[each]), plain[each], callees, optimize) for each in tried]
+        if not any(each.is_kept for each in found):
+            self.stops, self.past_limits = warnings
+        if len(tried) < len(changed):
+            self.stops[ROUND_BUDGET] = None
+        self.observer.on_trials(found + [Trial(each, places[each]) for each in changed if each not in tried])
+
+    def judge(self, trial: Trial, plain: _Saved, callees: Callees, optimize: Callable[[list[Op]], None]) -> Trial:
+        function = trial.function
+        cost, made = self.priced(function, callees)
+        idle = {each.op for each in made if not trials.pays(each.fast, each.slow)}
+        undone = frozenset(op.position for version in idle for op in trials.slow_arm(version))
+        if 0 < len(idle) < len(made):
+            trials.undo(function, idle)
+            self.elaborated.discard(function)  # so that the unused tests go
+            optimize([function])
+            cost, made = self.priced(function, callees)
+        versioned = self.saved(function)
+        self.restore({function: plain}, callees)
+        other_cost, fast = self.priced(function, callees)[0], sum(each.fast for each in made)
+        if is_kept := bool(made) and trials.pays(fast, other_cost - (cost - fast)):
+            self.restore({function: versioned}, callees)
+        return replace(trial, is_kept=is_kept, cost=cost, other_cost=other_cost, undone=undone)
+
+    def priced(self, function: Op, callees: Callees) -> tuple[float, list[trials.Version]]:
+        program = self.optimizer.empty_program(callees)
+        encode(program, function, Needs())
+        prices, body = self.optimizer.cost_model(program), program.bodies[function]
+        return prices.code([body]), list(trials.versions(prices, body))
 
     def stages_at(self, index_width: int, functions: list[Op]) -> list[Stage]:
         """New bounds and trip counts are known to fit an index of 64 bits only, and terms hold no wider one."""
@@ -216,6 +320,7 @@ class _Run:
         vocabulary = self.optimizer.catalogue.vocabulary
         inlining = {rule.number for rule in stage.rules if inlines(rule)}
         program.inlines, called = bool(inlining), list(callees.graph.uses) if inlining else []
+        program.on_device = self.on_device
         views = {view for rule in stage.rules for view in rule.views}
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
@@ -235,7 +340,7 @@ class _Run:
             self.stops[saturation.stop] = None
 
         forced = {rule.number for rule in stage.rules if rule.settings.forced}
-        eager = forced | {rule.number for rule in stage.rules if rule.rule.in_place}
+        eager = forced | {rule.number for rule in stage.rules if rule.rule.in_place or stage.on_trial}
         problem = Problem(program, saturation.graph, self.optimizer.cost_model(program), eager, self.random)
         problem.seconds = min(options.ilp_time_limit, (self.deadline or math.inf) - time.monotonic())
         choice = self.optimizer.extractor(problem) if saturation.graph.edges or saturation.graph.forms else {}
@@ -244,14 +349,15 @@ class _Run:
         selection = Selection(problem, choice, forced, self.at_random, once, steps)
         decisions: list[Decision] = []
         changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
-        self.outcome.chosen.update(self.optimizer.rules[decision.rule].name for decision in decisions)
         callees.graph.refresh()
         removed = []
         if any(decision.rule in inlining for decision in decisions):
             self.once_called.update(called)
             removed = self.remove_unused(callees)
         seconds = time.perf_counter() - start
-        observer.on_round(Round(stage, program, saturation, selection, decisions, refusals, log, seconds, removed))
+        observer.on_round(
+            Round(stage, program, saturation, selection, decisions, refusals, log, seconds, removed, self.draft)
+        )
         return [function for function in changed if function not in self.removed]
 
     def remove_unused(self, callees: Callees) -> list[Op]:
@@ -280,9 +386,12 @@ class _Run:
         except NotAffine:
             return False
         decisions += taken
+        self.chosen[function].update(self.optimizer.rules[decision.rule].name for decision in taken)
         return bool(taken) or _size(function) < before
 
     def finish(self) -> Outcome:
+        for chosen in self.chosen.values():
+            self.outcome.chosen.update(chosen)
         warnings = self.outcome.warnings
         warnings += [f"guard {guard} is off: the result may be wrong" for guard in self.options.without_guards]
         warnings += idle_options(self.optimizer.catalogue, self.options) + self.optimizer.left_out
@@ -316,6 +425,8 @@ def _may_match(stage: Stage, function: Op) -> bool:
 
 
 def _keeps_loops(compiled: Compiled) -> bool:
+    if versions(compiled):
+        return False
     return not compiled.rationed or ("hoisting" in compiled.rule.groups and "user" not in compiled.rule.groups)
 
 

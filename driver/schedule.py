@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 from eqopt.frontend.errors import InputError
 from eqopt.options import Options
@@ -23,6 +24,7 @@ class Stage:
     rules: Sequence[Compiled]
     on_calls: bool = False  # it is only for functions that have some
     tiles: bool = False  # it has one round, and takes a rule's result only on the way to vectors
+    on_trial: bool = False  # its results are kept only if they pay after the later stages
 
 
 def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
@@ -99,8 +101,8 @@ def stages(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) ->
     """The first stage also cleans up after each round of a later one."""
     wanted = _usual(rules) if options.schedule is None else _requested(catalogue, rules, options.schedule)
     first, *later = wanted or [Stage("none", ())]
-    opening = _kept_apart(first)
-    rest = [part for stage in later for part in _kept_apart(stage) if part.rules]
+    opening = _kept_apart(first) + _versioning(first)
+    rest = [part for stage in later for part in _versioning(stage) + _kept_apart(stage) if part.rules]
     if rest and options.schedule is None:
         # What was split from the first stage takes no part in the clean-ups, so it gets a turn at the end.
         for stage in opening[1:]:
@@ -113,7 +115,18 @@ def inlines(compiled: Compiled) -> bool:
     return "callee" in compiled.rule.calls
 
 
+def versions(compiled: Compiled) -> bool:
+    return "versioning" in compiled.rule.groups and "disjoint" in compiled.rule.calls
+
+
+def _versioning(stage: Stage) -> list[Stage]:
+    forced = [each for each in stage.rules if versions(each) and each.settings.forced]
+    others = [each for each in stage.rules if versions(each) and not each.settings.forced]
+    return [each for each in (Stage("versioning", forced), Stage("versioning", others, on_trial=True)) if each.rules]
+
+
 def _usual(rules: Sequence[Compiled]) -> list[Stage]:
+    versioning, rules = [*filter(versions, rules)], [each for each in rules if not versions(each)]
     hoisting = [each for each in rules if "hoisting" in each.rule.groups]
     loops = [each for each in rules if each.rationed and each not in hoisting and not each.rule.is_tiling]
     tiling = [each for each in rules if each.rule.is_tiling]
@@ -128,6 +141,7 @@ def _usual(rules: Sequence[Compiled]) -> list[Stage]:
     return [
         Stage("simplify", simplify),
         Stage("inlining", inlining, on_calls=True),
+        Stage("versioning", versioning),
         Stage("register-tiling", tiling, tiles=True),
         Stage("loops", loops),
         Stage("hoisting", hoisting),
@@ -153,7 +167,7 @@ def _kept_apart(stage: Stage) -> list[Stage]:
     """
     alone: dict[str, list[Compiled]] = defaultdict(list)
     on_statements, shared, moving = [], [], []
-    for each in stage.rules:
+    for each in filterfalse(versions, stage.rules):
         is_users = "user" in each.rule.groups
         if is_users and each.rule.in_place:
             alone[each.name].append(each)

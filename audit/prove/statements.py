@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from eqopt.audit.prove import versions
 from eqopt.audit.prove.claim import Claim
 from eqopt.audit.prove.control import calls, steps, unfold, whiles
 from eqopt.audit.prove.control.evaluate import ControlBuilder
@@ -100,6 +101,7 @@ def by_schedules(claim: Claim) -> None:
 
 # Each raises Gap, Unmodelled or Unknown unless it proves the claim.
 METHODS: list[Callable[[Claim], None]] = [
+    versions.prove,
     by_schedules,
     steps.prove,
     unfold.prove,

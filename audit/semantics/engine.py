@@ -144,6 +144,9 @@ class Engine(Protocol):
     def assume_aligned(self, view: View, indices: Sequence[Number], alignment: int) -> None:
         """Behaviour is undefined unless the element's address is a multiple of this many bytes."""
 
+    def pointer(self, view: View, escapes: bool) -> Number:
+        """The address in bytes of the view's aligned pointer. It `escapes` unless it is only compared."""
+
     def apart(self, a: View, b: View) -> Any:
         """Whether the two share no element."""
 

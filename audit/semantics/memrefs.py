@@ -11,7 +11,7 @@ from eqopt.audit.semantics.engine import Datum, Definition, Engine, Number, View
 from eqopt.audit.semantics.layout import alignment_of, map_of
 from eqopt.audit.semantics.scope import referent
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.interfaces import ALLOCATION, playing
+from eqopt.frontend.interfaces import ALLOCATION, COMPARISON, playing
 from eqopt.frontend.ir.affine import Binary, Dim, Expr, Symbol
 from eqopt.frontend.ir.attributes import AffineMapAttr, ArrayAttr, StridedAttr, integers_in, mixed
 from eqopt.frontend.ir.ops import Op
@@ -20,6 +20,8 @@ from eqopt.frontend.semantics.meaning import NoMeaning, affine_value
 from eqopt.frontend.semantics.meaning.scalars import Signature
 from eqopt.frontend.syntax.opinfo import Role
 from eqopt.frontend.syntax.properties import REDUCTION_KINDS, get
+
+POINTER = "memref.extract_aligned_pointer_as_index"
 
 
 def row_major(sizes: Sequence[Number]) -> tuple[Number, ...]:
@@ -238,6 +240,17 @@ def _distinct(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     return data
 
 
+def _pointer(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
+    pending, seen = list(op.results), set[Op]()
+    while pending:
+        users = [each for each in engine.scope.users.get(pending.pop(), ()) if each.name not in COMPARISON]
+        if any(each.name != "arith.addi" for each in users):
+            return [engine.index(engine.pointer(data[0], True))]
+        pending += [each.results[0] for each in users if each not in seen]
+        seen.update(users)
+    return [engine.index(engine.pointer(data[0], False))]
+
+
 def _assume_alignment(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     engine.assume_aligned(data[0], [0] * len(data[0].sizes), alignment_of(op))
     return data[: len(op.results)]
@@ -270,6 +283,7 @@ DEFINITIONS: dict[str, Definition] = {
     "memref.reshape": _reshape,
     "memref.transpose": _transpose,
     "memref.extract_strided_metadata": _metadata,
+    POINTER: _pointer,
     "memref.dim": _dim,
     "memref.rank": lambda engine, op, data: [engine.index(len(data[0].sizes))],
     "memref.atomic_rmw": _atomic,

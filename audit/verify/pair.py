@@ -14,6 +14,7 @@ from eqopt.audit.semantics.interpreter.program import TOO_DEEP
 from eqopt.audit.semantics.interpreter.relaxation import Relaxation
 from eqopt.audit.semantics.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import SYNCHRONIZING, is_tensor
+from eqopt.audit.semantics.memrefs import POINTER
 from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_function, type_of_global
 from eqopt.audit.verify.compare import Comparison, Difference
 from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, added_freedom, flags_among, without
@@ -181,7 +182,7 @@ class Pair:
             return _excused(Why.UNMODELLED, f"only AFTER {after.ending.value} ({after.reason})")
         if not after.ending.is_defined and after.ending is not Ending.UNDEFINED:
             return _unfinished("AFTER", after)
-        guessed = before.guessed | after.guessed
+        guessed = before.guessed | after.guessed | ({POINTER} if before.made_up_addresses else set())
         self.guessed |= guessed
         if Comparison().first(before, after) is None:
             # The solver takes it for a difference if AFTER speculates a view, or gives unknown code less poison.

@@ -15,9 +15,11 @@ from eqopt.extract.problem import CONTEXT, Option
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.eval.answer import Refusal
 from eqopt.rules.language.syntax import Kind, Rule
+from eqopt.schedule import versions
 
 LOOK_BACK = 6  # levels of operands that count towards the cost of a value
 MOST_FORMS = 32  # of one class, among which a chain of rewrites is traced
+_WHY_NOT_VERSIONED = ("on-host", "bounded-size", "may-pay")  # the limits that stop nests whose memrefs may overlap
 Step = tuple[int, Term, Term]  # a rule, the form that it matched, and the form that it made
 
 
@@ -156,7 +158,7 @@ class Outcomes:
         if rule.settings.forced or rule.rule in self.own:
             notable = True
         elif guard is None or guard.keyword == "limit":
-            notable = refusal.undecided
+            notable = refusal.undecided or (versions(rule) and refusal.guard in _WHY_NOT_VERSIONED)
         else:
             notable = _is_a_near_miss(rule.rule, guard is next(g for g in rule.rule.guards if g.keyword == "where"))
         return Remark(

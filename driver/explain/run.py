@@ -13,12 +13,14 @@ from eqopt.explain.outcomes import Outcomes
 from eqopt.explain.picture import draw
 from eqopt.explain.report import Explanation, Remark, RoundSummary, Status
 from eqopt.explain.survey import Survey
+from eqopt.explain.versions import settled
 from eqopt.frontend.errors import Position
 from eqopt.frontend.ir.ops import Op
-from eqopt.pipeline import Observer, Optimizer, Round
+from eqopt.pipeline import Draft, Observer, Optimizer, Round
 from eqopt.pricing import function_cost, function_costs, module_cost
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.language.syntax import Kind
+from eqopt.trials import Trial
 
 MOST_MISSES = 3  # places, for each rule
 MOST_EVIDENCE = 2
@@ -43,7 +45,9 @@ def explain(
     explanation.initial_cost = sum(costs)
     for number, module in enumerate(modules):
         collector.total = sum(costs)
-        observer = Observer(on_round=collector.round, on_start=collector.start, refusals=True)
+        observer = Observer(
+            on_round=collector.round, on_start=collector.start, on_trials=collector.trials, refusals=True
+        )
         outcome = optimizer.run(module, observer)
         if explanation.rounds:  # a function's price can also change with its callees
             costs[number] = module_cost(outcome.module, optimizer)
@@ -70,6 +74,9 @@ class _Collector:
         self.misses: dict[Site, tuple[float, Remark]] = {}
         self.costs: dict[Op, float] = {}  # of each function of the module in hand
         self.total = 0.0  # of all modules
+        self.fork = self.first_on_trial = (
+            0  # rounds: the last that both drafts of a function share, and the trial's first
+        )
 
     def start(self, module: Op) -> None:
         self.costs = function_costs(module, self.optimizer)
@@ -79,12 +86,14 @@ class _Collector:
         number = len(explanation.rounds) + 1
         found = list(Outcomes(survey, number, self.own).remarks())
         self.remarks += [remark for remark in found if self.asked is None or remark.rule in self.asked]
+        self.first_on_trial = number if round_.stage.on_trial else self.first_on_trial
+        self.fork = number if round_.draft is Draft.SHARED else self.fork
         for rule in round_.stage.rules if self.asked else ():
             if rule.name in (self.asked or ()):
                 self.retrace(survey, rule, number, found)
         if self.pictures and len(explanation.pictures) < MOST_PICTURES and (picture := draw(survey)):
             explanation.pictures[number] = picture
-        for function in round_.program.bodies:
+        for function in () if round_.draft is Draft.VERSIONED else round_.program.bodies:
             cost = function_cost(function, round_.program.callees, self.optimizer)
             self.total += cost - self.costs[function]
             self.costs[function] = cost
@@ -92,6 +101,14 @@ class _Collector:
         nodes = saturation.iterations[-1].nodes if saturation.iterations else round_.program.encoded
         figures = (len(saturation.iterations), nodes, str(saturation.stop), len(round_.decisions))
         explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, max(self.total, 0.0)))
+
+    def trials(self, trials: Sequence[Trial]) -> None:
+        for trial in trials:
+            self.remarks = settled(self.remarks, trial, self.fork, self.first_on_trial)
+            if trial.is_kept and trial.cost is not None:
+                self.total += trial.cost - self.costs[trial.function]
+                self.costs[trial.function] = trial.cost
+        self.explanation.rounds[-1] = replace(self.explanation.rounds[-1], cost=max(self.total, 0.0))
 
     def retrace(self, survey: Survey, rule: Compiled, number: int, told: list[Remark]) -> None:
         matcher, kind = Matcher(survey), Cons if rule.rule.on_statements else Pure

@@ -24,6 +24,7 @@ from eqopt.egraph.terms import (
     Term,
     linear,
     loops,
+    overlap,
     signed,
     source_of,
     statements,
@@ -43,7 +44,7 @@ class Access:
 
     statement: Term
     writes: bool
-    storage: Term | str  # the memref under all views, or the name of a global
+    storage: Term | str  # the memref under all views, with any overlap test that it passed; or a global's name
     memref: Term | None = None
     subscripts: tuple[Term, ...] | None = None
     width: int = 1  # elements from the last subscript on
@@ -61,6 +62,7 @@ class Effects:
         self.program = program
         self.terms = program.terms
         self._footprints: dict[Term, Footprint] = {}
+        self._apart: dict[tuple[Term, Term], bool] = {}
 
     def of(self, code: Term) -> Footprint:
         """Of a statement or a sequence."""
@@ -199,6 +201,8 @@ class Effects:
     def may_alias(self, first: Term | str, second: Term | str) -> bool:
         if first == second:
             return True
+        if overlap.is_tested(first) or overlap.is_tested(second):
+            return not self._tested_apart(first, second) and self.may_alias(*map(self._untested, (first, second)))
         if any(isinstance(each, Term) and self._is_alias(each) for each in (first, second)):
             return True
         if self.is_private(first) or self.is_private(second):
@@ -209,6 +213,20 @@ class Effects:
         if kinds == {"argument"}:
             return not self.program.assumptions.noalias
         return kinds == {"argument", "global"}
+
+    def _tested_apart(self, first: Term | str, second: Term | str) -> bool:
+        """Both must be marked: another view of the same argument may reach past the range that was compared."""
+        if not overlap.is_tested(first) or not overlap.is_tested(second):
+            return False
+        key = first, second
+        if key not in self._apart:
+            (one, condition), (other, _) = first.operands, second.operands
+            tests = overlap.tests_in(condition)
+            self._apart[key] = one is not other and any({*each.kids} == {one, other} for each in tests)
+        return self._apart[key]
+
+    def _untested(self, storage: Term | str) -> Term | str:
+        return self.storage(storage.source) if overlap.is_tested(storage) else storage
 
     def _is_alias(self, storage: Term) -> bool:
         """A name that a rule made may stand for any buffer."""

@@ -28,6 +28,7 @@ from eqopt.egraph.terms import (
     linear,
     loops,
     may_trap,
+    overlap,
     shaped,
     trips,
 )
@@ -113,6 +114,8 @@ class Encoder:
         self.labels: dict[Block, Term] = {}
         self.facts: Values = ()
         self.weight = 1.0
+        self.passed: list[Term] = []  # the overlap tests that have, where the code stands
+        self.is_fallback = False  # it runs only if such a test fails, so its loops stay as they are
 
     def bind(self, values: Sequence[Value], op: Op | None) -> List:
         for value in values:
@@ -189,7 +192,7 @@ class Encoder:
             term = None if op.attributes else self.constant(op) if is_constant else self.affine(op, operands)
             if term is None:
                 head, flags = head_of(self.terms, op, number, is_partial and op.name not in _JUDGED_BY_OPERANDS, opaque)
-                term = self.terms.op(head, result.type, *operands, flags=flags)
+                term = overlap.recognized(self.terms, self.terms.op(head, result.type, *operands, flags=flags))
             if not isinstance(term, Name):
                 self.terms.sources.setdefault(term, op)
             self.values[result] = self.in_context(term)
@@ -278,6 +281,9 @@ class Encoder:
     def statement(self, op: Op) -> Term:
         operands = self.terms_of(op.operands)
         regions: list[Term] = []
+        if self.passed and (info := OPS.get(op.name)) and info.effect is Effect.MEMORY and not info.frees:
+            for position in {*info.reads, *info.writes}:
+                operands[position] = self.tested(operands[position])
         if op.name in SUBSCRIPTED:
             leading = SUBSCRIPTED[op.name]
             operands[leading:] = self.mapped(map_of(op), operands[leading:])
@@ -304,6 +310,12 @@ class Encoder:
             Do, head, tag=tag, operands=operands, regions=self.terms.sequence(regions), results=results
         )
 
+    def tested(self, memref: Term) -> Term:
+        """A memref that is accessed here, with what the tests that have passed say of it."""
+        whole = self.program.testable(memref)
+        tests = [each for each in self.passed if whole in each.kids]
+        return overlap.tested(self.terms, memref, overlap.all_of(self.terms, tests)) if tests else memref
+
     def loop(self, op: Op) -> Term:
         operands = self.terms_of(op.operands)
         inits = operands[len(operands) - len(op.results) :]
@@ -318,7 +330,8 @@ class Encoder:
         outer = self.facts, self.weight
         (induction,) = self.bind(block.arguments[:1], op).items
         induction.origin.made_by = self.needs.made_by.get(op, frozenset())
-        self.terms.open_inductions.add(induction)
+        if not self.is_fallback:
+            self.terms.open_inductions.add(induction)
         self.count(induction, range_)
         carried = self.bind(block.arguments[1:], op)
         body, yields = self.body(block)
@@ -394,13 +407,17 @@ class Encoder:
             equalities = tuple(int(equal) for _, equal in set_.constraints)
             condition = self.terms.weighted("affine.holds", I1, self.mapped(tested, operands), equalities)
         arms = []
-        outer = self.facts
+        outer, passed, is_fallback = self.facts, self.passed, self.is_fallback
         for region, fact in zip(op.regions, ("fact.true", "fact.false"), strict=True):
             self.assume(self.terms.new(Branched, fact, condition=condition.plain))
             if op.name not in interfaces.AFFINE and ANY_CONDITION in self.needs.in_context:
                 self.values[op.operands[0]] = self.terms.within(self.terms.list(self.facts), condition.plain)
+            if fact == "fact.true":
+                self.passed = passed + overlap.tests_in(condition)
+            else:
+                self.is_fallback |= overlap.is_test(condition)
             arms.append(self.body(region.blocks[0]) if region.blocks else (self.terms.nil, self.terms.empty))
-            self.facts = outer
+            self.facts, self.passed, self.is_fallback = outer, passed, is_fallback
         if op.name not in interfaces.AFFINE:
             self.values[op.operands[0]] = condition
         elif ANY_CONDITION in self.needs.in_context:

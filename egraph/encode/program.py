@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from typing import Any
 
 from eqopt.egraph.encode.blocks import Flow
 from eqopt.egraph.encode.storage import Buffer, Callees
-from eqopt.egraph.terms import Term, Terms
+from eqopt.egraph.terms import Term, Terms, overlap
+from eqopt.frontend.dialects.memref_views import has_implied_strides
 from eqopt.frontend.ir.ops import Op, Value
 
 
@@ -37,9 +38,15 @@ class Program:
     declared_costs: dict[str, float] = field(default_factory=dict)  # of the user's own pure ops
     declared_shaped: dict[str, Callable[[Program, Term], float | None]] = field(default_factory=dict)  # with prices
     spaces: dict[object, Any] = field(default_factory=dict)  # what analysis/structured.py remembers
+    on_device: Set[Op] = frozenset()  # the functions that may not run on the host
     inlines: bool = False  # a rule may, and a private function then goes with its last call
     size: int = 0  # ops
     encoded: int = 0  # terms; those with higher numbers come from rules
 
     def __post_init__(self) -> None:
         self.terms.index_width = self.callees.index_width
+
+    def testable(self, memref: Term) -> Term | None:
+        """The argument or global on which an overlap test speaks for this view of it."""
+        found = overlap.whole(self.terms, memref)
+        return None if found and has_implied_strides(found.type) and self.callees.overrides_strides else found

@@ -72,6 +72,7 @@ class Model(Protocol):
     def timing(self, term: Term) -> Price: ...
     def statement(self, statement: Term) -> Priced: ...
     def unrolled(self, loop: For) -> Term | None: ...
+    def arms(self, branch: If) -> list[tuple[Term, Sequence[Term]]]: ...
 
 
 class Iteration:
@@ -152,11 +153,11 @@ class Iteration:
         return self._strides[family]
 
     def _flat(self, body: Term) -> list[Term]:
-        """With short loops unrolled, and each `if` after the statements of both its arms."""
+        """With short loops unrolled, and each `if` after the statements of its arms."""
         found = []
         for statement in statements(body):
             if isinstance(statement, If):
-                found += [*self._flat(statement.then), *self._flat(statement.otherwise), statement]
+                found += [*(each for arm, _ in self.prices.arms(statement) for each in self._flat(arm)), statement]
             elif isinstance(statement, For) and (copies := self.prices.unrolled(statement)) is not None:
                 found += self._flat(copies)
             else:

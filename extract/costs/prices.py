@@ -73,6 +73,10 @@ class Prices(ABC):
         """What a call costs beyond its own op."""
         return self.calls.run(call)
 
+    def arms(self, branch: If) -> list[tuple[Term, Sequence[Term]]]:
+        """Those that count, each with what it yields."""
+        return [(branch.then, branch.then_yields), (branch.otherwise, branch.else_yields)]
+
     def code(self, code: Sequence[Term], paid: Set[Term] = frozenset()) -> float:
         """The price of some statements, less that of the `paid` values that they take from outside."""
         cost, needs = self.scope(code, (), ())
@@ -107,8 +111,7 @@ class Prices(ABC):
                 in_map = source is not None and source.name in ACCESS and source.name in AFFINE
                 uses = [(value, in_map) for value in statement.operands]
             case If():
-                arms = (statement.then, statement.then_yields), (statement.otherwise, statement.else_yields)
-                scopes = [self.scope(list(statements(arm)), yields, ()) for arm, yields in arms]
+                scopes = [self.scope(list(statements(arm)), yields, ()) for arm, yields in self.arms(statement)]
                 uses = [(statement.condition, True)]
             case Let():
                 return Priced(0.0, tuple([(value, False) for value in statement.values]))

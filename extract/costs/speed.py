@@ -3,11 +3,26 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from eqopt.egraph.encode.program import Program
-from eqopt.egraph.terms import For, Let, Pure, Shaped, Term, defined, linear, loops, nested, signed, statements
+from eqopt.egraph.terms import (
+    For,
+    If,
+    Let,
+    Pure,
+    Shaped,
+    Term,
+    defined,
+    linear,
+    loops,
+    nested,
+    overlap,
+    signed,
+    statements,
+)
 from eqopt.egraph.terms.heads import name_of
 from eqopt.egraph.terms.substitute import Substitution
 from eqopt.egraph.terms.trips import mean_trips
@@ -99,6 +114,10 @@ class SpeedPrices(Prices):
         if range_ not in self._trips:
             self._trips[range_] = mean_trips(range_, self.machine.guessed_trips)
         return self._trips[range_]
+
+    def arms(self, branch: If) -> list[tuple[Term, Sequence[Term]]]:
+        """An overlap test is taken to pass."""
+        return super().arms(branch)[: 1 if overlap.is_test(branch.condition) else 2]
 
     def loop(self, loop: For) -> Priced:
         range_, made_by = loop.range, loop.induction.origin.made_by

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 
-from eqopt.egraph.terms import Const, Name, OpShape, Pure, Term, Terms, heads, linear, may_trap, signed
+from eqopt.egraph.terms import Const, Name, OpShape, Pure, Term, Terms, heads, linear, may_trap, overlap, signed
 from eqopt.extract.elaborate.affine_maps import Mapping, symbolic_side
 from eqopt.frontend.errors import InternalError
 from eqopt.frontend.ir.attributes import AffineMapAttr, Attribute, DenseAttr, FloatAttr, IntegerAttr
@@ -95,6 +95,10 @@ class ValueEmitter:
             if not self.lenient:
                 raise InternalError(f"a rule left {term.origin.value and term.origin.value.name} out of scope")
             return self._op(term, OpShape("ub.poison", (), (), (term.type,), 0), [])
+        if head == overlap.TESTED:
+            return self.value(term.source)
+        if head == overlap.DISJOINT:
+            return self.value(overlap.spelled(self.terms, *term.operands))
         if head == "affine.holds":
             return self.value(self._spelled_test(term))
         if head in linear.AFFINE and symbolic_side(term, self.value, self.affine) is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from eqopt.frontend.dialects import OPS
-from eqopt.frontend.interfaces import CALL, FUNCTION, SYMBOL_TABLE
+from eqopt.frontend.interfaces import CALL, FUNCTION, PARALLEL, SYMBOL_TABLE
 from eqopt.frontend.ir.ops import Block, Op, Value
 from eqopt.frontend.ir.symbols import inherent, symbol_of
 from eqopt.frontend.ir.types import INDEX
@@ -116,6 +116,21 @@ def runs_on_gpu(function: Op, table: Table) -> bool:
     if table.on_gpu or function.name in FUNCTION:
         return table.on_gpu
     return any(dialect_of(op) in _GPU_DIALECTS for op in function.walk())
+
+
+def device_functions(table: Table) -> set[Op]:
+    """Those that anything marks as running on a GPU or another device, now or once they are outlined."""
+    functions = {op for op in members(table.op) if is_function(op)}
+    launched = (each for op in table.op.walk() if op.name == "gpu.launch" for each in op.walk())
+    if table.on_gpu or table.op.name not in SYMBOL_TABLE or any(op.name in CALL for op in launched):
+        return functions
+    return {each for each in functions if each.name not in FUNCTION or any(map(_is_for_a_device, each.walk()))}
+
+
+def _is_for_a_device(op: Op) -> bool:
+    is_mapped = op.name in PARALLEL and inherent(op, "mapping") is not None
+    is_marked = any(key.partition(".")[0] in _GPU_DIALECTS for key in op.attributes)
+    return is_mapped or is_marked or dialect_of(op) in _GPU_DIALECTS
 
 
 def may_be_collective(op: Op) -> bool:

@@ -15,6 +15,7 @@ from eqopt.rules.primitives import (  # noqa: F401
     tensors,
     tiles,
     vectors,
+    versions,
 )
 from eqopt.rules.primitives.registry import PRIMITIVES, Context, No, NoAnswer, Result
 

@@ -105,6 +105,7 @@ class Behaviour:
     trace: list[Event] = field(default_factory=list)
     steps: int = 0
     guessed: set[str] = field(default_factory=set)  # ops that MLIR defines, but that ran as unknown ones
+    made_up_addresses: bool = False  # it took one that another program might not have seen alike
     library: Counter[str] = field(default_factory=Counter)  # calls of inexact functions
     written: set[str] = field(default_factory=set)  # others' buffers that it wrote to or freed, which may be read-only
     alignments: set[Alignment] = field(default_factory=set)  # that it assumed, and that no allocation promised

@@ -58,6 +58,7 @@ class Machine:
         self.held: dict[str, View] = {}  # all that unknown code was given or gave
         self._returned: dict[Type, list[View]] = {}  # by unknown code, which may return one again
         self._used_globals = False
+        self._starts: dict[Buffer, int] = {}  # the addresses that have been asked for
         self.stack: list[Buffer] = []
         self._globals: dict[str, View] = {}
         self._escaped: dict[View, str] = {}
@@ -153,11 +154,21 @@ class Machine:
         writable(view)[place] = datum
 
     def assume_aligned(self, view: View, indices: Sequence[int], alignment: int) -> None:
-        """Buffers have no addresses here, so the assumption is only noted."""
+        """An alignment is not drawn here, so the assumption is only noted."""
         buffer = view.buffer
         offset = view.address(indices) * bytes_of(buffer.element) % alignment
         if offset or max(buffer.alignment, bytes_of(scalar_of(buffer.element))) % alignment:
             self.behaviour.alignments.add(Alignment(buffer.name, offset, alignment))
+
+    def pointer(self, view: View, escapes: bool) -> int:
+        """Buffers lie far apart, and the seed says in which order."""
+        buffer = view.buffer
+        is_callers = buffer.kind in ("argument", "global")
+        self.behaviour.made_up_addresses |= not is_callers or bool(self.behaviour.alignments)
+        if buffer not in self._starts:
+            random = Random(f"{self.seed} {buffer.name if is_callers else len(self._starts)}")
+            self._starts[buffer] = random.randrange(1, 1 << 26) << 36
+        return int(self._starts[buffer] + view.base * bytes_of(buffer.element))
 
     def apart(self, a: View, b: View) -> bool:
         return a.buffer is not b.buffer or set(self._addresses(a)).isdisjoint(self._addresses(b))

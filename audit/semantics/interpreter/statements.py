@@ -31,6 +31,7 @@ from eqopt.audit.semantics.layout import (
     signature_of,
     subscripts,
 )
+from eqopt.audit.semantics.memrefs import POINTER
 from eqopt.audit.semantics.scope import has_final_body, referent
 from eqopt.audit.semantics.tensors.linalg import INDEX_OP
 from eqopt.audit.semantics.tensors.ops import PARALLEL_INSERT, definition_of
@@ -48,7 +49,7 @@ _MAY_NOT_FIT = {
     f"memref.{name}" for name in ("cast", "subview", "view", "expand_shape", "collapse_shape", "reinterpret_cast")
 }
 # These use no element of their memref.
-_DESCRIBING = {*VIEW, *SHAPE_QUERY, *playing(Role.PREFETCH), "memref.distinct_objects"} - {"memref.reshape"}
+_DESCRIBING = {*VIEW, *SHAPE_QUERY, *playing(Role.PREFETCH), "memref.distinct_objects", POINTER} - {"memref.reshape"}
 _STRUCTURE = {
     *FUNCTION,
     *GLOBAL,

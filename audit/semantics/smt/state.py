@@ -31,6 +31,7 @@ T = TypeVar("T")
 MOST_OPS = 20_000
 MOST_PAIRS = 4096  # of elements, that are compared to see whether two views overlap
 LEAST, GREATEST = -(1 << 63), (1 << 63) - 1
+LAST_ADDRESS = 7 << 61  # at which a buffer starts, so that its end does not wrap
 MOST_SIZE_BITS = 40  # shared among a new buffer's dynamic sizes, so that their product cannot wrap
 
 
@@ -41,6 +42,10 @@ def _is_dense(view: View) -> bool:
 
 def _offsets(view: View) -> list[int]:
     return [sum(map(int.__mul__, point, view.strides)) for point in product(*map(range, view.sizes))]
+
+
+def _start(buffer: Buffer, name: object) -> Expr:
+    return z3.BitVec(f"{name} address", 64) * max(buffer.alignment, bytes_of(scalar_of(buffer.element)))
 
 
 class State:
@@ -61,6 +66,7 @@ class State:
         self.nesting = 0  # tensors whose elements are being worked out
         self.abstractable = Abstraction.NONE  # those that would change, or have changed, the formula
         self.facts: list[Expr] = []  # about what is left uninterpreted
+        self._unnamed: dict[Buffer, int] = {}  # in the order in which their addresses were taken
         self._work = 0
 
     @property
@@ -223,9 +229,17 @@ class State:
             view.buffer.contents.write(self.guard, place, scalar)
 
     def assume_aligned(self, view: View, indices: Sequence[Number], alignment: int) -> None:
+        address = _start(view.buffer, view.buffer.name) + view.address(indices) * bytes_of(view.buffer.element)
+        self.require("misaligned", z3.URem(address, alignment) == 0)
+
+    def pointer(self, view: View, escapes: bool) -> Number:
+        """Two buffers may have any addresses, even the same."""
         buffer = view.buffer
-        start = z3.BitVec(f"{buffer.name} address", 64) * max(buffer.alignment, bytes_of(scalar_of(buffer.element)))
-        self.require("misaligned", z3.URem(start + view.address(indices) * bytes_of(buffer.element), alignment) == 0)
+        if escapes and buffer not in self.escaped:
+            self.escaped.append(buffer)
+        start = _start(buffer, buffer.name or self._unnamed.setdefault(buffer, len(self._unnamed)))
+        self.exclude(z3.UGE(start, LAST_ADDRESS))
+        return start + view.base * bytes_of(buffer.element)
 
     def apart(self, a: View, b: View) -> Expr:
         if a.buffer is not b.buffer:

@@ -164,6 +164,8 @@ class Builder(Evaluator):
         if any(part.kind is Kind.FOR for part in node.then.parts):
             then = terms.sequence([self.tested(each, condition) for each in statements(then)])
         otherwise, else_yields = self.body(node.otherwise, node.else_yields)
+        if then is otherwise and not then_yields:  # it may be the very sequence that the `if` is to replace
+            then = otherwise = terms.sequence(self.substituted((list(statements(then)), ()), {}, copy=True)[0])
         results = self.binder(node.results, then_yields)
         _same_types([condition], [terms.constant((0,), I1)])
         _same_types(then_yields, else_yields, results)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from itertools import islice
 
-from eqopt.egraph.terms import UNIT, Pure, Term, Val
+from eqopt.egraph.terms import UNIT, Pure, Shaped, Term, Val
 from eqopt.explain.matcher import Matcher
 from eqopt.explain.report import Remark, Status
 from eqopt.explain.survey import Survey
@@ -20,6 +20,7 @@ from eqopt.schedule import versions
 LOOK_BACK = 6  # levels of operands that count towards the cost of a value
 MOST_FORMS = 32  # of one class, among which a chain of rewrites is traced
 _WHY_NOT_VERSIONED = ("on-host", "bounded-size", "may-pay")  # the limits that stop nests whose memrefs may overlap
+_WHY_NOT_FUSED = ("written-once", "affordable")  # the guards that leave a tensor between two ops
 Step = tuple[int, Term, Term]  # a rule, the form that it matched, and the form that it made
 
 
@@ -78,6 +79,9 @@ class Outcomes:
         elif class_ in survey.users:
             ours, kept = selection.code(target), selection.code(class_)
             costs = ours and kept and selection.prices(ours.term, kept.term)
+            if ours and kept and ours.term is kept.term:
+                remark = self.fired(rule, form, chosen, None, target)
+                return replace(remark, evidence="other rules led to the same code", minor=True)
         return self.fired(rule, form, chosen, costs, target)
 
     def equalities(self, class_: Term, rules: list[int]) -> Iterator[Remark]:
@@ -155,8 +159,12 @@ class Outcomes:
         guard = next((each for each in rule.rule.guards if each.name == refusal.guard), None)
         if isinstance(root, Val) and not rule.rule.on_statements and len(forms := survey.forms(root)[:MOST_FORMS]) > 1:
             root = next((each for each in forms if any(self.matcher.matches(rule, each))), root)
+        routine = False
         if rule.settings.forced or rule.rule in self.own:
             notable = True
+        elif isinstance(root, Shaped):
+            notable = refusal.undecided or _nearly_joins(rule, refusal.guard)
+            routine = not notable
         elif guard is None or guard.keyword == "limit":
             notable = refusal.undecided or (versions(rule) and refusal.guard in _WHY_NOT_VERSIONED)
         else:
@@ -170,7 +178,20 @@ class Outcomes:
             condition=guard.text if guard else None,
             evidence=refusal.evidence,
             minor=not (notable and survey.canonical(root) in survey.original),
+            routine=routine,
         )
+
+
+def _nearly_joins(rule: Compiled, guard: str | None) -> bool:
+    """A pattern on tensors matches most ops, and its guards pick. Only the last one finds fault with what they picked."""
+    if rule.name == "fuse-elementwise":
+        return guard in _WHY_NOT_FUSED
+    conditions = [each.name for each in rule.rule.guards if each.keyword == "where"]
+    return (
+        len(conditions) > 1
+        and guard == conditions[-1]
+        and sum(node.kind is Kind.OP for node in rule.rule.patterns[0].walk()) > 1
+    )
 
 
 def _is_a_near_miss(rule: Rule, first_guard: bool) -> bool:

@@ -9,7 +9,8 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from eqopt.explain.report import Explanation, Status, figure
+from eqopt.explain.report import Explanation, Status
+from eqopt.explain.summary import Nest, figure
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.text.parser import SPLIT_MARKER, parse
@@ -36,6 +37,7 @@ def page(explanation: Explanation, source: Source, generic: bool = False) -> str
         file=escape(explanation.file),
         summary=escape(explanation.summary),
         notices="".join([*notices, *by_line[0]]),
+        nests="\n".join(["<h2>Loop nests</h2>", *map(_nest, explanation.nests)] if explanation.nests else []),
         filters="".join(
             f'<label class="{status}"><input type="checkbox" value="{status}" checked> {words}</label>'
             for status, words in present.items()
@@ -54,6 +56,18 @@ def _asset(name: str) -> str:
 def _note(kind: str, title: str, text: str) -> str:
     message = re.sub("`([^`]*)`", r"<code>\1</code>", escape(text))
     return f'<div class="remark {kind}"><b>{escape(title)}</b> {message}</div>'
+
+
+def _nest(nest: Nest) -> str:
+    rules = "".join(f"<br><b>{title}</b> {escape(names)}" for title, names in nest.rules)
+    forms = [("chosen", "chosen", nest.code)] if nest.code else []
+    forms += [("not-chosen", f"runner-up: {each.message}", each.code) for each in nest.runners_up]
+    figures = "".join(
+        f'<figure class="{kind}"><figcaption>{escape(title)}</figcaption><pre>{escape(code)}</pre></figure>'
+        for kind, title, code in forms
+    )
+    title = f"<summary><b>Line {nest.places[0].line}</b> {escape(nest.message)}{rules}</summary>"
+    return f'<details class="nest">{title}<div>{figures}</div></details>'
 
 
 def _line(number: int, text: str, origin: int | None, notes: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from itertools import groupby
 
+from eqopt.explain.summary import Nest, figure, nest_lines, place_fields
 from eqopt.frontend.errors import Position, excerpt
 from eqopt.frontend.ir.ops import Op
 
@@ -41,6 +42,7 @@ class Remark:
     other_cost: float | None = None  # of the form that it beat or lost to
     pattern: Position | None = None  # the part of the rule at which matching stopped
     minor: bool = False  # left out unless the user asks
+    routine: bool = False  # a rule that tries every op on tensors found that this one is not its kind
 
     @property
     def message(self) -> str:
@@ -97,6 +99,7 @@ class Explanation:
 
     file: str
     results: list[Op] = field(default_factory=list)  # one optimized module for each given
+    nests: list[Nest] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     omitted: int = 0
     opaque: list[Opaque] = field(default_factory=list)
@@ -104,6 +107,7 @@ class Explanation:
     rounds: list[RoundSummary] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     pictures: dict[int, str] = field(default_factory=dict)  # SVG, by round
+    everything: bool = False  # the text leaves out no nest
 
     @property
     def summary(self) -> str:
@@ -116,9 +120,12 @@ class Explanation:
 
     def text(self) -> str:
         """The remarks on one place share its source line."""
-        lines = []
-        for position, remarks in groupby(self.remarks, lambda remark: remark.position):
-            lines += [f"{position or self.file}: remark: {remark.rule}: {remark.message}" for remark in remarks]
+        lines = list(nest_lines(self.nests, self.everything))
+        for position, group in groupby(self.remarks, lambda remark: remark.position):
+            remarks, at = list(group), position or self.file
+            lines += [f"{at}: remark: {each.rule}: {each.message}" for each in remarks if not each.routine]
+            if routine := dict.fromkeys(each.rule for each in remarks if each.routine):
+                lines.append(f"{at}: note: also tried: {', '.join(routine)}")
             lines += [excerpt(position)] if position else []
         lines += [f"{each.position or self.file}: opaque: {each.message}" for each in self.opaque]
         return "\n".join([*lines, self.summary, ""])
@@ -129,6 +136,7 @@ class Explanation:
             "file": self.file,
             "initial_cost": self.initial_cost,
             "rounds": [asdict(round_) for round_ in self.rounds],
+            "nests": [nest.fields() for nest in self.nests],
             "remarks": [_fields(remark) for remark in self.remarks],
             "omitted": self.omitted,
             "opaque": [_opaque_fields(each) for each in self.opaque],
@@ -138,12 +146,10 @@ class Explanation:
 
 
 def _fields(remark: Remark) -> dict[str, object]:
-    at = remark.position
     return {
         "rule": remark.rule,
         "status": remark.status,
-        "line": at and at.line,
-        "column": at and at.column,
+        **place_fields(remark.position),
         "round": remark.round,
         "message": remark.message,
         "guard": remark.guard,
@@ -156,10 +162,5 @@ def _fields(remark: Remark) -> dict[str, object]:
 
 
 def _opaque_fields(opaque: Opaque) -> dict[str, object]:
-    at = opaque.position
-    place = {"line": at and at.line, "column": at and at.column}
+    place = place_fields(opaque.position)
     return {"op": opaque.op, "symbol": opaque.symbol, **place, "status": opaque.reach, "reason": opaque.reason}
-
-
-def figure(cost: float) -> str:
-    return f"{cost:,.0f}" if 1000 <= abs(cost) < 1e12 else f"{cost:.4g}"

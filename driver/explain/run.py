@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from eqopt.egraph.terms import Cons, Pure
 from eqopt.explain.matcher import STATEMENT_WORDS, Matcher
+from eqopt.explain.nests import Nests
 from eqopt.explain.opaque import left_opaque
 from eqopt.explain.outcomes import Outcomes
 from eqopt.explain.picture import draw
@@ -38,7 +39,7 @@ def explain(
     pictures: bool = False,
 ) -> Explanation:
     """With `rules`, all that is known of those rules and groups, and nothing of others."""
-    explanation = Explanation(file)
+    explanation = Explanation(file, everything=everything)
     asked = {rule.name for rule in optimizer.catalogue.named(rules)} if rules else None
     collector = _Collector(optimizer, explanation, asked, pictures)
     costs = [module_cost(module, optimizer) for module in modules]
@@ -52,10 +53,12 @@ def explain(
         if explanation.rounds:  # a function's price can also change with its callees
             costs[number] = module_cost(outcome.module, optimizer)
             explanation.rounds[-1] = replace(explanation.rounds[-1], cost=sum(costs))
+        explanation.nests += collector.nests.summaries() if collector.nests else ()
         explanation.results.append(outcome.module)
         explanation.opaque += left_opaque(module, outcome.module, optimizer)
         explanation.warnings += [each for each in outcome.warnings if each not in explanation.warnings]
     remarks = _merged(collector.remarks) + collector.near_misses()
+    remarks = [replace(remark, routine=False) for remark in remarks] if rules else remarks
     shown = [remark for remark in remarks if everything or rules or not remark.minor]
     explanation.remarks, explanation.omitted = sorted(shown, key=_order), len(remarks) - len(shown)
     return explanation
@@ -74,12 +77,13 @@ class _Collector:
         self.misses: dict[Site, tuple[float, Remark]] = {}
         self.costs: dict[Op, float] = {}  # of each function of the module in hand
         self.total = 0.0  # of all modules
-        self.fork = self.first_on_trial = (
-            0  # rounds: the last that both drafts of a function share, and the trial's first
-        )
+        # The last round that both drafts of a function share, and the first of the trial.
+        self.fork = self.first_on_trial = 0
+        self.nests: Nests | None = None
 
     def start(self, module: Op) -> None:
         self.costs = function_costs(module, self.optimizer)
+        self.nests = None if self.asked else Nests(module, self.optimizer)
 
     def round(self, round_: Round) -> None:
         explanation, saturation, survey = self.explanation, round_.saturation, Survey(round_)
@@ -91,6 +95,8 @@ class _Collector:
         for rule in round_.stage.rules if self.asked else ():
             if rule.name in (self.asked or ()):
                 self.retrace(survey, rule, number, found)
+        if self.nests:
+            self.nests.round(survey, number)
         if self.pictures and len(explanation.pictures) < MOST_PICTURES and (picture := draw(survey)):
             explanation.pictures[number] = picture
         for function in () if round_.draft is Draft.VERSIONED else round_.program.bodies:

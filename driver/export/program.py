@@ -17,6 +17,7 @@ def to_egglog(round_: Round) -> str:
     legend = [
         "One round of eqopt. Rows of Holds, Stopped and Reply<n> are the recorded answers to guards and solvers,",
         "so they are right for this input and these rules only.",
+        'From Python, run the command (include "FILE"): given this text itself, egglog 13.2 may run out of memory.',
         *[
             f"(StmtAt {body.id}) is the body of @{_quoted(symbol(function, 'sym_name'))}"
             for function, body in round_.program.bodies.items()

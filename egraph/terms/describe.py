@@ -28,7 +28,12 @@ def describe(term: Term, depth: int = 4) -> str:
         return f"d{term.flags}" if term.head == "body.index" else f"element {term.flags}"
     if not depth:
         return "..."
-    parts = [describe(kid, depth - 1) for kid in (term.operands if isinstance(term, Shaped) else term.kids)]
+    if isinstance(term, Shaped):  # a whole model may stand behind an operand
+        parts = [
+            f"{x.head}(...)" if isinstance(x, Shaped) and x.operands else describe(x, depth - 1) for x in term.operands
+        ]
+    else:
+        parts = [describe(kid, depth - 1) for kid in term.kids]
     if isinstance(term, AffineSum):
         addends = [{1: part, -1: f"-{part}"}.get(c, f"{c} * {part}") for part, c in zip(parts, term.bits, strict=False)]
         return " + ".join(addends + [str(term.constant)] * bool(term.constant)).replace("+ -", "- ")

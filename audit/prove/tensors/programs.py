@@ -45,7 +45,18 @@ from eqopt.extract.elaborate.elaborator import elaborate
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.attributes import IntegerAttr
 from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import F32, I1, I64, INDEX, FloatType, IntegerType, TensorType, Type, VectorType, with_element
+from eqopt.frontend.ir.types import (
+    F32,
+    I1,
+    I64,
+    INDEX,
+    FloatType,
+    IntegerType,
+    TensorType,
+    Type,
+    VectorType,
+    with_element,
+)
 from eqopt.frontend.semantics.verifier import verify
 from eqopt.rules.eval.declared import program_for
 from eqopt.rules.eval.evaluate import Evaluator, Mismatch

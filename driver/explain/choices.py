@@ -80,7 +80,7 @@ class Choices:
             seen.add(class_)
             pending += [(kid, way) for kid in _code_in(class_)]
             for edge in self.survey.edges(class_):
-                before, after = self._difference(class_, edge[0])
+                _, after = self._difference(class_, edge[0])
                 loops = [loop for each in after for loop in nested(each) if isinstance(loop, For)]
                 if all(loop.induction.id < self.survey.program.encoded for loop in loops):  # or no pattern sees it
                     pending.append((edge[0], onward := (*way, (class_, edge))))

@@ -129,7 +129,7 @@ class Nests:
 
 
 def _closest(losers: Sequence[RunnerUp], steps: Sequence[Step], cost: float) -> list[RunnerUp]:
-    """Those that lost by the least share, one for each rule and place. A rule that was taken there later did not lose."""
+    """Those that lost by the least share, one for each rule and place. One that was taken there later did not lose."""
     last_taken = {(step.rule, step.position): step.round for step in steps}
     found: dict[tuple[str, Position | None], RunnerUp] = {}
     for each in sorted(losers, key=lambda x: (x.other_cost < SMALL * cost, x.cost / x.other_cost, -x.round)):

@@ -183,7 +183,7 @@ class Outcomes:
 
 
 def _nearly_joins(rule: Compiled, guard: str | None) -> bool:
-    """A pattern on tensors matches most ops, and its guards pick. Only the last one finds fault with what they picked."""
+    """A pattern on tensors matches most ops, and its guards pick. Only the last finds fault with the pick."""
     if rule.name == "fuse-elementwise":
         return guard in _WHY_NOT_FUSED
     conditions = [each.name for each in rule.rule.guards if each.keyword == "where"]

@@ -76,7 +76,8 @@ def parse(text: str, name: str = "<string>") -> Module:
 
 def optimize(module: Module | str, options: Options | None = None) -> Result:
     """A cheaper, equivalent module. The given one stays as it is."""
-    from eqopt.pipeline import Observer, Optimizer
+    from eqopt.observer import Observer
+    from eqopt.pipeline import Optimizer
     from eqopt.stats import Stats, count_ops
 
     options = options or Options()

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -20,16 +18,17 @@ from eqopt.egraph.encode.encoder import Needs, encode
 from eqopt.egraph.encode.program import Assumptions, Program
 from eqopt.egraph.encode.storage import Callees
 from eqopt.egraph.runtime.engine import Engine
-from eqopt.egraph.runtime.saturate import Budget, Contradiction, Saturation, Stop, Watch, saturate
+from eqopt.egraph.runtime.saturate import Budget, Contradiction, Stop, Watch, saturate
+from eqopt.egraph.runtime.snapshot import Graph
 from eqopt.egraph.terms import For
-from eqopt.extract import plugins
-from eqopt.extract.costs.machine import Machine, read_machine
-from eqopt.extract.costs.prices import CostModel
-from eqopt.extract.costs.targets import find_target
+from eqopt.extract import loop_choices
+from eqopt.extract.costs.prices import Prices
 from eqopt.extract.elaborate.elaborator import elaborate
 from eqopt.extract.elaborate.emit_values import NotAffine
-from eqopt.extract.problem import Extractor, Problem
-from eqopt.extract.select import Decision, Selection
+from eqopt.extract.extractors import greedy
+from eqopt.extract.problem import Problem
+from eqopt.extract.select import Decision, Policy, Saving, Selection
+from eqopt.extraction import cost_model_for, extractor_for, machine_for
 from eqopt.frontend import files
 from eqopt.frontend.errors import BrokenRule, InputError, InternalError
 from eqopt.frontend.interfaces import DIRECT_CALL, FOR
@@ -38,7 +37,9 @@ from eqopt.frontend.ir.types import INDEX
 from eqopt.frontend.limits import room_to_nest
 from eqopt.frontend.semantics.functions import Table, bodies, convergent_op, device_functions, is_affine_scope, tables
 from eqopt.frontend.semantics.verifier import verify
-from eqopt.options import EXTRACTORS, Options
+from eqopt.observer import Draft, Observer, Outcome, Round
+from eqopt.options import Options
+from eqopt.previews import Previews
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.eval import declared
@@ -61,51 +62,6 @@ BUDGET_FLAGS = {
 }
 
 
-class Draft(Enum):
-    """From the stage `versioning` on, a function is optimized twice. `Observer.on_trials` tells which draft is kept."""
-
-    SHARED = auto()
-    PLAIN = auto()
-    VERSIONED = auto()
-
-
-@dataclass
-class Round:
-    """One pass over a batch of functions."""
-
-    stage: Stage
-    program: Program
-    saturation: Saturation
-    selection: Selection
-    decisions: list[Decision]
-    refusals: list[Refusal]
-    log: list[str]  # the egglog program
-    seconds: float
-    removed: Sequence[Op] = ()  # private functions that lost their last use
-    draft: Draft = Draft.SHARED
-
-
-@dataclass
-class Observer:
-    """What a caller wants to see. The round's terms are large, so none is kept unless `on_round` keeps it."""
-
-    on_round: Callable[[Round], None] = lambda round_: None
-    on_iteration: Callable[[], None] = lambda: None
-    refusals: bool = False
-    log: bool = False
-    count_classes: bool = False
-    seminaive: bool = True
-    on_start: Callable[[Op], None] = lambda module: None  # gets the copy that the rounds change
-    on_trials: Callable[[Sequence[Trial]], None] = lambda trials: None  # after the rounds on trial of each batch
-
-
-@dataclass
-class Outcome:
-    module: Op
-    chosen: Counter[str] = field(default_factory=Counter)  # how often each rule's result was taken
-    warnings: list[str] = field(default_factory=list)
-
-
 class Optimizer:
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -115,9 +71,9 @@ class Optimizer:
         if options.proved_only:
             self.rules, self.left_out = proved_only(self.catalogue, self.rules, options)
         self.stages = stages(self.catalogue, self.rules, options)
-        self.machine = _machine(options)
-        self.cost_model = _cost_model(options.cost, self.machine)
-        self.extractor = _extractor(options.extractor)
+        self.machine = machine_for(options)
+        self.cost_model = cost_model_for(options.cost, self.machine)
+        self.extractor = extractor_for(options.extractor)
         self.engines: dict[frozenset[str], Engine] = {}
 
     def empty_program(self, callees: Callees, on_device: bool = False) -> Program:
@@ -302,7 +258,7 @@ class _Run:
                 return
             if number and not self.options.max_rounds and (number + 1) * sum(map(_size, functions)) > WORK:
                 break
-            functions = self.round(stage, callees, functions)
+            functions = self.round(stage, callees, functions, clean_up)
             if not functions:
                 return
             if clean_up is not None:
@@ -313,7 +269,7 @@ class _Run:
         if not self.at_random:
             self.stops[ROUND_BUDGET] = None
 
-    def round(self, stage: Stage, callees: Callees, functions: list[Op]) -> list[Op]:
+    def round(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None = None) -> list[Op]:
         """Gives the functions that changed."""
         start, options, observer = time.perf_counter(), self.options, self.observer
         program = self.optimizer.empty_program(callees, not self.on_device.isdisjoint(functions))
@@ -328,7 +284,8 @@ class _Run:
 
         refusals: list[Refusal] = []
         log: list[str] = []
-        answers = Answers(program, stage.rules, refusals if observer.refusals else None)
+        prices = self.optimizer.cost_model(program)
+        answers = Answers(program, stage.rules, refusals if observer.refusals else None, prices.code)
         left = None if self.deadline is None else self.deadline - time.monotonic()
         budget = Budget(options.max_nodes, options.max_iterations, options.max_loop_matches, options.backoff, left)
         watch = Watch(log if observer.log else None, observer.count_classes, observer.seminaive, observer.on_iteration)
@@ -339,14 +296,8 @@ class _Run:
         if saturation.stop is not Stop.SATURATED:
             self.stops[saturation.stop] = None
 
-        forced = {rule.number for rule in stage.rules if rule.settings.forced}
-        eager = forced | {rule.number for rule in stage.rules if rule.rule.in_place or stage.on_trial}
-        problem = Problem(program, saturation.graph, self.optimizer.cost_model(program), eager, self.random)
-        problem.seconds = min(options.ilp_time_limit, (self.deadline or math.inf) - time.monotonic())
-        choice = self.optimizer.extractor(problem) if saturation.graph.edges or saturation.graph.forms else {}
-        once = {rule.number for rule in stage.rules if rule.only_once}
-        steps = {rule.number for rule in stage.rules if stage.tiles and not rule.rule.makes_lanes}
-        selection = Selection(problem, choice, forced, self.at_random, once, steps)
+        saving = Previews(program, partial(self.simplified_price, clean_up, callees)).saving if clean_up else None
+        selection = self.select(stage, program, saturation.graph, prices, saving)
         decisions: list[Decision] = []
         changed = [function for function in functions if self.rebuild(function, program, selection, decisions)]
         callees.graph.refresh()
@@ -359,6 +310,38 @@ class _Run:
             Round(stage, program, saturation, selection, decisions, refusals, log, seconds, removed, self.draft)
         )
         return [function for function in changed if function not in self.removed]
+
+    def select(self, stage: Stage, program: Program, graph: Graph, prices: Prices, saving: Saving | None) -> Selection:
+        forced = {rule.number for rule in stage.rules if rule.settings.forced}
+        eager = forced | {rule.number for rule in stage.rules if rule.rule.in_place or stage.on_trial}
+        problem = Problem(program, graph, prices, eager, self.random)
+        problem.seconds = min(self.options.ilp_time_limit, (self.deadline or math.inf) - time.monotonic())
+        policy = Policy(
+            forced=forced,
+            at_random=self.at_random,
+            once={rule.number for rule in stage.rules if rule.only_once},
+            steps={rule.number for rule in stage.rules if stage.tiles and not rule.rule.makes_lanes},
+            rebuilding={rule.number for rule in stage.rules if rule.rebuilds_loops},
+            copying={rule.number for rule in stage.rules if "copying" in rule.rule.groups and not stage.tiles},
+            saving=saving,
+        )
+        if not (graph.edges or graph.forms):
+            return Selection(problem, {}, policy)
+        if self.options.extractor in ("greedy", "random") or forced or not any(r.rationed for r in stage.rules):
+            return Selection(problem, self.optimizer.extractor(problem), policy)
+        priced = Selection(problem, greedy.extract(problem), policy)
+        problem.offer(loop_choices.offers(priced, program.bodies.values(), {r.number: r.name for r in stage.rules}))
+        selection = Selection(problem, self.optimizer.extractor(problem), policy)
+        selection.compared = priced.compared
+        return selection
+
+    def simplified_price(self, clean_up: Stage, callees: Callees, function: Op) -> tuple[float, float]:
+        """Before and after, of a function that stands in no module."""
+        aside = _Run(self.optimizer, Outcome(function), Observer())
+        aside.deadline = self.deadline
+        before = self.priced(function, callees)[0]
+        aside.stage(replace(clean_up, rules=[r for r in clean_up.rules if not inlines(r)]), callees, [function], None)
+        return before, self.priced(function, callees)[0]
 
     def remove_unused(self, callees: Callees) -> list[Op]:
         if self.once_called.isdisjoint(callees.functions.values()):
@@ -446,37 +429,3 @@ def _batches(functions: Sequence[Op]) -> Iterator[list[Op]]:
         size += _size(function)
     if batch:
         yield batch
-
-
-def _machine(options: Options) -> Machine:
-    cost, target = options.cost, find_target(options.target)
-    if isinstance(cost, plugins.CostModel) or cost in ("speed", "size"):
-        return read_machine(None, target)
-    if cost != "-" and not Path(cost).exists():
-        raise InputError(f"cannot read {cost}: --cost takes `speed`, `size` or a cost file")
-    return read_machine(files.read(cost), target)
-
-
-def _cost_model(cost: str | Path | plugins.CostModel, machine: Machine) -> CostModel:
-    if isinstance(cost, plugins.CostModel):
-        from eqopt.extract.extractors.plugged import PluggedPrices
-
-        return partial(PluggedPrices, cost)
-    if cost == "size":
-        from eqopt.extract.costs.size import SizePrices
-
-        return SizePrices
-    from eqopt.extract.costs.speed import SpeedPrices
-
-    return partial(SpeedPrices, machine=machine)
-
-
-def _extractor(extractor: str | plugins.Extractor) -> Extractor:
-    if not isinstance(extractor, str):
-        from eqopt.extract.extractors.plugged import extract_with
-
-        return partial(extract_with, extractor)
-    if extractor not in EXTRACTORS:
-        raise InputError(f"no extractor is called `{extractor}`; there are {', '.join(EXTRACTORS)}")
-    found: Extractor = importlib.import_module(f"eqopt.extract.extractors.{extractor}").extract
-    return found

@@ -10,8 +10,8 @@ from typing import Any
 from eqopt.egraph.runtime.saturate import Stop
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
 from eqopt.frontend.ir.ops import Op
+from eqopt.observer import Outcome, Round
 from eqopt.options import Options
-from eqopt.pipeline import Outcome, Round
 
 FORMAT_VERSION = 1
 DIGITS = 6  # of seconds

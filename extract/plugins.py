@@ -40,7 +40,7 @@ class ENode:
 
 @dataclass(frozen=True, kw_only=True)
 class EGraph:
-    """The values of a program. Every choice of nodes without a cycle gives a right program.
+    """The values of a program, and the forms of its loops. Every choice of nodes without a cycle gives a right program.
 
     The first nodes of all classes are such a choice: that of the `greedy` extractor.
     """

@@ -1,4 +1,4 @@
-"""The choice that an extractor makes: one form for each class of values that the program needs."""
+"""The choice that an extractor makes: one form for each class that the program needs."""
 
 from __future__ import annotations
 
@@ -22,12 +22,18 @@ class Option(NamedTuple):
     needs: tuple[Term, ...]
     cost: float  # of the node alone, weighted by how often it runs
     rule: int | None = None
+    label: str = ""  # of a form of some statements
+
+
+class Offers(NamedTuple):
+    options: dict[Term, list[Option]]
+    roots: list[Term]
 
 
 class Problem:
     """Any choice without a cycle gives a right program: scope and effects are in the edges and statements.
 
-    The first option of a class is the input's own form, and these options together have no cycle.
+    The first option of a class of values is the input's own form, and first options together have no cycle.
     `eager` are the rules whose edges are taken whatever they cost.
     """
 
@@ -41,6 +47,13 @@ class Problem:
         self.notes: dict[str, float] = {}  # what the extractor has to report
         self._options: dict[Term, list[Option]] = {}
         self.roots = self._roots(program)
+        self.offered: set[Term] = set()  # classes of statements
+
+    def offer(self, offers: Offers) -> None:
+        """Leaves these choices among statements to the extractor too."""
+        self._options |= offers.options
+        self.offered |= offers.options.keys()
+        self.roots = self.roots + offers.roots
 
     def _roots(self, program: Program) -> list[Term]:
         """The values that statements use, in any form of the program."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqopt.egraph.runtime.snapshot import Edge
@@ -11,6 +12,7 @@ from eqopt.egraph.terms import Cons, In, List, Pin, Pure, Shape, Term, Then, Val
 from eqopt.extract.problem import CONTEXT, Choice, Problem
 
 COMPARED_WHOLE = 32  # statements; past these, two forms are compared by the sum of their statements' prices
+Saving = Callable[[list[Term], list[Term]], float]  # from old statements and new: what simplifying the new ones gains
 
 
 class Form(NamedTuple):
@@ -26,33 +28,38 @@ class Decision(NamedTuple):
     at: Term
 
 
-class Selection:
-    def __init__(
-        self,
-        problem: Problem,
-        choice: Choice,
-        forced: Set[int],
-        at_random: bool,
-        once: Set[int] = frozenset(),
-        steps: Set[int] = frozenset(),
-    ) -> None:
-        """`once` are the forced rules that undo themselves, and so are not taken from their own result.
+@dataclass(frozen=True)
+class Policy:
+    """How the results of each rule are weighed. Rules go by number."""
 
-        The result of one of the `steps` is taken only if that of some other rule is taken inside it.
-        """
-        self.once, self.steps = once, steps
+    forced: Set[int] = frozenset()
+    at_random: bool = False
+    once: Set[int] = frozenset()  # forced rules that undo themselves, and so are not taken from their own result
+    steps: Set[int] = frozenset()  # taken only if the result of some other rule is taken inside theirs
+    rebuilding: Set[int] = frozenset()  # they must win by the cost model's margin
+    copying: Set[int] = frozenset()  # `saving` is asked of theirs
+    saving: Saving | None = None
+
+
+class Selection:
+    """A sequence for which the choice has no option takes its cheapest form."""
+
+    def __init__(self, problem: Problem, choice: Choice, policy: Policy) -> None:
+        self.policy = policy
         self.problem = problem
         self.terms = problem.prices.terms
         self.graph = problem.graph
-        self.choice = choice
-        self.forced = forced
-        self.at_random = at_random
+        self.choice = {class_: option for class_, option in choice.items() if class_ not in problem.offered}
+        self.dictated = {class_: option for class_, option in choice.items() if class_ in problem.offered}
+        self.forced, self.at_random = policy.forced, policy.at_random
+        self.candidates: dict[Term, dict[Edge | None, Term]] = defaultdict(dict)  # each form that a class could take
         self.taken: dict[Term, Edge] = {}
         self.compared: dict[tuple[Term, Edge], tuple[float, float]] = {}  # prices without the edge, and with it
         self._values: dict[Term, Term] = {}
         self._forms: dict[Term, Form | None] = {}  # None while a class is being chosen
         self._lengths = {self.terms.nil: 0.0}
         self._sums = {self.terms.nil: 0.0}
+        self._previewed: set[tuple[Term, Edge]] = set()
         self._paid: set[Term] | None = None
         self._equated: dict[Term, set[int]] = defaultdict(set)
         for class_, rule in self.graph.equated:
@@ -92,20 +99,25 @@ class Selection:
         edges = sorted(self.graph.edges.get(class_, ()), key=lambda edge: (edge[1], edge[0].id))
         if self.at_random and edges:
             edges = edges[self.problem.random.randint(0, len(edges)) :][:1]
+        if option := self.dictated.get(class_):
+            edges = [edge for edge in edges if edge == (option.form, option.rule)]
         best = own = self._own(class_)
+        if own and edges:
+            self.candidates[class_][None] = own.term
         for edge in edges if own else ():
-            other = self._own(edge[0]) if edge[1] in self.once else self.code(edge[0])
+            other = self._own(edge[0]) if edge[1] in self.policy.once else self.code(edge[0])
             if other is None or own is None or best is None:
                 continue
             after = self._after(class_)
-            is_step = edge[1] in self.steps
-            if is_step and other.ends <= after.ends and not (self.at_random or edge[1] in self.forced):
+            is_step = edge[1] in self.policy.steps
+            if is_step and other.ends <= after.ends and not (self.at_random or option or edge[1] in self.forced):
                 continue
             # A rule that is not forced may open the way to a forced one, but not multiply its uses.
             most = own.forced if own.forced > after.forced else own.forced + 1
             forced = other.forced + 1 if edge[1] in self.forced else min(other.forced, most)
             other = Form(other.term, forced, other.ends + (not is_step))
-            if self._is_better(class_, edge, other, best):
+            self.candidates[class_][edge] = other.term
+            if option or self._is_better(class_, edge, other, best):
                 best, self.taken[class_] = other, edge
         if best is None:
             del self._forms[class_]
@@ -141,11 +153,27 @@ class Selection:
             return self.at_random or other.forced > best.forced
         if edge[1] in self.problem.eager and edge[1] not in self.forced:
             return True
-        old, new = self.compared[class_, edge] = self.prices(best.term, other.term)
-        return new < old - abs(old) * 1e-9
+        rival = self.taken.get(class_)
+        old, new = self.prices(best.term, other.term)
+        old -= self._saving(class_, rival, best.term)
+        if new * self._handicap(edge) >= old * self._handicap(rival):
+            self._previewed.add((class_, edge))
+        new -= self._saving(class_, edge, other.term)
+        self.compared[class_, edge] = old, new
+        return new * self._handicap(edge) < (old - abs(old) * 1e-9) * self._handicap(rival)
 
-    def prices(self, first: Term, second: Term) -> tuple[float, float]:
-        """Of two plain sequences, up to where they are the same."""
+    def _saving(self, class_: Term, edge: Edge | None, form: Term) -> float:
+        """What a copy would still lose to the clean-up. It is dear to find out, so only a loser is asked."""
+        if edge is None or (class_, edge) not in self._previewed or edge[1] not in self.policy.copying:
+            return 0.0
+        old, new, *_ = self._difference(self.candidates[class_][None], form)
+        return self.policy.saving(old, new) if self.policy.saving else 0.0
+
+    def _handicap(self, edge: Edge | None) -> float:
+        return 1 + self.problem.prices.margin * (edge is not None and edge[1] in self.policy.rebuilding)
+
+    def _difference(self, first: Term, second: Term) -> tuple[list[Term], list[Term], Term, Term]:
+        """The statements of two plain sequences up to where they are the same, or up to a limit; and what is left."""
         ours: list[Term] = []
         theirs: list[Term] = []
         while first is not second and len(ours) + len(theirs) < COMPARED_WHOLE:
@@ -156,6 +184,11 @@ class Selection:
                 assert isinstance(second, Cons)
                 theirs.append(second.first)
                 second = second.rest
+        return ours, theirs, first, second
+
+    def prices(self, first: Term, second: Term) -> tuple[float, float]:
+        """Of two plain sequences, up to where they are the same."""
+        ours, theirs, first, second = self._difference(first, second)
         code, paid = self.problem.prices.code, self.paid
         tails = (0.0, 0.0) if first is second else (self._sum(first), self._sum(second))
         return code(ours, paid) + tails[0] - min(tails), code(theirs, paid) + tails[1] - min(tails)

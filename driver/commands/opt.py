@@ -14,7 +14,8 @@ from eqopt.frontend.ir.ops import Op
 from eqopt.status import Status
 
 if TYPE_CHECKING:
-    from eqopt.pipeline import Optimizer, Outcome
+    from eqopt.observer import Outcome
+    from eqopt.pipeline import Optimizer
     from eqopt.stats import Stats
 
 
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: bool) -> Outcome:
-    from eqopt.pipeline import Observer, Round
+    from eqopt.observer import Observer, Round
     from eqopt.progress import Progress, prompt_interrupts
 
     progress = Progress()

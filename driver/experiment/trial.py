@@ -17,8 +17,9 @@ from eqopt.egraph.solver.formulas import forget_answers
 from eqopt.experiment import plugins
 from eqopt.frontend.errors import InputError, Source, shorten
 from eqopt.frontend.text.parser import parse
+from eqopt.observer import Observer
 from eqopt.options import Options
-from eqopt.pipeline import Observer, Optimizer
+from eqopt.pipeline import Optimizer
 from eqopt.pricing import module_cost
 from eqopt.stats import Stats, count_ops
 from eqopt.via import Via, read_mlir

@@ -82,7 +82,7 @@ class Choices:
             for edge in self.survey.edges(class_):
                 _, after = self._difference(class_, edge[0])
                 loops = [loop for each in after for loop in nested(each) if isinstance(loop, For)]
-                if all(loop.induction.id < self.survey.program.encoded for loop in loops):  # or no pattern sees it
+                if all(loop.induction in self.terms.open_inductions for loop in loops):  # or no pattern sees it
                     pending.append((edge[0], onward := (*way, (class_, edge))))
                     if made := wanted & self._shapes_in(after):
                         wanted -= made

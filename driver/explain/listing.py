@@ -8,23 +8,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from eqopt.egraph.terms import (
-    UNIT,
-    BasicBlock,
-    BlockList,
-    Do,
-    In,
-    Name,
-    Origin,
     Term,
     Terms,
-    defined,
 )
-from eqopt.extract.elaborate.elaborator import elaborate
+from eqopt.extract.elaborate.outline import as_function, results_of
 from eqopt.frontend.dialects.shared import constant
 from eqopt.frontend.errors import shorten
-from eqopt.frontend.ir.attributes import StringAttr, TypeAttr
-from eqopt.frontend.ir.ops import Op
-from eqopt.frontend.ir.types import FunctionType
 from eqopt.frontend.text.printer import Printer
 
 MOST_LINES = 8  # of an outline
@@ -33,15 +22,7 @@ WIDTH = 100
 
 def listing(terms: Terms, code: Sequence[Term]) -> str:
     """The function takes the names that the statements use, and returns those that they leave to later code."""
-    sequence = terms.sequence(code)
-    arguments = sorted(_names(sequence) - defined(sequence), key=lambda name: name.id)
-    results = [name for statement in code for name in _results(statement)]
-    end = terms.new(Do, "func.return", tag=terms.untagged, operands=results, regions=terms.nil, results=())
-    body = terms.sequence([*code, end])
-    block = terms.new(BasicBlock, label=terms.name(UNIT, Origin()), parameters=arguments, body=body)
-    region = elaborate(terms, terms.new(BlockList, blocks=terms.sequence([block])), {}, lenient=True)
-    type_ = FunctionType(tuple([name.type for name in arguments]), tuple([name.type for name in results]))
-    function = Op("func.func", (), (), {"sym_name": StringAttr("nest"), "function_type": TypeAttr(type_)}, [region])
+    function = as_function(terms, code, results_of(code))
     for op in function.walk():
         op.location = None
         for value in (*op.results, *[x for each in op.regions for part in each.blocks for x in part.arguments]):
@@ -49,20 +30,6 @@ def listing(terms: Terms, code: Sequence[Term]) -> str:
         if len(op.results) == 1 and (number := constant(op.results[0])) is not None:
             op.results[0].name = f"c{number}"  # an outline has the bounds of a loop, but not their definitions
     return Printer().op(function) + "\n"
-
-
-def _results(statement: Term) -> Sequence[Term]:
-    return getattr(statement, "results", ())
-
-
-def _names(code: Term) -> set[Term]:
-    seen, pending = {code}, [code]
-    while pending:
-        term = pending.pop()
-        fresh = set((term.value,) if isinstance(term, In) else term.kids) - seen
-        seen |= fresh
-        pending += fresh
-    return {term for term in seen if isinstance(term, Name) and term.type is not UNIT}
 
 
 def outline(code: str) -> list[str]:

@@ -17,7 +17,8 @@ from eqopt.explain.survey import Survey
 from eqopt.explain.versions import settled
 from eqopt.frontend.errors import Position
 from eqopt.frontend.ir.ops import Op
-from eqopt.pipeline import Draft, Observer, Optimizer, Round
+from eqopt.observer import Draft, Observer, Round
+from eqopt.pipeline import Optimizer
 from eqopt.pricing import function_cost, function_costs, module_cost
 from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.language.syntax import Kind

@@ -10,7 +10,7 @@ from eqopt.egraph.terms import BasicBlock, Cons, In, Name, Pin, Pure, Stmt, Term
 from eqopt.egraph.terms.describe import describe
 from eqopt.extract.problem import CONTEXT
 from eqopt.frontend.errors import Position
-from eqopt.pipeline import Round
+from eqopt.observer import Round
 
 
 def operands(term: Term) -> list[Term]:

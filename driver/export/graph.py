@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from eqopt.egraph.terms import Do, For, If, List, Nil, Pin, Shape, Stmt, Term, Val
 from eqopt.extract.labels import label
+from eqopt.extract.loop_choices import regrets
 from eqopt.extract.problem import CONTEXT, Option
-from eqopt.pipeline import Round
+from eqopt.observer import Round
 
 FORMAT_VERSION = 1
 
@@ -19,6 +20,7 @@ class Node(NamedTuple):
     children: tuple[Term, ...]  # classes
     cost: float
     is_edge: bool = False  # a one-way edge, as a node whose one child is its target
+    regret: float | None = None  # of a form of some statements that has rivals
 
 
 @dataclass
@@ -54,7 +56,9 @@ def _nodes(round_: Round, class_: Term, rules: dict[int, str]) -> list[Node]:
     priced = isinstance(class_, Do | For | If)
     cost = problem.prices.op(class_) * problem.prices.weight(class_) if priced else 0.0
     edges = sorted(graph.edges.get(class_, ()), key=lambda edge: (edge[1], edge[0].id))
-    return [Node(label(class_), children, cost), *[Node(f"refine {rules[rule]}", (to,), 0, True) for to, rule in edges]]
+    lost = regrets(round_.selection, class_) if class_ in round_.selection.candidates else {}
+    rivals = [Node(f"refine {rules[edge[1]]}", edge[:1], 0, True, lost.get(edge)) for edge in edges]
+    return [Node(label(class_), children, cost, regret=lost.get(None)), *rivals]
 
 
 def _value_node(option: Option, rules: dict[int, str]) -> Node:
@@ -76,6 +80,7 @@ def to_json(round_: Round) -> str:
             "children": [f"{child.id}.0" for child in node.children],
             "eclass": str(class_.id),
             "cost": float(node.cost),
+            **({} if node.regret is None else {"regret": node.regret}),
         }
         for class_, forms in graph.classes.items()
         for position, node in enumerate(forms)

@@ -7,7 +7,7 @@ import json
 from eqopt.egraph.encode.storage import symbol
 from eqopt.egraph.terms import Const
 from eqopt.extract.labels import label
-from eqopt.pipeline import Round
+from eqopt.observer import Round
 
 
 def to_egglog(round_: Round) -> str:

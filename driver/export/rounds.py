@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.ir.ops import Op
-from eqopt.pipeline import Observer, Optimizer, Round
+from eqopt.observer import Observer, Round
+from eqopt.pipeline import Optimizer
 
 
 class Found(NamedTuple):

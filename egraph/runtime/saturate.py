@@ -58,6 +58,7 @@ class Reply(NamedTuple):
     stopped: str | None
     computed: Sequence[Term] | None
     one_way: bool | None = None  # for a rule of which this shows only at the match
+    is_open: bool | None = None  # of a result with new loops: whether patterns may see it
 
 
 class Source(NamedTuple):
@@ -332,8 +333,8 @@ class _Run:
             database.engine.declare(rule.source.reply or "")
             terms = (*variables, *reply.computed)
             database.add(terms)
-            direction = [] if reply.one_way is None else [int(reply.one_way)]
-            database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms], *direction))
+            flags = [int(flag) for flag in (reply.one_way, reply.is_open) if flag is not None]
+            database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms], *flags))
             self.present.update(map(_symbol, reply.computed))
 
     def check_constants(self, graph: Graph) -> None:

@@ -33,7 +33,7 @@ class Substitution:
             if tuple(kids) == term.kids:
                 result = term
             elif isinstance(term, In):
-                facts = self.terms.list([*map(self.apply, term.facts), *self.facts])
+                facts = self.terms.list(dict.fromkeys([*map(self.apply, term.facts), *self.facts]))
                 result = self.terms.within(facts, self.apply(term.value))
             else:
                 result = linear.rebuild(self.terms, term, kids)
@@ -47,6 +47,13 @@ class Substitution:
         if not isinstance(term, For) or (old := term.induction) not in self.values:
             return term
         return with_induction(self.terms, term, self.terms.name(old.type, old.origin, old.weight))
+
+
+class Renaming(Substitution):
+    """Replaces names where they are bound too."""
+
+    def _unshadowed(self, term: Term) -> Term:
+        return term
 
 
 def with_induction(terms: Terms, loop: For, induction: Term) -> Term:

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from eqopt.egraph.terms import For, Name, Term, linear, signed
+from eqopt.egraph.terms import For, Term, linear, signed
 from eqopt.extract.costs.locations import Family, Location, clamp
 from eqopt.extract.costs.machine import Machine
 
@@ -55,10 +55,13 @@ class Caches:
         innermost = {id(footprint) for footprint in own}
         whole = _distinct([self._swept(each, loop, trips, varies, id(each) in innermost) for each in once])
         room = sum([footprint.room for footprint in once])
+        wandering = [each for each in once if any(varies(x) for x, _ in each.slopes if x is not loop.induction)]
         misses = []
         for level, cache in enumerate(self.machine.caches):
             fits = cache.bytes * USABLE
             count = self._cold(whole, fits)
+            # Nothing is known of when such accesses come back to a line, as after a division of the counter.
+            count = max(count, trips * self._cold([each for each in wandering if each.family.total > fits], fits))
             if room > fits:
                 again = trips * (self._cold(own, fits) + sum([each.misses[level] for each in inner]))
                 # Some lines survive in a cache that is only a little too small.
@@ -90,8 +93,7 @@ class Caches:
             return footprint
         # A tile starts where the loop around it says.
         for atom, factor in linear.subscript_parts(loop.range.lower).coefficients.items() if slope else ():
-            if isinstance(atom, Name):
-                slopes[atom] = clamp(slopes.get(atom, 0) + slope * factor)
+            slopes[atom] = clamp(slopes.get(atom, 0) + slope * factor)
         scattered = stride > max(self.machine.line, footprint.family.size) if innermost else footprint.scattered
         sweeps = (*footprint.sweeps, (clamp(stride), trips))
         return self._footprint(footprint.family, frozenset(slopes.items()), sweeps, scattered)

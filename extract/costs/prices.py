@@ -45,6 +45,8 @@ class Priced(NamedTuple):
 class Prices(ABC):
     """`code` sees plain terms, in which every choice is made."""
 
+    margin = 0.0  # the least gain worth new loops, as a share of their price
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self.terms = program.terms

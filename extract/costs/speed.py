@@ -41,9 +41,6 @@ SPARE_REGISTERS = 3  # for values that live only briefly
 BRANCH = 0.25  # ops; the compiler unrolls a small loop, so that several iterations share its branch
 OVERLAP = 0.15  # units never work side by side perfectly: this share of the time to issue all ops is added
 MOST_CYCLES = 1e100
-# How many margins a loop must win by, by what made it. LLVM unrolls by itself, and coalescing hides the strides both
-# from LLVM and from this model.
-MARGINS = {"copying": 1, "fuse": 1, "unroll-partly": 8, "coalesce": 100}
 
 
 def speed_model(file: Source | None = None) -> CostModel:
@@ -62,6 +59,7 @@ class SpeedPrices(Prices):
     def __init__(self, program: Program, machine: Machine) -> None:
         super().__init__(program)
         self.machine = machine
+        self.margin = machine.margin
         self.locations = Locations(program, machine.guessed_trips, machine.is_target)
         self.caches = Caches(machine)
         self._timings: dict[str, Price] = {}
@@ -120,11 +118,10 @@ class SpeedPrices(Prices):
         return super().arms(branch)[: 1 if overlap.is_test(branch.condition) else 2]
 
     def loop(self, loop: For) -> Priced:
-        range_, made_by = loop.range, loop.induction.origin.made_by
-        machine, trips = self.machine, self.repeats(loop)
-        if not trips and made_by:  # elaboration leaves it out
-            self._nests[loop] = Nest(0.0, Traffic((), (0.0,) * len(machine.caches)))
-            return Priced(0.0, tuple([(init, False) for init in loop.inits]))
+        range_, machine, trips = loop.range, self.machine, self.repeats(loop)
+        if not trips:  # the compiler leaves it out
+            self._nests[loop] = Nest(machine.op_weight, Traffic((), (0.0,) * len(machine.caches)))
+            return Priced(machine.op_weight, tuple([(init, False) for init in loop.inits]))
         body = Iteration(self, loop)
         nests = [self._nests[each] for each in body.inner if isinstance(each, For)]
         inside = sum([nest.cycles for nest in nests])
@@ -136,8 +133,7 @@ class SpeedPrices(Prices):
             cycles += machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
         traffic = self.caches.loop(loop, trips, body.locations, [nest.traffic for nest in nests], body.varies)
         stalls = min(self.caches.cycles(traffic), MOST_CYCLES)
-        margin = machine.margin * sum([MARGINS.get(mark, 0) for mark in made_by])
-        cycles = min(cycles + margin * (cycles + stalls), MOST_CYCLES)
+        cycles = min(cycles, MOST_CYCLES)
         self._nests[loop] = Nest(cycles, traffic)
         needs: list[Use] = [
             *body.needs,

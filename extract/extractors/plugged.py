@@ -121,5 +121,5 @@ def extract_with(extractor: plugins.Extractor, problem: Problem) -> Choice:
 
 
 def _node(option: Option) -> plugins.ENode:
-    op = label(option.form) if option.rule is None else "refine"
+    op = option.label or (label(option.form) if option.rule is None else "refine")
     return plugins.ENode(op=op, children=tuple([need.id for need in option.needs]), cost=option.cost)

@@ -21,7 +21,7 @@ from eqopt.rules.language.syntax import STATEMENTS, Kind, Node, Rule, walk
 from eqopt.rules.language.vocabulary import VIEWS, Vocabulary
 
 NIL = construct("Nil")
-INEXACT, ONE_WAY = Variable("inexact"), Variable("one_way")
+INEXACT, ONE_WAY, OPEN = Variable("inexact"), Variable("one_way"), Variable("is_open")
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,13 @@ class Compiled:
         return self.vocabulary.head(root)[0] if root.kind is Kind.OP else ANY_CONDITION
 
     @cached_property
+    def rebuilds_loops(self) -> bool:
+        """Whether it copies a loop's body, or joins loops under a new counter."""
+        matched = {node.induction.text for node in walk(self.rule.patterns) if node.kind is Kind.FOR}
+        made = {node.induction.text for node in self.rule.result.walk() if node.kind is Kind.FOR}
+        return "copying" in self.rule.groups or not made <= matched
+
+    @cached_property
     def plan(self) -> Plan:
         return Plan(self)
 
@@ -113,6 +120,11 @@ class Plan:
         one_way = one_way or (not self.is_shaped and self._drops_an_operand())
         # Whether a rule on tensors drops an operand depends on what its lists hold.
         self.asks_direction = self.is_shaped and not (one_way or rule.on_statements or rule.in_place)
+        loops = (node for node in rule.result.walk() if node.kind in (Kind.FOR, Kind.REPEAT))
+        self.keeps_counters = all(loop.induction.text in query.names for loop in loops)
+        # What a forced rule makes is taken anyway, so the next round sees it.
+        is_searched = compiled.rationed and not (compiled.settings.forced or rule.in_place or rule.is_tiling)
+        self.asks_to_open = is_searched and not self.keeps_counters
         actions = [self._action(target, new, one_way) for target, new in rule.changes]
         target = rule.changes[0][0]
         self.replaced = query.names[target.text] if target and rule.result.kind is Kind.BLOCK else None  # a statement
@@ -151,12 +163,9 @@ class Plan:
         query = self.query
         if new.kind is Kind.BLOCK:
             start, rest = (query.root, query.rest) if target is None else query.suffixes[target.text]
-            # A fresh induction variable ends the chain of rules for this round, so nothing lies behind the edge.
-            loops = (node for node in new.walk() if node.kind in (Kind.FOR, Kind.REPEAT))
-            visible = all(loop.induction.text in query.names for loop in loops)
-            if self.rule.is_tiling:  # their limits end the chain
-                visible = not self.rule.makes_lanes
-            return "Becomes", start, self._sequence(new, rest or NIL), self.number, int(visible)
+            visible = not self.rule.makes_lanes if self.rule.is_tiling else self.keeps_counters
+            is_open = OPEN if self.asks_to_open else int(visible)
+            return "Becomes", start, self._sequence(new, rest or NIL), self.number, is_open
         left = query.root if target is None else self._term(target, "Val")
         right = self._compute(new, "Val") if self.is_shaped else self._term(new, "Val")
         if one_way or target is not None:
@@ -249,7 +258,7 @@ class Plan:
         text += show_relation(f"Match{number}", row) + show_rule(facts, [let, match], "rewrites", number)
         serial, numbers = Variable("m"), {column: Variable(f"n{column}") for column in self.columns}
         row = [serial, *numbers.values(), *[Variable(f"h{k}") for k in range(len(self.computed))]]
-        row += [ONE_WAY] * self.asks_direction
+        row += [ONE_WAY] * self.asks_direction + [OPEN] * self.asks_to_open
         facts = [match, (f"Reply{number}", *row)]
         facts += [("=", column, (f"{column.sort}At", each)) for column, each in numbers.items()]
         facts += [("Holds", serial, guard) for guard in self.guards]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from eqopt.egraph.analysis.effects import Effects
 from eqopt.egraph.encode.program import Program
@@ -19,6 +20,7 @@ from eqopt.rules.allowance import Allowance, Exhausted
 from eqopt.rules.compile.plan import Compiled, Plan
 from eqopt.rules.compile.sexpr import Variable
 from eqopt.rules.eval.block_views import add_block_rows
+from eqopt.rules.eval.chains import Chains, Price
 from eqopt.rules.eval.confusion import confusion, first_read, stray_value
 from eqopt.rules.eval.evaluate import Mismatch
 from eqopt.rules.eval.replacements import Replacements
@@ -43,9 +45,12 @@ class Refusal:
 
 
 class Answers:
-    """`refusals`, if given, receives each refusal with its evidence."""
+    """`refusals`, if given, receives each refusal with its evidence. `price` is that of some statements."""
 
-    def __init__(self, program: Program, rules: Sequence[Compiled], refusals: list[Refusal] | None) -> None:
+    def __init__(
+        self, program: Program, rules: Sequence[Compiled], refusals: list[Refusal] | None, price: Price
+    ) -> None:
+        self.chains = Chains(program, price)
         self.rules = {rule.number: rule for rule in rules}
         self.context = Context(program, Effects(program))
         add_block_rows(self.context, rules)
@@ -173,7 +178,10 @@ class Answers:
                     ):
                         raise NoAnswer(flaw)
             computed = [self._as_sort(node, sort, builder.seen[node]) for node, sort in plan.computed]
-            yield Reply(held, None, computed, self._is_one_way(root, *computed) if plan.asks_direction else None)
+            if plan.asks_to_open:
+                yield self._linked(rule, builder, root, Reply(held, None, computed))
+            else:
+                yield Reply(held, None, computed, self._is_one_way(root, *computed) if plan.asks_direction else None)
         except Mismatch:
             return
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -188,6 +196,18 @@ class Answers:
                 self.past_limits.setdefault(rule.name, str(failure))
             self._refuse(rule, root, guard, No(failure.__str__), isinstance(failure, Undecided))
             yield Reply(held, guard, None)
+
+    def _linked(self, rule: Rule, builder: Builder, root: Term, reply: Reply) -> Reply:
+        """The reply for a result with new loops, which other rules may then match."""
+        code, parts = builder.seen[rule.result], rule.patterns[0].bare.parts
+        assert isinstance(code, Seq)
+        is_copy = "copying" in rule.groups
+        rename = (lambda term: term) if is_copy else self.chains.renaming(code).apply
+        spreads = [builder.found.get(part.inner.text) for part in parts if part.kind is Kind.SPREAD]
+        length = len(parts) + sum([len(list(statements(each))) - 1 for each in spreads if isinstance(each, Seq)])
+        old, new = list(islice(statements(root), length)), list(statements(rename(code)))
+        is_open = self.chains.open(rule.name, is_copy, flat(builder.found.values()), old, new)
+        return reply._replace(computed=list(map(rename, reply.computed or ())), is_open=is_open)
 
     def _is_one_way(self, old: Term, new: Term) -> bool:
         """A union would leave forms in the class that use a name which is out of scope elsewhere."""

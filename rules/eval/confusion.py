@@ -40,7 +40,9 @@ def confusion(rule: Rule, names: Mapping[str, Result], graph: Graph) -> str | No
             and any(each in loops for each in node.bare.walk() if each is not node.bare or rule.is_tiling)
         ):
             own = {graph.find(each) for each in nested(whole)}
-            if any(isinstance(each, Do) and graph.find(each) not in own for each in inside(node)):
+            counters = {names.get(each.induction.text) for each in node.bare.walk() if each in loops} - {None}
+            counters -= {each.induction for each in nested(whole) if isinstance(each, For)}
+            if counters or any(isinstance(each, Do) and graph.find(each) not in own for each in inside(node)):
                 return f"a rule has rewritten the body of `{node.text}` in this round"
     return None
 

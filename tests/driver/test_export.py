@@ -9,7 +9,7 @@ from eqopt.audit.fuzz import generate
 from eqopt.cli import main
 from eqopt.egraph.runtime.snapshot import Snapshot
 from eqopt.export.program import to_egglog
-from eqopt.pipeline import Observer
+from eqopt.observer import Observer
 from support.algebra import CHAIN, RULES, long_sum, run
 
 LOOPS = """

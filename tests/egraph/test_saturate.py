@@ -2,7 +2,7 @@ import pytest
 
 import eqopt
 from eqopt.frontend.text.printer import print_module
-from eqopt.pipeline import Observer
+from eqopt.observer import Observer
 from support.optimizing import counterexamples, module, optimizer
 
 SUM = """func.func @f(%a: i32, %b: i32) -> i32 {

@@ -4,8 +4,9 @@ from collections import Counter
 
 from eqopt.frontend.errors import Source
 from eqopt.frontend.text.parser import parse
+from eqopt.observer import Observer
 from eqopt.options import Options
-from eqopt.pipeline import Observer, Optimizer
+from eqopt.pipeline import Optimizer
 
 RULES = """
 rule regroup { match arith.addi(arith.addi(x, y), z) rewrite arith.addi(x, arith.addi(y, z)) }

@@ -92,7 +92,8 @@ def bit(theory: Theory, truth: Expr) -> Value:
 
 
 def holds(value: Value) -> Expr:
-    if z3.is_app_of(value.term, z3.Z3_OP_ITE) and str(value.term.children()[1:]) == "[-1, 0]":
+    arms = value.term.children()[1:] if z3.is_app_of(value.term, z3.Z3_OP_ITE) else []
+    if [arm.as_long() for arm in arms if z3.is_int_value(arm)] == [-1, 0]:
         return value.term.arg(0)
     return value.term != 0
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise, tee
+from itertools import chain, pairwise, permutations, tee
 
 import z3
 
@@ -88,8 +88,8 @@ class Cover:
         """For the next loop. Each finds it as a digit of an iteration number of the match, as long division would."""
         wanted, levels = self.wanted, site.place.levels
 
-        def position(name: Name, number: int, at_end: bool) -> Expr:
-            chosen = [*numbers, z3.IntVal(number)]
+        def position(name: Name, number: int, at_end: bool, *further: Expr) -> Expr:
+            chosen = [*numbers, z3.IntVal(number), *further]
             for inner in levels[len(chosen) :]:
                 outer = tuple(zip([each.number for each in levels], chosen, strict=False))
                 chosen.append(at(outer, lifted(inner.last)) if at_end else z3.IntVal(0))
@@ -108,5 +108,10 @@ class Cover:
                 start = position(name, 0, at_end)
                 if slope := model.eval(position(name, 1, at_end) - start, True).as_long():
                     yield z3.simplify((count - start) / slope)
+        # A skewed loop: the next one further in is fixed by another name, and this one makes up for it.
+        for (name, count), (other, its_count) in permutations(zip(self.values, counts, strict=True), 2):
+            if len(numbers) + 1 < len(levels):
+                inner = its_count - position(other, 0, False)
+                yield z3.simplify(count - position(name, 0, False, inner))
         yield z3.IntVal(0)
         yield at(tuple(zip([each.number for each in levels], numbers, strict=False)), lifted(levels[len(numbers)].last))

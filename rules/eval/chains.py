@@ -1,0 +1,72 @@
+"""Which results of loop rules may be matched again in their e-graph, and under what names.
+
+A result with new counters is new to every rule, so chains of them would not end by themselves. Their length, their
+number and their price bound them.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+
+from eqopt.egraph.encode.program import Program
+from eqopt.egraph.terms import For, Term, bound_by, nested, statements
+from eqopt.egraph.terms.substitute import Renaming
+
+MOST_LINKS = 2  # results with new counters that may lie between the input and a match
+BEAM = 6  # results of one rule that are matched again in a round
+SLACK = 0.1  # the share by which such a result may be dearer than what it replaces
+
+Price = Callable[[Sequence[Term]], float]
+
+
+class Chains:
+    def __init__(self, program: Program, price: Price) -> None:
+        self.terms = program.terms
+        self.first_new = program.encoded
+        self.price = price
+        self.links: dict[Term, int] = {}  # by induction variable
+        self.opened: Counter[str] = Counter()
+        self._placeholders: dict[tuple[object, ...], Term] = {}
+        self._first: dict[Term, Sequence[Term]] = {}  # by a loop's canonical form: the names that it first had
+
+    def renaming(self, code: Term) -> Renaming:
+        """Gives each new loop the names of an earlier one that differs in nothing else, so that they are one node."""
+        names: dict[Term, Term] = {}
+        loops = [each for each in statements(code) if isinstance(each, For)]
+        if len(loops) == 1 and loops[0].induction not in self.terms.open_inductions:
+            own = _own_names(loops[0])
+            placeholders = dict(zip(own, map(self._placeholder, count(), own), strict=False))
+            first = self._first.setdefault(Renaming(self.terms, placeholders).apply(loops[0]), own)
+            names = {ours: theirs for ours, theirs in zip(own, first, strict=True) if ours is not theirs}
+        return Renaming(self.terms, names)
+
+    def _placeholder(self, position: int, name: Term) -> Term:
+        """Names are alike only if the same is known of them."""
+        origin = name.origin
+        key = position, name.type, origin.op, origin.interval, "copying" in origin.made_by
+        if key not in self._placeholders:
+            self._placeholders[key] = self.terms.name(name.type, origin, name.weight)
+        return self._placeholders[key]
+
+    def open(self, rule: str, is_copy: bool, matched: Iterable[Term], old: Sequence[Term], new: Sequence[Term]) -> bool:
+        """Lets patterns match the loops of a result, if it is promising. `matched` has the match's counters."""
+        links = 1 + max([self.links.get(name, 0) for name in matched], default=0)
+        counters = [each.induction for statement in new for each in nested(statement) if isinstance(each, For)]
+        if counters and self.terms.open_inductions.issuperset(counters):  # it was reached in another way
+            return True
+        if is_copy or links > MOST_LINKS or self.opened[rule] >= BEAM:
+            return False
+        if self.price(new) > (1 + SLACK) * self.price(old):
+            return False
+        self.opened[rule] += 1
+        self.links |= {name: links for name in counters if name.id >= self.first_new}
+        self.terms.open_inductions.update(counters)
+        return True
+
+
+def _own_names(loop: For) -> list[Term]:
+    """All that the loop binds but its results, in a fixed order."""
+    bound = dict.fromkeys(name for statement in nested(loop) for name in bound_by(statement))
+    return [name for name in bound if name not in loop.results]

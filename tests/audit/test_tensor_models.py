@@ -64,6 +64,8 @@ class RandomPath(Path):
 class ConstantWriter(Writer):
     def argument(self, leaf, type_):
         sizes = getattr(type_, "shape", ())
+        if getattr(type_, "element", type_) != I8:  # a named op has a body of its own on i1
+            raise Inapplicable
         if not prod(sizes):
             return shaped.op(self.terms, "tensor.empty", type_, ())
         bits, tensor = [self.random.randrange(256) for _ in range(prod(sizes))], self.meaning.tensor(leaf)

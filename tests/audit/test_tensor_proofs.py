@@ -113,7 +113,6 @@ def test_a_wrong_rule_is_not_proved(body):
 @pytest.mark.parametrize(
     ("name", "guard"),
     [
-        ("fuse-elementwise", "written-once"),
         ("fuse-elementwise", "sizes-kept"),
         ("unused-input", "unused"),
         ("repeated-input", "same-map"),

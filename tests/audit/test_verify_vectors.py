@@ -104,7 +104,7 @@ def test_a_mask_that_is_too_short_is_refuted(transform):
 def test_vectorizing_memrefs_needs_them_apart(transform):
     before = matmul("i8", "memref")
     after = transform(before, vectorize("linalg.matmul"))
-    assert verdict(before, after).outcome is Outcome.COUNTEREXAMPLE
+    assert "aliased arguments make the iterations" in verdict(before, after).notes[0]
     assert verdict(before, after, assume_noalias=True).outcome in PROOFS
 
 

@@ -19,6 +19,7 @@ BY_POSITION = re.compile(r"\.kids\[|,\)? \*?\w+\)? = \w+\.kids$|\.kind (==|!=) \
 @pytest.mark.parametrize("folder", ["egraph", "rules", "extract", "audit", "driver"])
 def test_terms_are_read_by_field_name(folder):
     files = [path for path in (ROOT / folder).rglob("*.py") if ROOT / "egraph/terms" not in path.parents]
+    files = [path for path in files if ROOT / "audit/prove/tensors" not in path.parents]  # its values are no terms
     lines = [(path.name, line) for path in files for line in path.read_text().splitlines()]
     assert lines
     assert [(name, line) for name, line in lines if BY_POSITION.search(line)] == []

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from eqopt.audit.fuzz import generate
+from eqopt.egraph.runtime.snapshot import Graph
 from eqopt.egraph.terms import Origin, Terms
 from eqopt.extract.extractors import greedy, ilp, tree
 from eqopt.extract.problem import Option, Problem
@@ -29,6 +30,7 @@ class Given(Problem):
             class_: [Option(class_, tuple(self.classes[k] for k in needs), *rest) for needs, *rest in nodes]
             for class_, nodes in zip(self.classes, classes, strict=True)
         }
+        self.graph = Graph()
         self.roots = [self.classes[k] for k in roots]
         self.eager, self.notes, self.seconds, self.first_new = {EAGER}, {}, seconds, len(terms.all)
 

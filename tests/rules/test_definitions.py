@@ -185,10 +185,14 @@ def test_the_built_in_definitions_pass_what_users_must():
         check_definition(definition, Vocabulary((), library().definitions))
 
 
-def test_no_primitive_serves_one_rule_alone():
+def test_no_primitive_does_the_work_of_one_rule():
     served = Counter(name for calls in {rule.name: rule.calls for rule in library().rules}.values() for name in calls)
-    # That one is a word in the conditions of `commute`, like a primed name, and computes nothing.
-    assert [name for name in PRIMITIVES if served[name] < 2] == ["earlier_in_body"]
+    assert {name for name in PRIMITIVES if served[name] < 2} == {
+        "earlier_in_body",  # a word in the conditions of `commute`, like a primed name
+        *("callee", "extents", "enclosing", "preceding", "on_host", "testable", "has_overlap_test"),  # they only read
+        *("new_buffer", "disjoint"),  # each spells one op or one expression
+        "side_by_side",  # `in_lanes` with scalars
+    }
 
 
 def test_each_function_says_what_it_means():

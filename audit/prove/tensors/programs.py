@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import z3
 
@@ -70,13 +71,23 @@ MOST_SIZE = 24
 _SECONDS = 0.1  # for each wish
 
 
+class Style(NamedTuple):
+    poison: float = 0  # the share of the tensors that hold it
+    is_static: bool = True  # of the sizes and indices of which the path leaves that open
+    numbers: tuple[int, ...] = ()  # indices that are constants in any case
+
+
+_PLAIN = Style()
+
+
 def programs(gap: Gap, vocabulary: Vocabulary, random: Random) -> Iterator[Op]:
     """First with static sizes where the gap allows, and then with dynamic ones. Later ones hold poison."""
     for is_static in (True, False):
         if (model := small_model(gap, is_static)) is not None:
-            for poison in (0, 0.4):
+            # A guard such as `stride == 1` holds only of a constant.
+            for poison, numbers in product((0, 0.4), [()] if is_static else [(0, 1), ()]):
                 with suppress(NoAnswer, Mismatch, InputError, LookupError):
-                    yield Writer(gap, vocabulary, model, random, poison).module()
+                    yield Writer(gap, vocabulary, model, random, Style(poison, is_static, numbers)).module()
 
 
 def small_model(gap: Gap, is_static: bool) -> Expr | None:
@@ -111,8 +122,8 @@ def small_model(gap: Gap, is_static: bool) -> Expr | None:
 class Writer:
     """Writes a match as terms, with the forms that the optimizer uses."""
 
-    def __init__(self, gap: Gap, vocabulary: Vocabulary, model: Expr, random: Random, poison: float = 0) -> None:
-        self.gap, self.vocabulary, self.model, self.random, self.poison = gap, vocabulary, model, random, poison
+    def __init__(self, gap: Gap, vocabulary: Vocabulary, model: Expr, random: Random, style: Style = _PLAIN) -> None:
+        self.gap, self.vocabulary, self.model, self.random, self.style = gap, vocabulary, model, random, style
         self.world, self.meaning = gap.builder.world, gap.builder.meaning
         self.context = empty_context(program_for(vocabulary, empty_context().program.callees, Assumptions()))
         self.terms = self.context.terms
@@ -187,7 +198,7 @@ class Writer:
         return TensorType(tuple(size if keep else None for size, keep in zip(sizes, fixed, strict=True)), element)
 
     def _is_static(self, index: Value) -> bool:
-        return self.holds(self.world.memo.get(("static", index), True))
+        return self.holds(self.world.memo.get(("static", index), self.style.is_static))
 
     def _leaf(self, leaf: Value) -> Term:
         terms, world = self.terms, self.world
@@ -197,8 +208,9 @@ class Writer:
             return self.term(other)
         whole, wanted = self._type_of(leaf, True), self._type_of(leaf, False)
         if whole == INDEX:  # a sum is no constant to a rule on tensors
-            constant = terms.index(self.number(self.meaning.number(leaf)))
-            return constant if self._is_static(leaf) else terms.op("arith.addi", INDEX, constant, terms.index(0))
+            constant = terms.index(number := self.number(self.meaning.number(leaf)))
+            is_constant = self._is_static(leaf) or number in self.style.numbers
+            return constant if is_constant else terms.op("arith.addi", INDEX, constant, terms.index(0))
         if SCALAR in leaf.layout.containers and leaf in self.gap.constants:
             element = self.meaning.scalar(leaf, self.meaning.top)[0]
             bits = smt.read(self.model, smt.Term(element.value), whole) if world.types else self.random.randrange(1, 4)
@@ -209,7 +221,7 @@ class Writer:
             else:
                 name = "tensor.splat" if isinstance(whole, TensorType) else "vector.broadcast"
                 found = shaped.op(terms, name, whole, [self.term(scalar)])
-        elif isinstance(whole, TensorType) and self.random.random() < self.poison:
+        elif isinstance(whole, TensorType) and self.random.random() < self.style.poison:
             found = shaped.op(terms, "tensor.empty", whole, ())
         else:
             found = self.argument(leaf, whole)

@@ -1,6 +1,7 @@
 import json
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 from egglog import bindings
@@ -82,6 +83,15 @@ def test_plain_egglog_replays_every_round_to_the_same_egraph(text, options, monk
         assert not re.search(r"^\((input|include)", program, re.M)
         assert fingerprint(replay(program)) == original
         assert fingerprint(replay(program, seminaive=False)) == original
+
+
+def test_plain_egglog_replays_the_loops_of_the_example(tmp_path, monkeypatch):
+    originals, whole = [], Snapshot.whole
+    monkeypatch.setattr(Snapshot, "whole", lambda self: originals.append(fingerprint(self.egraph)) or whole(self))
+    example, program = Path(__file__).parents[2] / "examples" / "matmul.mlir", tmp_path / "matmul.egg"
+    assert main(["export", str(example), "--assume-noalias", "--stage=loops", "-o", str(program)]) == 0
+    egraph = replay(f"(include {json.dumps(str(program))})(check (Becomes a b c d))")
+    assert fingerprint(egraph) == originals[-1]
 
 
 @pytest.fixture

@@ -44,6 +44,7 @@ LEVELS = [
     ]
 ]  # fmt: skip
 UNTIL_IT_APPLIES = 3000  # the work that is allowed in place of those, while the rule applies on no path
+MOST_WORK = 10_000  # within one of those, unless it is the first at which the rule applies
 CLAIM_WORK = 4  # a path counts as 1
 EXACT_TYPES = (*map(IntegerType, (8, 1, 16, 32, 64)), *[FLOAT_TYPES[name] for name in ("f32", "f16", "bf16", "f64")])
 _GLANCE = 0.05  # of the solver's time, for the plainest way to ask
@@ -135,15 +136,18 @@ class Prover:
                 work[bounds] = work[narrower]
             if bounds in work or any(bounds.within(each) for each in proof.bounds):
                 continue
-            self.work = 0
+            self.work, may_stop = 0, bool(proof.bounds and proof.applies)
             try:
                 for path in paths():
                     yield from self.on(path, bounds, proof.bounds)
+                    if may_stop and self.work > MOST_WORK:
+                        break
+                else:
+                    work[bounds], proof.bounds = self.work, widest([*proof.bounds, bounds])
             except _NoAnswerFromZ3:
-                if not (proof.bounds and proof.applies):
+                if not may_stop:
                     raise
                 return
-            work[bounds], proof.bounds = self.work, widest([*proof.bounds, bounds])
 
     def spelled_out(self, gaps: Iterator[Gap]) -> Iterator[Gap]:
         """A few of each with the ranks that it leaves open."""

@@ -58,6 +58,7 @@ class Machine:
     way: float
     streams: float
     scattered: float
+    restart: float
     caches: tuple[Cache, ...]
     units: Mapping[str, float]
     ops: Mapping[str, Price]
@@ -104,7 +105,14 @@ def _for_target(usual: Table, target: Target) -> Table:
     compiler = {"widest_vector": 32} if target.name == "avx512" else {"gather": 0}
     misses = [level["miss"] for level in usual["caches"]]
     caches = [{"bytes": size, "miss": miss} for size, miss in zip(target.caches, misses, strict=False)]
-    return usual | {"core": usual["core"] | core, "compiler": usual["compiler"] | compiler, "caches": caches}
+    sums = ("arith.addf", "arith.subf") if target.add_latency else ()
+    ops = usual["ops"] | {name: usual["ops"][name] | {"latency": target.add_latency} for name in sums}
+    return usual | {
+        "core": usual["core"] | core,
+        "compiler": usual["compiler"] | compiler,
+        "caches": caches,
+        "ops": ops,
+    }
 
 
 class _Reader:

@@ -53,6 +53,7 @@ class Nest(NamedTuple):
 
     cycles: float  # with every access a cache hit
     traffic: Traffic
+    waiting: float = 0.0  # those of the cycles in which the core only waits for a chain
 
 
 class SpeedPrices(Prices):
@@ -127,14 +128,18 @@ class SpeedPrices(Prices):
         inside = sum([nest.cycles for nest in nests])
         inside += sum([self.statement(each).cost for each in body.inner if not isinstance(each, For)])
         known = loops.constant_trips(range_) is not None
-        cycles = self._iterations(body, trips, known) + trips * (inside + machine.op_weight * body.written)
-        cycles += body.ahead
+        cycles, waiting = self._iterations(body, trips, known)
+        waiting += trips * sum([nest.waiting for nest in nests])
+        cycles += trips * (inside + machine.op_weight * body.written)
+        cycles += body.ahead + machine.restart * self._restarts(body, trips)
         if self._copies(loop) > machine.unrolls_up_to:
             cycles += machine.entry + machine.per_statement * body.written + (0 if known else machine.uneven_exit)
         traffic = self.caches.loop(loop, trips, body.locations, [nest.traffic for nest in nests], body.varies)
         stalls = min(self.caches.cycles(traffic), MOST_CYCLES)
-        cycles = min(cycles, MOST_CYCLES)
-        self._nests[loop] = Nest(cycles, traffic)
+        cycles, waiting = min(cycles, MOST_CYCLES), min(waiting, MOST_CYCLES)
+        if not any(each.scattered for each in traffic.footprints):  # the next lines arrive while it waits
+            stalls = max(stalls - waiting, 0.0)
+        self._nests[loop] = Nest(cycles, traffic, waiting)
         needs: list[Use] = [
             *body.needs,
             *[(bound, True) for bound in range_.operands],
@@ -142,21 +147,33 @@ class SpeedPrices(Prices):
         ]
         return Priced(cycles + stalls, tuple(needs))
 
-    def _iterations(self, body: Iteration, trips: float, known: bool) -> float:
-        """The cycles of all iterations, without inner loops: one at a time, or in vectors if that is faster."""
+    def _restarts(self, body: Iteration, trips: float) -> int:
+        """The long rows that the loop starts on in large buffers. One of each goes on where the last run ended."""
+        near = max([cache.bytes for cache in self.machine.caches[:-1]], default=0)
+        far = [
+            each
+            for each in (*body.loads, *body.stores)
+            if each.family.total > near and body.stride(each.family) == each.family.size
+            if trips * each.family.size > self.machine.way
+        ]
+        return 0 if body.has_vectors or body.vectorizes else rows(far) - len({each.family for each in far})
+
+    def _iterations(self, body: Iteration, trips: float, known: bool) -> tuple[float, float]:
+        """The cycles of all iterations without inner loops, in vectors if that is faster; and those spent waiting."""
+        chain = max(body.latency, body.reduction_latency)
         lanes = int(self.machine.filled_bytes // body.widest)
         busy = self._throughput(body, 1, 1)
         if body.has_vectors:
-            return trips * (max(busy, body.latency, body.reduction_latency) + OVERLAP * busy)
+            return trips * (max(busy, chain) + OVERLAP * busy), trips * max(chain - busy, 0.0)
         if not body.inner and (side_by_side := min(body.side_by_side(), lanes)) > 1:
             busy = self._throughput(body, 1, side_by_side)
         busy += self.machine.gather * body.gathered()
-        scalar = max(busy, body.latency, body.reduction_latency) + OVERLAP * busy
+        scalar = max(busy, chain) + OVERLAP * busy
         if not body.vectorizes or lanes < 2 or trips < lanes:
-            return trips * scalar
+            return trips * scalar, trips * max(chain - busy, 0.0)
         tail = trips % lanes if known else (lanes - 1) / 2
         vector = (1 + OVERLAP) * self._throughput(body, lanes, 1) / lanes
-        return (trips - tail) * min(vector, scalar) + tail * scalar
+        return (trips - tail) * min(vector, scalar) + tail * scalar, 0.0
 
     def _throughput(self, body: Iteration, lanes: int, packed: int) -> float:
         """The cycles for which the busiest unit works on `lanes` iterations, with `packed` ops of each as one."""

@@ -16,6 +16,7 @@ class Target(NamedTuple):
     vector_bytes: int
     registers: int
     caches: tuple[int, ...]  # the bytes of each level that holds data
+    add_latency: float | None = None  # of floats, where it is known to differ from the usual one
 
 
 NAMED = {
@@ -25,6 +26,7 @@ NAMED = {
     "sse2": Target("sse2", 16, 16, (32 * KIB, 256 * KIB, 8192 * KIB)),
 }
 _BY_FEATURE = {"avx512f": "avx512", "avx2": "avx2", "sse2": "sse2", "asimd": "neon"}  # the best first
+_QUICK_ADDERS = [{"AuthenticAMD", "avx512_vp2intersect"}, {"GenuineIntel", "avx512_fp16"}]  # Zen 5, Sapphire Rapids
 
 
 def find_target(name: str | None) -> Target | None:
@@ -51,5 +53,8 @@ def host(root: Path) -> Target:
         raise InputError(f"this system does not describe its processor as Linux does; {advice}") from None
     for feature, name in _BY_FEATURE.items():
         if feature in features:
-            return NAMED[name]._replace(caches=tuple(sorted(filter(None, caches))) or NAMED[name].caches)
+            return NAMED[name]._replace(
+                caches=tuple(sorted(filter(None, caches))) or NAMED[name].caches,
+                add_latency=2 if any(marks <= features for marks in _QUICK_ADDERS) else None,
+            )
     raise InputError(f"the vectors of this processor are not known; {advice}")

@@ -29,6 +29,13 @@ def test_the_host_has_its_widest_vectors_and_its_data_caches(tmp_path):
     assert host(system(tmp_path, "sse2 avx2 avx512f", caches)) == Target("avx512", 64, 32, (48 << 10, 2 << 20))
 
 
+def test_a_host_that_adds_quickly_has_that_latency(tmp_path):
+    target = host(system(tmp_path, "AuthenticAMD avx512f avx512_vp2intersect"))
+    assert (
+        read_machine(None, target).timing("arith.addf").latency == 2 < read_machine(None).timing("arith.addf").latency
+    )
+
+
 def test_a_host_that_lists_no_caches_has_the_usual_ones(tmp_path):
     assert host(system(tmp_path, "fp asimd")) == NAMED["neon"]
 

@@ -45,12 +45,14 @@ from eqopt.rules.compile.plan import Compiled
 from eqopt.rules.eval import declared
 from eqopt.rules.eval.answer import Answers, Refusal
 from eqopt.schedule import Stage, compile_rules, idle_options, inlines, proved_only, stages, versions
+from eqopt.settled import Settled
 from eqopt.trials import Trial
 
 BATCH = 12_000  # ops; small functions share an e-graph, since setting one up costs more than they do
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
 WORK = 8_000  # ops times rounds in one stage: a larger batch gets fewer rounds, though never none
 TRIAL_OPS = 400  # that versioning may copy in one module, since each copy is searched
+FUSION_LOSS = 0.03  # the share that a fusion may add to the price, on the way to a smaller temporary
 RANDOM_ROUNDS = 2  # random extraction never settles
 ROUND_BUDGET = "round budget"
 BUDGET_FLAGS = {
@@ -252,13 +254,15 @@ class _Run:
 
     def stage(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None) -> None:
         """Rounds, for as long as they find something cheaper."""
+        settled = Settled() if clean_up and not self.at_random else None
         for number in range(self.rounds):
             if self.deadline is not None and time.monotonic() > self.deadline:
                 self.stops[Stop.TIME] = None
                 return
             if number and not self.options.max_rounds and (number + 1) * sum(map(_size, functions)) > WORK:
                 break
-            functions = self.round(stage, callees, functions, clean_up)
+            closed = settled.closed_loops(functions) if settled else frozenset()
+            functions = self.round(stage, callees, functions, clean_up, closed)
             if not functions:
                 return
             if clean_up is not None:
@@ -269,7 +273,14 @@ class _Run:
         if not self.at_random:
             self.stops[ROUND_BUDGET] = None
 
-    def round(self, stage: Stage, callees: Callees, functions: list[Op], clean_up: Stage | None = None) -> list[Op]:
+    def round(
+        self,
+        stage: Stage,
+        callees: Callees,
+        functions: list[Op],
+        clean_up: Stage | None = None,
+        closed: frozenset[Op] = frozenset(),
+    ) -> list[Op]:
         """Gives the functions that changed."""
         start, options, observer = time.perf_counter(), self.options, self.observer
         program = self.optimizer.empty_program(callees, not self.on_device.isdisjoint(functions))
@@ -280,7 +291,7 @@ class _Run:
         views = {view for rule in stage.rules for view in rule.views}
         in_context = frozenset(rule.context_head for rule in stage.rules if rule.in_context)
         for function in functions:
-            encode(program, function, Needs(in_context, "Skip" in views, self.made_by))
+            encode(program, function, Needs(in_context, "Skip" in views, self.made_by, closed))
 
         refusals: list[Refusal] = []
         log: list[str] = []
@@ -321,7 +332,8 @@ class _Run:
             at_random=self.at_random,
             once={rule.number for rule in stage.rules if rule.only_once},
             steps={rule.number for rule in stage.rules if stage.tiles and not rule.rule.makes_lanes},
-            rebuilding={rule.number for rule in stage.rules if rule.rebuilds_loops},
+            rebuilding={rule.number for rule in stage.rules if rule.rebuilds_loops or stage.contracts},
+            margin=-FUSION_LOSS if stage.contracts else prices.margin,
             copying={rule.number for rule in stage.rules if "copying" in rule.rule.groups and not stage.tiles},
             saving=saving,
         )
@@ -403,8 +415,14 @@ def _size(function: Op) -> int:
 def _may_match(stage: Stage, function: Op) -> bool:
     if stage.on_calls:
         return any(op.name in DIRECT_CALL for op in function.walk())
+    if stage.contracts and not any(map(_makes_rows, function.walk())):
+        return False
     on_loops = all(For.kind in rule.needs or rule.in_context for rule in stage.rules)
     return not on_loops or any(op.name in FOR for op in function.walk())
+
+
+def _makes_rows(op: Op) -> bool:
+    return op.name == "memref.alloc" and len(getattr(op.results[0].type, "shape", None) or ()) > 1
 
 
 def _keeps_loops(compiled: Compiled) -> bool:

@@ -24,6 +24,7 @@ class Stage:
     rules: Sequence[Compiled]
     on_calls: bool = False  # it is only for functions that have some
     tiles: bool = False  # it has one round, and takes a rule's result only on the way to vectors
+    contracts: bool = False  # it is only for functions with a temporary of many rows
     on_trial: bool = False  # its results are kept only if they pay after the later stages
 
 
@@ -132,6 +133,9 @@ def _usual(rules: Sequence[Compiled]) -> list[Stage]:
     tiling = [each for each in rules if each.rule.is_tiling]
     if tiling:  # a product may share its outer loop
         tiling += [each for each in loops if each.name == "distribute" and not each.settings.forced]
+    if fusion := [each for each in loops if "contraction" in each.rule.groups]:  # a jam would part the loops' ranges
+        loops = [each for each in loops if each not in fusion]
+        fusion += [each for each in loops if "fuse" in each.rule.groups and not each.settings.forced]
     inlining = [each for each in rules if inlines(each) and "user" not in each.rule.groups]
     simplify = [each for each in rules if not each.rationed and each not in hoisting and each not in inlining]
     if inlining:  # a body may fold away on constant arguments
@@ -143,6 +147,7 @@ def _usual(rules: Sequence[Compiled]) -> list[Stage]:
         Stage("inlining", inlining, on_calls=True),
         Stage("versioning", versioning),
         Stage("register-tiling", tiling, tiles=True),
+        Stage("fusion", fusion, contracts=True),
         Stage("loops", loops),
         Stage("hoisting", hoisting),
     ]

@@ -36,7 +36,8 @@ class Policy:
     at_random: bool = False
     once: Set[int] = frozenset()  # forced rules that undo themselves, and so are not taken from their own result
     steps: Set[int] = frozenset()  # taken only if the result of some other rule is taken inside theirs
-    rebuilding: Set[int] = frozenset()  # they must win by the cost model's margin
+    rebuilding: Set[int] = frozenset()
+    margin: float = 0.0  # the share by which those must win
     copying: Set[int] = frozenset()  # `saving` is asked of theirs
     saving: Saving | None = None
 
@@ -170,7 +171,7 @@ class Selection:
         return self.policy.saving(old, new) if self.policy.saving else 0.0
 
     def _handicap(self, edge: Edge | None) -> float:
-        return 1 + self.problem.prices.margin * (edge is not None and edge[1] in self.policy.rebuilding)
+        return 1 + self.policy.margin * (edge is not None and edge[1] in self.policy.rebuilding)
 
     def _difference(self, first: Term, second: Term) -> tuple[list[Term], list[Term], Term, Term]:
         """The statements of two plain sequences up to where they are the same, or up to a limit; and what is left."""

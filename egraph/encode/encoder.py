@@ -64,6 +64,7 @@ class Needs:
     in_context: frozenset[str] = frozenset()  # heads whose values carry the facts that hold where they stand
     skips: bool = False
     made_by: Mapping[Op, frozenset[str]] = field(default_factory=dict)
+    closed: frozenset[Op] = frozenset()  # loops that no pattern is to match
 
 
 def captures(op: Op) -> list[Value]:
@@ -330,7 +331,7 @@ class Encoder:
         outer = self.facts, self.weight
         (induction,) = self.bind(block.arguments[:1], op).items
         induction.origin.made_by = self.needs.made_by.get(op, frozenset())
-        if not self.is_fallback:
+        if not self.is_fallback and op not in self.needs.closed:
             self.terms.open_inductions.add(induction)
         self.count(induction, range_)
         carried = self.bind(block.arguments[1:], op)

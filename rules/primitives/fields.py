@@ -226,6 +226,7 @@ FIELDS = {
     "is_ranked": Field("truth", "whether a type is a ranked memref", _is_ranked),
     "shape": Field("list", "the sizes of a ranked type, with \"?\" for a dynamic one", lambda _, t: _sizes(t.shape)),
     "layout": Field("text", "of a memref type; \"\" for the identity", lambda _, t: str(t.layout or "")),
+    "space": Field("text", "the memory space of a memref type; \"\" for the default", lambda _, t: str(t.space or "")),
     "strides": Field("list", "a memref type's offset and strides, or []", _strides),
 }  # fmt: skip
 

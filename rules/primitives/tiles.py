@@ -105,7 +105,7 @@ def new_buffer(context: Context, like: Term, sizes: Values) -> Term:
     properties = {"alignment": IntegerAttr(ALIGNMENT, I64), SEGMENTS: i32_array([len(dynamic), 0])}
     op = Op("memref.alloc", (), [MemRefType(shape, like.type)], properties)
     (result,) = op.results
-    result.name, context.program.buffers[result] = "panel", Buffer(read=True)
+    result.name, context.program.buffers[result] = "scratch", Buffer(read=True)
     buffer = terms.name(result.type, Origin(op, result))
     return terms.new(
         Do, op.name, tag=terms.name(UNIT, Origin(op)), operands=dynamic, regions=terms.nil, results=[buffer]

@@ -66,7 +66,10 @@ def _pattern(access: Access) -> tuple[object, list[int]]:
     """All that `_meet` sees of an access but the constants in its subscripts, and those constants."""
     parts = [linear.subscript_parts(subscript) for subscript in access.subscripts or ()]
     atoms = None if access.subscripts is None else tuple([frozenset(each.items()) for each, _ in parts])
-    return (access.memref, atoms, access.width, access.facts, access.order), [offset for _, offset in parts]
+    storage = access.storage if access.renewed else None
+    return (access.memref, storage, atoms, access.width, access.facts, access.order, access.renewed), [
+        offset for _, offset in parts
+    ]
 
 
 def _meet(one: Access, other: Access, ours: Set[Term], theirs: Set[Term], when: Term | None) -> Conflict | None:
@@ -92,6 +95,8 @@ def _meet(one: Access, other: Access, ours: Set[Term], theirs: Set[Term], when: 
             system.constraints.append(at_most(right, combine((left, 1), constant=one.width - 1)))
         else:
             system.constraints.append(equal(left, right))
+    for induction in one.renewed if (one.storage, one.renewed) == (other.storage, other.renewed) else ():
+        system.constraints.append(equal(here.number(induction), there.number(induction)))  # or the buffers differ
     if when is not None:
         system.constraints.append(here.truth(when))
     inductions = [

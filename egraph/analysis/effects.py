@@ -22,6 +22,7 @@ from eqopt.egraph.terms import (
     Seq,
     Store,
     Term,
+    bound_by,
     linear,
     loops,
     overlap,
@@ -50,6 +51,7 @@ class Access:
     width: int = 1  # elements from the last subscript on
     facts: tuple[Term, ...] = ()  # the loops and conditions around it, outermost first
     order: tuple[tuple[int, Term | None], ...] = ()  # per level of loops: its segment, and its induction variable
+    renewed: tuple[Term, ...] = ()  # the induction variables of the loops around the storage's allocation
 
 
 class Footprint(NamedTuple):
@@ -95,12 +97,14 @@ class Effects:
 
     def _loop(self, loop: For) -> Footprint:
         fact = self.terms.new(InRange, "fact.in", induction=loop.induction, range=loop.range)
+        made = {name for each in statements(loop.body) if each.head in ALLOCATION for name in bound_by(each)}
         accesses = []
         for number, segment in enumerate(loops.segments(loop.body)):
             induction = segment[0].induction if isinstance(segment[0], For) else None
             for access in (access for each in segment for access in self.of(each).accesses):
                 order = ((number, induction), *(access.order if induction else ()))
-                accesses.append(replace(access, facts=(fact, *access.facts), order=order))
+                renewed = (loop.induction, *access.renewed) if access.renewed or access.storage in made else ()
+                accesses.append(replace(access, facts=(fact, *access.facts), order=order, renewed=renewed))
         return Footprint(tuple(accesses), self.of(loop.body).unknown if loops.is_steady(loop.range) else loop)
 
     def _vector(self, statement: Do) -> Access:

@@ -44,7 +44,7 @@ LEVELS = [
     ]
 ]  # fmt: skip
 UNTIL_IT_APPLIES = 3000  # the work that is allowed in place of those, while the rule applies on no path
-MOST_WORK = 10_000  # within one of those, unless it is the first at which the rule applies
+MOST_WORK = 4000  # within one of those, unless it is the first at which the rule applies
 CLAIM_WORK = 4  # a path counts as 1
 EXACT_TYPES = (*map(IntegerType, (8, 1, 16, 32, 64)), *[FLOAT_TYPES[name] for name in ("f32", "f16", "bf16", "f64")])
 _GLANCE = 0.05  # of the solver's time, for the plainest way to ask

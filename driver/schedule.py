@@ -135,7 +135,7 @@ def _usual(rules: Sequence[Compiled]) -> list[Stage]:
         tiling += [each for each in loops if each.name == "distribute" and not each.settings.forced]
     if fusion := [each for each in loops if "contraction" in each.rule.groups]:  # a jam would part the loops' ranges
         loops = [each for each in loops if each not in fusion]
-        fusion += [each for each in loops if "fuse" in each.rule.groups and not each.settings.forced]
+        fusion += [each for each in loops if "fuse" in each.rule.groups]
     inlining = [each for each in rules if inlines(each) and "user" not in each.rule.groups]
     simplify = [each for each in rules if not each.rationed and each not in hoisting and each not in inlining]
     if inlining:  # a body may fold away on constant arguments

@@ -11,15 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
+from eqopt import Source
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import MemRefType, Type
+from eqopt.frontend.text.parser import parse
 
 TOOLS = Path(os.environ.get("LLVM_DIR", "/usr/lib/llvm-22"), "bin")
 CLANG = ("-O3", "-march=native")
 PATIENCE = 60  # seconds, for one run of a tool
 LOWERING = (
     "--llvm-request-c-wrappers", "--expand-strided-metadata", "--affine-expand-index-ops", "--lower-affine",
-    "--convert-scf-to-cf", "--arith-expand", "--convert-to-llvm", "--reconcile-unrealized-casts",
+    "--convert-scf-to-cf", "--arith-expand", "--convert-vector-to-llvm", "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
 )  # fmt: skip
 ELEMENTS = {
     "f32": np.float32, "f64": np.float64, "i8": np.int8, "i16": np.int16, "i32": np.int32, "i64": np.int64,
@@ -43,10 +46,11 @@ def tool(name: str, text: str, *flags: str) -> str:
     return done.stdout
 
 
-def build(text: str, library: Path, *flags: str) -> None:
-    """Every pointer argument is marked `noalias`, so that all who compete know what `--assume-noalias` tells eqopt."""
+def build(text: str, library: Path, *flags: str, noalias: bool = True) -> None:
+    """With `noalias` on each pointer argument, all who compete know what `--assume-noalias` tells eqopt."""
     module = tool("mlir-translate", tool("mlir-opt", text, *LOWERING), "--mlir-to-llvmir")
-    module = re.sub(r"(?m)^define .*$", lambda head: re.sub(r"\bptr %", "ptr noalias %", head[0]), module)
+    if noalias:
+        module = re.sub(r"(?m)^define .*$", lambda head: re.sub(r"\bptr %", "ptr noalias %", head[0]), module)
     tool("clang", module, *CLANG, *flags, "-w", "-fPIC", "-shared", "-xir", "-", "-lm", "-o", str(library))
 
 
@@ -91,3 +95,25 @@ class Kernel:
     def contents(self) -> list[bytes]:
         """The bits of each buffer after the last call, with all NaNs made alike."""
         return [np.where(data != data, np.nan, data).astype(data.dtype).tobytes() for data, _ in self.buffers]
+
+
+def time_all(text: str, libraries: list[Path], size: int, repeats: int) -> list[float | None]:
+    """The least time of each build of a kernel, or None where its results differ from those of the first."""
+    kernel = Kernel(parse(Source("kernel", text)), size)
+    times: dict[Path, list[float]] = {}
+    for library in libraries:
+        seconds, contents = kernel.time(library), kernel.contents()
+        if not times:
+            wanted = contents
+        if contents == wanted:
+            times[library] = [seconds]
+    for _ in range(repeats):  # in turns, so that a busy spell slows all alike
+        for library, seen in times.items():
+            seen.append(kernel.time(library))
+    return [min(times[library]) if library in times else None for library in libraries]
+
+
+def kernel_files(given: list[Path]) -> list[Path]:
+    """Files, and those in folders. By default, the kernels beside this file."""
+    given = given or [Path(__file__).with_name("kernels")]
+    return [path for each in given for path in (sorted(each.glob("*.mlir")) if each.is_dir() else [each])]

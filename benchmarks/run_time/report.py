@@ -36,7 +36,7 @@ class Row:
         """A peer with no right result counts as the input, and so does one that is slower."""
         best = self.best(who)
         gain = self.best("input").seconds / best.seconds if best else 1.0
-        return gain if who == "eqopt" else max(gain, 1.0)
+        return max(gain, 1.0) if who in CONTESTANTS[1:] else gain
 
 
 def table(rows: Sequence[Row]) -> str:
@@ -58,21 +58,30 @@ def summary(rows: Sequence[Row]) -> str:
     if not rows:
         return ""
     slowest = max(rows, key=lambda row: row.best("eqopt").optimize_seconds)
-    lines = [f"`eqopt opt` took at most {slowest.best('eqopt').optimize_seconds:.1f} s, on {slowest.name}."]
+    leads = {row.name: row.gain("eqopt") / max(row.gain(who) for who in CONTESTANTS[1:]) for row in rows}
+    last = min(leads, key=leads.__getitem__)
+    lines = [
+        f"Lead over each kernel's best peer: {geometric_mean(leads.values()):.2f}, and {leads[last]:.2f} on {last}.",
+        f"`eqopt opt` took at most {slowest.best('eqopt').optimize_seconds:.1f} s, on {slowest.name}.",
+        ranking(rows),
+    ]
+    predicted, measured = [_predicted(row) for row in rows], [row.gain("eqopt") for row in rows]
+    if len(set(predicted)) > 2:
+        lines.append(f"Rank correlation of predicted and measured speed-up: {_spearman(predicted, measured):.2f}.")
+    return "\n".join(lines)
+
+
+def ranking(rows: Sequence[Row]) -> str:
     pairs = [
         sorted(pair, key=lambda each: each.seconds)
         for row in rows
         for pair in combinations([each for each in row.variants if each.seconds and each.cycles], 2)
     ]
     clear = [fast.cycles < slow.cycles for fast, slow in pairs if slow.seconds > CLEAR * fast.seconds]
-    lines.append(
+    return (
         f"Of {len(clear)} pairs of versions of one kernel whose run times differ by over {CLEAR - 1:.0%}, "
         f"the cost model prices the faster one lower in {sum(clear)}."
     )
-    predicted, measured = [_predicted(row) for row in rows], [row.gain("eqopt") for row in rows]
-    if len(set(predicted)) > 2:
-        lines.append(f"Rank correlation of predicted and measured speed-up: {_spearman(predicted, measured):.2f}.")
-    return "\n".join(lines)
 
 
 def _predicted(row: Row) -> float:

@@ -15,19 +15,15 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 
-from native import Failure, Kernel, build, tool
+from native import Failure, build, kernel_files, time_all, tool
 from report import Row, Variant, chart, summary, table
 from tqdm import tqdm
 
-from eqopt import InputError, Source
-from eqopt.egraph.encode.encoder import Needs, encode
-from eqopt.egraph.encode.program import Assumptions, Program
-from eqopt.egraph.encode.storage import Callees
-from eqopt.extract.costs.prices import CostModel
-from eqopt.extract.costs.speed import speed_model
+from eqopt import InputError, Options, Source
 from eqopt.frontend import files
 from eqopt.frontend.text.parser import parse
-from eqopt.pipeline import deep_terms
+from eqopt.pipeline import Optimizer
+from eqopt.pricing import module_cost
 
 CLEAN_UP = "affine-scalrep,affine-loop-invariant-code-motion,canonicalize,cse"
 LOOP_PASSES = (
@@ -38,9 +34,11 @@ LOOP_PASSES = (
 )
 
 
-def run_eqopt(text: str, cost: Path | None) -> str:
+def run_eqopt(text: str, options: Options) -> str:
+    """As a command, so that its time is what a user waits."""
     start = "import sys; from eqopt.cli import main; sys.exit(main())"
-    command = [sys.executable, "-P", "-c", start, "opt", "--assume-noalias", "--cost", cost or "speed"]
+    command = [sys.executable, "-P", "-c", start, "opt", "--cost", options.cost]
+    command += ["--assume-noalias"] * options.assume_noalias + ["--target", options.target] * bool(options.target)
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     if done.returncode:
         raise Failure(f"eqopt: {done.stderr.strip()}")
@@ -51,19 +49,10 @@ def run_mlir_opt(text: str, passes: str) -> str:
     return tool("mlir-opt", text, f"--pass-pipeline=builtin.module(func.func({passes}{CLEAN_UP}))")
 
 
-def predict(text: str, model: CostModel) -> float:
-    callees = Callees(parse(Source("kernel", text)))
-    program = Program(callees, Assumptions(noalias=True))
-    with deep_terms():
-        for function in callees.functions.values():
-            encode(program, function, Needs())
-        return model(program).code(list(program.bodies.values()))
-
-
-def compile_all(path: Path, folder: Path, cost: Path | None) -> list[tuple[Variant, Path, str]]:
+def compile_all(path: Path, folder: Path, options: Options) -> list[tuple[Variant, Path, str]]:
     """Each distinct variant that builds, with its library and its MLIR."""
     text, built = files.read(path).text, []
-    ways = [("input", str), ("eqopt", partial(run_eqopt, cost=cost)), ("Polly", str)]
+    ways = [("input", str), ("eqopt", partial(run_eqopt, options=options)), ("Polly", str)]
     ways += [("mlir-opt", partial(run_mlir_opt, passes=passes)) for passes in LOOP_PASSES]
     for number, (who, optimize) in enumerate(ways):
         library, start = folder / f"{number}.so", time.perf_counter()
@@ -71,7 +60,7 @@ def compile_all(path: Path, folder: Path, cost: Path | None) -> list[tuple[Varia
             optimized, middle = optimize(text), time.perf_counter()
             if any((variant.who, earlier) == (who, optimized) for variant, _, earlier in built):
                 continue
-            build(optimized, library, *(("-mllvm", "-polly") if who == "Polly" else ()))
+            build(optimized, library, *(("-mllvm", "-polly") if who == "Polly" else ()), noalias=options.assume_noalias)
         except Failure as failure:
             if who in ("input", "eqopt"):
                 raise
@@ -81,28 +70,14 @@ def compile_all(path: Path, folder: Path, cost: Path | None) -> list[tuple[Varia
     return built
 
 
-def time_all(path: Path, libraries: list[Path], size: int, repeats: int) -> list[float | None]:
-    """The least time of each library, or None where its results differ from those of the first."""
-    kernel = Kernel(parse(files.read(path)), size)
-    times: dict[Path, list[float]] = {}
-    for library in libraries:
-        seconds, contents = kernel.time(library), kernel.contents()
-        if not times:
-            wanted = contents
-        if contents == wanted:
-            times[library] = [seconds]
-    for _ in range(repeats):  # in turns, so that a busy spell slows all alike
-        for library, seen in times.items():
-            seen.append(kernel.time(library))
-    return [min(times[library]) if library in times else None for library in libraries]
-
-
 def measure(paths: list[Path], options: argparse.Namespace, scratch: Path) -> list[Row]:
     """Nothing else runs while a kernel is timed, and a kernel that crashes takes only its own process along."""
-    model, rows = speed_model(options.cost and files.read(options.cost)), []
+    target = None if options.target == "none" else options.target
+    settings = Options(cost=options.cost or "speed", target=target, assume_noalias=not options.may_alias)
+    optimizer, rows = Optimizer(settings), []
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        builds = [pool.submit(compile_all, path, Path(tempfile.mkdtemp(dir=scratch)), options.cost) for path in paths]
+        builds = [pool.submit(compile_all, path, Path(tempfile.mkdtemp(dir=scratch)), settings) for path in paths]
         for each in tqdm(builds, "compiling", disable=None, leave=False):
             each.exception()
     finally:
@@ -111,12 +86,13 @@ def measure(paths: list[Path], options: argparse.Namespace, scratch: Path) -> li
         try:
             variants, libraries, texts = zip(*built.result(), strict=True)
             with ProcessPoolExecutor(1) as child:
-                times = child.submit(time_all, path, list(libraries), options.size, options.repeats).result()
+                times = child.submit(time_all, texts[0], list(libraries), options.size, options.repeats).result()
         except (Failure, InputError, BrokenProcessPool) as failure:
             tqdm.write(f"{path}: {failure}", file=sys.stderr)
             continue
         for variant, text, seconds in zip(variants, texts, times, strict=True):
-            variant.seconds, variant.cycles = seconds, None if variant.who == "Polly" else predict(text, model)
+            variant.seconds = seconds
+            variant.cycles = None if variant.who == "Polly" else module_cost(parse(Source("kernel", text)), optimizer)
             if seconds is None and variant.who != "eqopt":
                 tqdm.write(f"{path.stem}: a build with {variant.who} computes other values", file=sys.stderr)
         rows.append(Row(path.stem, list(variants)))
@@ -125,15 +101,16 @@ def measure(paths: list[Path], options: argparse.Namespace, scratch: Path) -> li
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    own = Path(__file__).with_name("kernels")
-    parser.add_argument("kernels", nargs="*", type=Path, default=[own], help="MLIR files, or folders of them")
+    parser.add_argument("kernels", nargs="*", type=Path, help="MLIR files, or folders of them")
     parser.add_argument("--size", type=int, default=401, help="each unknown size and index argument (401)")
     parser.add_argument("--repeats", type=int, default=9, help="calls after the first; the least time counts (9)")
     parser.add_argument("--jobs", type=int, default=1, help="kernels compiled at once; timing is always serial (1)")
     parser.add_argument("--cost", type=Path, metavar="FILE", help="a cost file for eqopt")
+    parser.add_argument("--target", default="native", help="for eqopt, or none (native)")
+    parser.add_argument("--may-alias", action="store_true", help="tell no one that the arguments are distinct")
     parser.add_argument("--chart", type=Path, metavar="OUT", help="draws the speed-ups as .svg or .png")
     options = parser.parse_args()
-    paths = [path for each in options.kernels for path in (sorted(each.glob("*.mlir")) if each.is_dir() else [each])]
+    paths = kernel_files(options.kernels)
     if not paths or min(options.size, options.jobs) < 1:
         parser.error("there must be a kernel, and --size and --jobs must be 1 or more")
     try:

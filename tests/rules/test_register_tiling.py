@@ -68,11 +68,35 @@ def run(text, sizes):
 )
 def test_a_product_with_remainders_is_tiled_and_exact(target, how):
     text, sizes = fixed(13, 67, 9, **how), shapes(13, 67, 9, how.get("transposed"))
-    result = optimized(text, f"{TILING} --target {target}")
+    result = optimized(text, f"{TILING} --target {target} --disable vectorize")
     counts = census(result)
     assert counts["vector.store"] and counts["carried"] >= 4
     assert counts["memref.alloc"] == counts["memref.dealloc"] and bool(counts["memref.alloc"]) == ("transposed" in how)
     assert run(result, sizes) == run(text, sizes)
+
+
+TRIANGLES = {
+    "strip-mine-lower": "0 to affine_map<(i) -> (i + 1)>(%i)",
+    "strip-mine-upper": "affine_map<(i) -> (i + 1)>(%i) to SIZE",
+}
+
+
+@pytest.mark.parametrize("rule", TRIANGLES)
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_triangular_product_is_tiled_and_exact(rule, transposed):
+    text = fixed(53, 53, 12, transposed=transposed).replace("%zero to %js", TRIANGLES[rule].replace("SIZE", "53"))
+    result = eqopt.optimize(text, eqopt.Options(assume_noalias=True, target="sse2", rules=("register-tiling",)))
+    assert {rule, "register-tile"} <= result.applied.keys()
+    sizes = shapes(53, 53, 12, transposed)
+    assert run(str(result.module), sizes) == run(text, sizes)
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_fused"),
+    [("--target avx2 --fast-math", True), ("--target avx2", False), ("--target sse2 --fast-math", False)],
+)
+def test_a_tile_fuses_its_multiply_adds_where_it_may_and_can(flags, is_fused):
+    assert bool(census(optimized(fixed(12, 32, 32), f"--assume-noalias {flags}"))["math.fma"]) == is_fused
 
 
 @pytest.mark.parametrize("how", [{}, {"dialect": "scf", "transposed": True}])

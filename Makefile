@@ -3,8 +3,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # A strict editable install links each file, so it is made anew when a folder gains or loses one.
 FOLDERS := $(addsuffix /.,$(shell find audit driver egraph extract frontend rules -type d -not -name __pycache__))
+# The guards of the rules on tensors and vectors take long, and are left to `make guards`.
+ON_SCALARS := $(wildcard $(addsuffix /*.rules,$(addprefix rules/library/,scalar control memory loops)))
+COMMA := ,
 
-.PHONY: example install test lint audit mutants bench-proofs
+.PHONY: example install test lint audit guards mutants bench-proofs bench-speed bench-study bench-libraries
 
 example: install
 	$(BIN)/eqopt opt --assume-noalias examples/matmul.mlir
@@ -28,6 +31,9 @@ lint: install
 
 audit: install
 	$(BIN)/eqopt audit --unproved check
+	$(BIN)/eqopt audit --guards --rules $(subst $() ,$(COMMA),$(basename $(notdir $(ON_SCALARS))))
+
+guards: install
 	$(BIN)/eqopt audit --guards
 
 mutants: install
@@ -35,3 +41,13 @@ mutants: install
 
 bench-proofs: install
 	$(BIN)/python benchmarks/proofs/run.py
+
+bench-speed: install
+	$(BIN)/python benchmarks/run_time/run.py $(KERNELS)
+
+bench-study: install
+	$(BIN)/python benchmarks/run_time/study.py $(KERNELS)
+
+bench-libraries: install
+	$(BIN)/pip install --quiet jax
+	$(BIN)/python benchmarks/run_time/libraries.py

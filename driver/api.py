@@ -137,6 +137,7 @@ def audit_rules(
     from eqopt import judging
     from eqopt.audit.judge import report
     from eqopt.audit.judge import verdicts as judge
+    from eqopt.audit.judge.commutations import commutations
     from eqopt.audit.results import AuditOptions
     from eqopt.frontend import files
     from eqopt.rules.catalogue import Catalogue
@@ -145,7 +146,7 @@ def audit_rules(
     catalogue = Catalogue(sources)
     with _Z3:
         bench = judging.bench_for(sources, catalogue.vocabulary, AuditOptions(assume_noalias, fast_math))
-        rules = catalogue.user_rules + judge.commutations(catalogue.vocabulary)
+        rules = catalogue.user_rules + commutations(catalogue.vocabulary)
         found = [judge.audit_rule(cases, bench) for cases in judge.by_name(rules)]
     return [Verdict(name=each.rule, outcome=each.outcome.value, report=report.rule_text(each)) for each in found]
 

@@ -41,8 +41,8 @@ def is_proved(rule: Rule, vocabulary: Vocabulary, options: AuditOptions) -> bool
 
 @lru_cache(1024)
 def _prove(rule: Rule, vocabulary: Vocabulary, options: AuditOptions) -> bool:
+    from eqopt.audit.judge.commutations import commutations
     from eqopt.audit.judge.refute import attempt
-    from eqopt.audit.judge.verdicts import commutations
     from eqopt.audit.prove.statements import is_on_code
     from eqopt.audit.prove.tensors import prove as tensors
     from eqopt.audit.prove.values.prove import prove

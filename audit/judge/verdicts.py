@@ -14,6 +14,7 @@ from eqopt.audit.judge.refute import Refuter, attempt, is_lifted_by_forcing
 from eqopt.audit.judge.search import Search
 from eqopt.audit.judge.supply import stored
 from eqopt.audit.judge.trials import Bench, forcing
+from eqopt.audit.judge.unproved import table as unproved_rules
 from eqopt.audit.prove.schedules.sites import Gap
 from eqopt.audit.prove.statements import is_on_code
 from eqopt.audit.prove.values.coverage import Gaps
@@ -32,7 +33,7 @@ from eqopt.audit.results import (
 )
 from eqopt.audit.verify.wording import counted
 from eqopt.frontend.text.printer import print_module
-from eqopt.rules.language.syntax import Clause, Kind, Node, Rule
+from eqopt.rules.language.syntax import Clause, Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 
 SHORT_TURN = 10.0  # seconds and
@@ -45,23 +46,6 @@ def by_name(rules: Sequence[Rule]) -> list[list[Rule]]:
     for rule in rules:
         cases.setdefault(rule.name, []).append(rule)
     return list(cases.values())
-
-
-def commutations(vocabulary: Vocabulary) -> list[Rule]:
-    """Patterns match a `commutative` op either way round, so its meaning must bear that out."""
-    rules = []
-    for op in vocabulary.declarations.values():
-        if op.commutative and op.meaning is not None:
-            left, right = (
-                Node(Kind.OP, op.name, tuple(Node(Kind.VARIABLE, x, (), op.position) for x in order), op.position)
-                for order in ("xy", "yx")
-            )
-            rule = Rule(
-                f"{op.name} is commutative", groups=(), undoes=None, patterns=(left,), clauses=(), verb="refine",
-                changes=((None, right),), examples=(), position=op.position, comment="", text="",
-            )  # fmt: skip
-            rules.append(rule)
-    return rules
 
 
 def audit_rule(cases: Sequence[Rule], bench: Bench) -> RuleVerdict:
@@ -221,7 +205,8 @@ def audit_guard(cases: Sequence[Rule], guard: Clause, bench: Bench) -> GuardVerd
     start, verdict = time.process_time(), GuardVerdict(cases[0].name, guard.name, Need.EXEMPT)
     is_limit = guard.keyword == "limit"
     unproved, verdict.reason = [], "Z3 proves the rule without it"
-    for rule in cases:
+    is_known = bench.options.stored and "user" not in cases[0].groups and cases[0].name not in unproved_rules()
+    for rule in () if is_limit and is_known else cases:  # a proof leaves out every limit
         if is_on_code(rule) or bench.vocabulary.is_shaped(rule):
             is_proved, verdict.witness = (_without if is_on_code(rule) else tensors.without)(rule, guard, bench)
             unproved += [rule] * (not is_proved)

@@ -78,7 +78,7 @@ def options_of(arguments: argparse.Namespace) -> AuditOptions:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eqopt.audit.judge.verdicts import commutations
+    from eqopt.audit.judge.commutations import commutations
     from eqopt.judging import bench_for
     from eqopt.rules.catalogue import Catalogue
 

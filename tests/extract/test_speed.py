@@ -123,7 +123,7 @@ def test_row_sums_are_jammed_by_too_few_for_a_gather():
 
 def test_row_sums_are_jammed_wider_where_the_compiler_makes_no_gather(tmp_path):
     costs = tmp_path / "avx2.toml"
-    costs.write_text("format = 1\n[compiler]\ngather = 0")
+    costs.write_text("format = 1\n[compiler]\ngather = 0\n[memory]\nrestart = 0")
     assert census(optimized(ROW_SUMS, f"--assume-noalias --cost {costs}"))["carried"] >= 4
 
 

@@ -189,8 +189,8 @@ def test_no_primitive_does_the_work_of_one_rule():
     served = Counter(name for calls in {rule.name: rule.calls for rule in library().rules}.values() for name in calls)
     assert {name for name in PRIMITIVES if served[name] < 2} == {
         "earlier_in_body",  # a word in the conditions of `commute`, like a primed name
-        *("callee", "extents", "enclosing", "preceding", "on_host", "testable", "has_overlap_test"),  # they only read
-        *("new_buffer", "disjoint"),  # each spells one op or one expression
+        *("callee", "extents", "enclosing", "testable", "has_overlap_test"),  # they only read
+        "disjoint",  # it spells one expression
         "side_by_side",  # `in_lanes` with scalars
     }
 

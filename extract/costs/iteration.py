@@ -139,8 +139,9 @@ class Iteration:
         return min(Counter([(location.family, location.offsets[:-1]) for location in across]).values(), default=1)
 
     def gathered(self) -> int:
-        """The loads that the compiler may fetch with a gather, when it packs carried values into one vector."""
-        if self.inner or self.carried < _GATHER_LANES:
+        """The loads that the compiler may fetch with a gather, when it packs carried values or a row of stores."""
+        stored = Counter([(location.family, location.offsets[:-1]) for location in self.stores])
+        if self.inner or max([self.carried, *stored.values()]) < _GATHER_LANES:
             return 0
         runs = Counter([family for family, _ in {(location.family, location.offsets[:-1]) for location in self.loads}])
         return sum([count for count in runs.values() if count >= _GATHER_LANES])

@@ -72,5 +72,8 @@ def test_a_stencil_that_fits_the_cache_is_left_alone():
     assert not {"skew", "shift-and-fuse"} & optimize(stencil(40, 16)).applied.keys()
 
 
-def test_a_large_transpose_is_tiled():
-    assert "tile" in optimize(transpose(2048)).applied
+def test_a_large_transpose_is_tiled_so_that_its_loads_need_no_gather():
+    text = transpose(2048).replace("= 1 to", "= 0 to")
+    rows_first = text.replace("%a[%j, %i]", "%a[%i, %j]").replace("%b[%i, %j]", "%b[%j, %i]")
+    assert optimize(text).applied == {"tile": 1, "interchange-rectangle": 1}
+    assert optimize(rows_first).applied == {"tile": 1}

@@ -89,7 +89,7 @@ class Answers:
         builder.exported, builder.marks = plan.exported, frozenset([plan.rule.name, *plan.rule.groups])
         if "user" in plan.rule.groups:  # the built-in rules bound their own work
             builder.allowance = Allowance(context.terms)
-        builder.found = dict(builder.names)
+        builder.found, builder.first_made = dict(builder.names), len(context.terms.all)
         replies = self._completed(plan, builder, root, found) if query.children else self._replies(plan, builder, root)
         if plan.replaced is None:
             return replies
@@ -202,7 +202,7 @@ class Answers:
         code, parts = builder.seen[rule.result], rule.patterns[0].bare.parts
         assert isinstance(code, Seq)
         is_copy = "copying" in rule.groups
-        rename = (lambda term: term) if is_copy else self.chains.renaming(code).apply
+        rename = (lambda term: term) if is_copy else self.chains.renaming(code, builder.first_made).apply
         spreads = [builder.found.get(part.inner.text) for part in parts if part.kind is Kind.SPREAD]
         length = len(parts) + sum([len(list(statements(each))) - 1 for each in spreads if isinstance(each, Seq)])
         old, new = list(islice(statements(root), length)), list(statements(rename(code)))

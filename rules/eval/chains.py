@@ -31,12 +31,15 @@ class Chains:
         self._placeholders: dict[tuple[object, ...], Term] = {}
         self._first: dict[Term, Sequence[Term]] = {}  # by a loop's canonical form: the names that it first had
 
-    def renaming(self, code: Term) -> Renaming:
-        """Gives each new loop the names of an earlier one that differs in nothing else, so that they are one node."""
+    def renaming(self, code: Term, first_made: int) -> Renaming:
+        """Gives a new loop the names of an earlier one that differs in nothing else, so that they are one node.
+
+        Names older than `first_made` stay, since egglog builds the parts that the result takes from the match.
+        """
         names: dict[Term, Term] = {}
         loops = [each for each in statements(code) if isinstance(each, For)]
         if len(loops) == 1 and loops[0].induction not in self.terms.open_inductions:
-            own = _own_names(loops[0])
+            own = [name for name in _own_names(loops[0]) if name.id >= first_made]
             placeholders = dict(zip(own, map(self._placeholder, count(), own), strict=False))
             first = self._first.setdefault(Renaming(self.terms, placeholders).apply(loops[0]), own)
             names = {ours: theirs for ours, theirs in zip(own, first, strict=True) if ours is not theirs}

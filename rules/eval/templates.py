@@ -50,6 +50,7 @@ class Builder(Evaluator):
     exported: frozenset[str]  # the rule's names for results that later code may use
     kept: frozenset[Term]  # those results
     marks: frozenset[str]  # for the loops that the rule makes
+    first_made: int  # the number of the first term that was made at this match
     facts: tuple[Term, ...] = ()
     replaced: Term | None = None  # the statement that is being changed in place
     copies = 1  # that the `repeat`s and `lockstep`s around this statement make of it

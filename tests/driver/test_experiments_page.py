@@ -1,4 +1,4 @@
-"""The examples of docs/experiments.md, and the study's plans, work as written."""
+"""The examples of docs/experiments.md, and the plan under benchmarks/, work as written."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ def example(language):
     return re.search(f"```{language}\n(.*?)```", page, re.S)[1]
 
 
-@pytest.mark.parametrize("plan", [None, "size.toml", "speed.toml"])
+@pytest.mark.parametrize("plan", [None, "size.toml"])
 def test_the_plans(plan, tmp_path):
     (tmp_path / "plan.toml").write_text(example("toml"))
     (tmp_path / "in.mlir").write_text("")

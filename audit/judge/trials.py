@@ -12,6 +12,7 @@ from eqopt.audit.fuzz.shrink import shrink
 from eqopt.audit.prove.values.programs import with_meanings
 from eqopt.audit.results import AuditOptions, Witness
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
+from eqopt.audit.verify.decide import BRIEF_SECONDS
 from eqopt.audit.verify.pair import ROUNDING_SHOWS
 from eqopt.frontend.errors import InputError, InternalError
 from eqopt.frontend.ir.ops import Op
@@ -117,7 +118,9 @@ class Bench:
             return trial
         given = self.options
         quick = VerifyOptions(exact_library=True, seed=given.seed, tests=tests, steps=steps, solver=False)
-        options = replace(quick, assume_noalias=given.assume_noalias, fast_math=given.fast_math)
+        options = replace(
+            quick, assume_noalias=given.assume_noalias, fast_math=given.fast_math, native_seconds=BRIEF_SECONDS
+        )
         verdicts = verify(before, after, options)
         for verdict in verdicts:
             if found := verdict.counterexample:

@@ -14,11 +14,12 @@ from eqopt.audit.semantics.unknown import fingerprint
 from eqopt.audit.semantics.vectors.arithmetic import rounds_freely
 from eqopt.audit.verify import foreign, unmodelled
 from eqopt.audit.verify.attributes import changed_on_symbol
+from eqopt.audit.verify.full_size import NO_ALIASES, Bounds, FullSize
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
-from eqopt.audit.verify.pair import OPERANDS_OVERLAP, ROUNDING_SHOWS, Excuse, Pair, Side, Why
+from eqopt.audit.verify.pair import OPERANDS_OVERLAP, ROUNDING_SHOWS, Excuse, Pair, Side, Tests, Why
 from eqopt.audit.verify.shrink import shrink
 from eqopt.audit.verify.solve import solve
-from eqopt.audit.verify.verdict import Counterexample, Outcome, Verdict, VerifyOptions
+from eqopt.audit.verify.verdict import Outcome, Verdict, VerifyOptions
 from eqopt.audit.verify.wording import counted
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.errors import InputError
@@ -32,6 +33,9 @@ from eqopt.frontend.semantics.meaning.scalars import width_of
 TRIES_PER_TEST = 4
 TRIES_FOR_THE_FLOOR = 1000
 FEWEST_TESTS = 5  # that make a function "tested", unless it has no more inputs
+BRIEF_SECONDS = 3  # of native runs, for a function that the interpreter has tested
+_TOO_LARGE = (Why.TOO_LONG, Why.NO_INPUT)
+_NO_RACES = "native runs take parallel loops in one order at a time, and do not look for races"
 _IN_ORDER = "vector.contract was taken to sum its products in order, but its lowerings may round otherwise"
 
 
@@ -41,13 +45,6 @@ class _Files(NamedTuple):
     index_widths: dict[Op, int]  # by module
     resources: set[str]  # those that differ
     lifted: foreign.Lifted
-
-
-class _Tests(NamedTuple):
-    counterexample: Counterexample | None
-    counted: int
-    excuses: Counter[Excuse]  # why the others did not count
-    exhaustive: bool = False
 
 
 def verify(before: Op, after: Op, options: VerifyOptions = VerifyOptions()) -> list[Verdict]:  # noqa: B008 (frozen)
@@ -137,21 +134,33 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     if widths and unmodelled.uses_index(pair.before_ops + pair.after_ops):
         reason = f"the data layout gives index {min(widths)} bits, and only {INDEX.width} are modelled"
         return Verdict(label, Outcome.UNDECIDED, reason=reason)
+    full = FullSize(pair)
     try:
-        found, tested, excuses, exhaustive = _test(pair)
+        found, tested, excuses, exhaustive = _test(pair, full)
     except RecursionError:
         return Verdict(label, Outcome.UNDECIDED, reason="an affine expression nests too deeply")
-    doubts = [*excuses, *unmodelled.doubts(pair, files.resources)]
-    beyond_proof = [excuse.text for excuse in doubts if excuse.why is Why.UNMODELLED]
     if found is not None:
         return Verdict(label, Outcome.COUNTEREXAMPLE, shrink(pair, found))
+    doubts = [*excuses, *unmodelled.doubts(pair, files.resources)]
+    beyond_proof = [excuse.text for excuse in doubts if excuse.why is Why.UNMODELLED]
     notes = [f"taken as unknown: {', '.join(sorted(pair.guessed))}"] * bool(pair.guessed)
     notes += [_IN_ORDER] * (any(map(rounds_freely, pair.after_ops)) and not any(map(rounds_freely, pair.before_ops)))
     notes += [f"the two differ where {OPERANDS_OVERLAP.text}"] * (OPERANDS_OVERLAP in excuses)
-    verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
     reasons = [excuse.text for excuse in doubts if excuse.why is Why.IN_DOUBT]
+    is_large = tested < FEWEST_TESTS and not exhaustive and any(excuse.why in _TOO_LARGE for excuse in excuses)
+    affine = full.prove() if pair.options.solver and full.has_loops else None
+    if native := _test_natively(pair, full, affine, is_large):
+        if native.counterexample:
+            return Verdict(label, Outcome.COUNTEREXAMPLE, native.counterexample)
+        tested += native.counted
+        notes += [f"{counted(native.counted, 'input')} ran natively, at full size"] * bool(native.counted)
+        notes += [_NO_RACES] * (bool(native.counted) and pair.is_parallel and affine is None)
+        if is_large and full.kernels:
+            excuses = native.excuses
+            reasons += [excuse.text for excuse in excuses if excuse.why is Why.IN_DOUBT]
+    verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
     if pair.options.solver:
-        verdict = solve(pair, verdict, bool(reasons))
+        verdict = _proved(pair, full, verdict, affine, bool(reasons), is_large)
     if beyond_proof and verdict.counterexample is None:
         return Verdict(label, Outcome.UNDECIDED, reason=beyond_proof[0], tested=tested)
     if verdict.outcome not in (Outcome.TESTED, Outcome.UNDECIDED):
@@ -159,7 +168,8 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     stuck = [f"on some inputs {excuse.text}" for excuse in excuses if excuse.why is Why.CANNOT_RUN][:1]
     reasons += [verdict.reason] * (verdict.outcome is Outcome.UNDECIDED)
     if tested < (1 if exhaustive else FEWEST_TESTS):
-        reasons.append(_too_few(tested, excuses))
+        no_kernel = f"; nor can it run natively, since {full.obstacle}" if is_large and not full.kernels else ""
+        reasons.append(_too_few(tested, excuses) + no_kernel)
     if reasons or (stuck and not pair.is_unchanged):
         return replace(verdict, outcome=Outcome.UNDECIDED, reason=(reasons + stuck)[0])
     if free := excuses[ROUNDING_SHOWS]:
@@ -167,6 +177,32 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     if too_long := sum(count for excuse, count in excuses.items() if excuse.why is Why.TOO_LONG):
         notes.append(f"{too_long} more ran too long to count")
     return replace(verdict, notes=(*notes, *stuck, *["every input was tried"] * exhaustive))
+
+
+def _test_natively(pair: Pair, full: FullSize, affine: Bounds | None, is_large: bool) -> Tests | None:
+    """In place of the interpreter if the function is too large for it; else briefly, at sizes that it did not reach."""
+    if affine is not None and NO_ALIASES not in affine:
+        return None
+    if is_large:
+        return full.test(pair.options.native_seconds, only_aliased=affine is not None)
+    if pair.options.solver and full.has_open_loops:
+        return full.test(min(pair.options.native_seconds, BRIEF_SECONDS), only_aliased=affine is not None)
+    return None
+
+
+def _proved(
+    pair: Pair, full: FullSize, verdict: Verdict, affine: Bounds | None, in_doubt: bool, is_large: bool
+) -> Verdict:
+    """Z3 is asked unless isl has left nothing out. isl's bounds leave out less than Z3's, which are on trip counts."""
+    if affine == ():
+        return replace(verdict, outcome=Outcome.PROVED)
+    if not (is_large and full.kernels) or (pair.is_structured and affine is None):  # else Z3 would have to unroll it
+        verdict = solve(pair, verdict, in_doubt)
+    if affine and verdict.outcome in (Outcome.TESTED, Outcome.BOUNDED) and not in_doubt:
+        return replace(verdict, outcome=Outcome.BOUNDED, bounds=affine, reason="")
+    if verdict.outcome is Outcome.TESTED and is_large and full.obstacle:
+        return replace(verdict, reason=full.obstacle)
+    return verdict
 
 
 def _too_few(tested: int, excuses: Counter[Excuse]) -> str:
@@ -184,7 +220,7 @@ def _input_count(pair: Pair) -> float:
     return math.prod((1 << width_of(type_)) + pair.options.poison_arguments for type_ in types)
 
 
-def _test(pair: Pair) -> _Tests:
+def _test(pair: Pair, full: FullSize) -> Tests:
     generator, options = Generator(pair), pair.options
     tested, excuses, seen, arguments = 0, Counter[Excuse](), set[int](), set[object]()
     needs_aliasing = None
@@ -193,6 +229,8 @@ def _test(pair: Pair) -> _Tests:
         if 0 < tested < FEWEST_TESTS and len(arguments) < _input_count(pair):  # the floor is within reach
             tries, steps = max(tries, TRIES_FOR_THE_FLOOR), FEWEST_TESTS * steps
         if tested >= options.tests or turn >= tries or pair.spent > steps:
+            break
+        if not tested and any(excuse.why in _TOO_LARGE for excuse in excuses) and full.always_ends:
             break
         judgement = None
         try:
@@ -212,11 +250,11 @@ def _test(pair: Pair) -> _Tests:
             continue
         found, excuse, _ = judgement
         if found is not None and not found.needs_aliasing:
-            return _Tests(found, tested, excuses)
+            return Tests(found, tested, excuses)
         needs_aliasing = needs_aliasing or found  # one with distinct buffers may yet turn up
         if excuse is None:
             tested += 1
         else:
             excuses[excuse] += 1
     all_judged = all(excuse.why in (Why.UNDEFINED, Why.FREE_TO_VARY) for excuse in excuses)
-    return _Tests(needs_aliasing, tested, excuses, all_judged and len(arguments) >= _input_count(pair))
+    return Tests(needs_aliasing, tested, excuses, all_judged and len(arguments) >= _input_count(pair))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections import Counter
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
@@ -60,6 +61,13 @@ class Judgement(NamedTuple):
     allowed: bool = False  # the runs are not the same, but differ in a way that is allowed
 
 
+class Tests(NamedTuple):
+    counterexample: Counterexample | None
+    counted: int
+    excuses: Counter[Excuse]  # why the others did not count
+    exhaustive: bool = False
+
+
 _ROUNDS_FREELY = Judgement(excuse=ROUNDING_SHOWS, allowed=True)
 
 
@@ -102,7 +110,9 @@ class Side:
 class Pair:
     def __init__(self, before: Side, after: Side, name: str, options: VerifyOptions) -> None:
         self.before, self.after, self.name, self.options = before, after, name, options
-        self.function = before.scope.find(name)
+        self.function, self.label = before.scope.find(name), before.scope.prefix + name
+        arguments = self.function.regions[0].blocks[0].arguments
+        self.parameters = tuple((f"%{value.name or f'arg{k}'}", value.type) for k, value in enumerate(arguments))
         self.before_ops, self.after_ops = (side.scope.reached(side.scope.find(name)) for side in (before, after))
         ops = self.before_ops + self.after_ops
         self.watched = sorted({symbol for op in ops if (symbol := self._shared_global(op))})
@@ -267,7 +277,4 @@ class Pair:
         return _ROUNDS_FREELY
 
     def _refuted(self, inputs: Inputs, difference: Difference, before: Behaviour, after: Behaviour) -> Judgement:
-        arguments = self.function.regions[0].blocks[0].arguments
-        parameters = tuple((f"%{value.name or f'arg{k}'}", value.type) for k, value in enumerate(arguments))
-        name = self.before.scope.prefix + self.name
-        return Judgement(Counterexample(name, parameters, inputs, difference, before, after))
+        return Judgement(Counterexample(self.label, self.parameters, inputs, difference, before, after))

@@ -9,9 +9,9 @@ from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter import Inputs, Table, Window
 from eqopt.audit.semantics.interpreter.behaviour import Event
 from eqopt.audit.semantics.layout import bytes_of, is_tensor, lanes, scalar_of
-from eqopt.audit.semantics.memrefs import subscripts_at
+from eqopt.audit.semantics.memrefs import row_major, subscripts_at
 from eqopt.audit.semantics.scope import Scope, has_body, referent, type_of_function, type_of_global
-from eqopt.audit.verify.verdict import Counterexample
+from eqopt.audit.verify.verdict import Cell, Counterexample
 from eqopt.audit.verify.wording import nested
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_USER
@@ -35,12 +35,14 @@ from eqopt.frontend.semantics.meaning.scalars import signed, width_of
 from eqopt.frontend.text.parser import parse
 from eqopt.frontend.text.printer import print_module
 
+PERIOD = 1009  # a prime. Long contents that mostly repeat after this many elements are written as a loop
 _CALLS = "@eqopt_calls"  # counts the calls to functions with no body
 
 
 def runnable(module: Op, counterexample: Counterexample) -> str:
     """The function and what it uses, with a @main that calls it and prints the results and buffers.
 
+    After a native run it prints only the cell that differs.
     A function with no body gets one that prints its arguments and does what the interpreter had it do.
     """
     found = [
@@ -62,7 +64,7 @@ def runnable(module: Op, counterexample: Counterexample) -> str:
             writer.stub(symbol, op, [counterexample.before.trace, counterexample.after.trace])
         elif op in used:
             kept.append(op)
-    writer.main(name, counterexample.inputs, watched)
+    writer.main(name, counterexample.inputs, watched, counterexample.cell)
     if scope.symbols.get("main") in used:
         scope.symbols["main"].properties["sym_name"] = StringAttr("main_under_test")
         for op in reached:
@@ -128,6 +130,12 @@ class Writer:
             value = self.value(
                 f"tensor.from_elements {', '.join(self.constant(x, type_.element) for x in items)} : {exact}"
             )
+        elif len(items) > 2 * PERIOD:
+            flat, whole = MemRefType((len(items),), type_.element), MemRefType(sizes, type_.element)
+            self._fill(memref := self.value(f"memref.alloc() : {flat}"), flat, items)
+            geometry = f"offset: [0], sizes: {list(sizes)}, strides: {list(row_major(sizes))}"
+            memref = self.value(f"memref.reinterpret_cast {memref} to {geometry} : {flat} to {whole}")
+            value = self.value(f"bufferization.to_tensor {memref} restrict writable : {whole} to {exact}")
         else:
             value = self.value(f"arith.constant dense<{_dense(items, sizes, type_.element)}> : {exact}")
         return value if exact == type_ else self.value(f"tensor.cast {value} : {exact} to {type_}")
@@ -159,7 +167,7 @@ class Writer:
         self.print(self.value(f"{load} {value}[{', '.join(ivs)}] : {type_}"), type_.element)
         self.lines += ["}"] * len(ivs)
 
-    def main(self, name: str, inputs: Inputs, watched: Sequence[str]) -> None:
+    def main(self, name: str, inputs: Inputs, watched: Sequence[str], cell: Cell | None = None) -> None:
         type_ = type_of_function(self.scope.find(name))
         self.lines.append("func.func @main() {")
         blocks: dict[int, str] = {}
@@ -174,11 +182,19 @@ class Writer:
         self.lines.append(
             f"{', '.join(results)}{' = ' * bool(results)}func.call {callee}({', '.join(arguments)}) : {type_}"
         )
-        shown = list(zip(results, type_.results, strict=True))
-        shown += [pair for pair in zip(arguments, type_.inputs, strict=True) if isinstance(pair[1], MemRefType)]
-        for value, value_type in shown + [self._global(symbol) for symbol in watched]:
+        shown = {f"result {k}": pair for k, pair in enumerate(zip(results, type_.results, strict=True))}
+        given = enumerate(zip(arguments, type_.inputs, strict=True))
+        shown |= {f"argument {k}": pair for k, pair in given if isinstance(pair[1], MemRefType)}
+        shown |= {f"@{symbol}": self._global(symbol) for symbol in watched}
+        for value, value_type in shown.values() if cell is None else [self._element(*shown[cell.label], cell.point)]:
             self.print(value, value_type)
         self.lines += ["func.return", "}"]
+
+    def _element(self, value: str, type_: Type, point: Sequence[int]) -> tuple[str, Type]:
+        if not isinstance(type_, MemRefType | TensorType):
+            return value, type_
+        load = "memref.load" if isinstance(type_, MemRefType) else "tensor.extract"
+        return self.value(f"{load} {value}[{', '.join(map(self.constant, point))}] : {type_}"), type_.element
 
     def _global(self, symbol: str) -> tuple[str, MemRefType]:
         type_ = type_of_global(self.scope.find(symbol))
@@ -210,11 +226,37 @@ class Writer:
             for k, item in enumerate(contents):
                 self.store(self.constant(item, flat.element), value, [self.constant(k)], flat)
             return
-        name, source = f"@eqopt_input{len(self.globals)}", replace(flat, space=None)
-        contents = _dense(contents, [len(contents)], flat.element)
-        self.globals.append(f'memref.global "private" constant {name} : {source} = dense<{contents}>')
-        table = self.value(f"memref.get_global {name} : {source}")
-        self.lines.append(f"memref.copy {table}, {value} : {source} to {flat}")
+        rest = [k for k, item in enumerate(contents) if item != contents[k % PERIOD]]
+        if len(contents) <= 2 * PERIOD or 4 * len(rest) > len(contents):
+            table, source = self._table(contents, flat.element)
+            self.lines.append(f"memref.copy {table}, {value} : {source} to {flat}")
+            return
+        table, source = self._table(contents[:PERIOD], flat.element)
+        turn = self._loop(len(contents))
+        place = self.value(f"arith.remui {turn}, {self.constant(PERIOD)} : index")
+        self.store(self.value(f"memref.load {table}[{place}] : {source}"), value, [turn], flat)
+        self.lines.append("}")
+        if rest:
+            tables = self._table([contents[k] for k in rest], flat.element), self._table(rest, INDEX)
+            turn = self._loop(len(rest))
+            item, place = (self.value(f"memref.load {table}[{turn}] : {source}") for table, source in tables)
+            self.store(item, value, [place], flat)
+            self.lines.append("}")
+
+    def _table(self, items: Sequence[Datum], element: Type) -> tuple[str, MemRefType]:
+        name, type_ = f"@eqopt_input{len(self.globals)}", MemRefType((len(items),), element)
+        self.globals.append(
+            f'memref.global "private" constant {name} : {type_} = dense<{_dense(items, [len(items)], element)}>'
+        )
+        return self.value(f"memref.get_global {name} : {type_}"), type_
+
+    def _loop(self, count: int) -> str:
+        bounds, counter = (
+            f"{self.constant(0)} to {self.constant(count)} step {self.constant(1)}",
+            f"%i{len(self.lines)}",
+        )
+        self.lines.append(f"scf.for {counter} = {bounds} {{")
+        return counter
 
     def stub(self, symbol: str, function: Op, traces: Sequence[Sequence[Event]]) -> None:
         type_, count_type = type_of_function(function), "memref<index>"

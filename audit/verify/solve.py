@@ -26,13 +26,18 @@ _ROUNDING = ROUNDING_OPS | {  # and the ops that are made of those
 }  # fmt: skip
 
 
-def _added_flags(before: Sequence[Op], after: Sequence[Op]) -> set[str]:
-    """Those of an op in AFTER that no op of its name has in BEFORE; or no op at all, if BEFORE has none of its name."""
+def added_flags(pair: Pair) -> str | None:
+    """Names one of an op in AFTER that no op of its name has in BEFORE; or no op, if BEFORE has none of its name."""
     had: dict[str, set[str]] = {}
-    for op in before:
+    for op in pair.before_ops:
         had.setdefault(op.name, set()).update(flags_of(op.properties))
-    anywhere = flags_among(before)
-    return {flag for op in after for flag in flags_of(op.properties) if flag not in had.get(op.name, anywhere)}
+    anywhere = flags_among(pair.before_ops)
+    added = {
+        flag for op in pair.after_ops for flag in flags_of(op.properties) if flag not in had.get(op.name, anywhere)
+    }
+    if pair.options.fast_math or not added & FREEING_FLAGS:
+        return None
+    return f"AFTER adds the flag {min(added & FREEING_FLAGS)} to a kind of op that did not have it"
 
 
 def _on_floats(op: Op) -> bool:
@@ -73,8 +78,8 @@ def solve(pair: Pair, verdict: Verdict, in_doubt: bool) -> Verdict:
     from eqopt.audit.semantics.smt.prover import Question, prove
 
     options = pair.options
-    if not options.fast_math and (added := _added_flags(pair.before_ops, pair.after_ops) & FREEING_FLAGS):
-        return replace(verdict, reason=f"AFTER adds the flag {min(added)} to a kind of op that did not have it")
+    if added := added_flags(pair):
+        return replace(verdict, reason=added)
     judgements: list[Judgement] = []
 
     def confirm(inputs: Inputs) -> bool:

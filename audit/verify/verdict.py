@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from eqopt.audit.semantics.interpreter import Behaviour, Inputs, Window
 from eqopt.audit.verify.compare import Difference
@@ -24,6 +25,7 @@ class VerifyOptions:
     solver: bool = True
     solver_seconds: float = 5.0  # per function
     unroll: int = 4  # iterations that the solver follows, of a loop whose trip count is not constant
+    native_seconds: float = 60.0  # for all native runs of a function
 
 
 class Outcome(Enum):
@@ -34,9 +36,14 @@ class Outcome(Enum):
     UNDECIDED = "undecided"
 
 
+class Cell(NamedTuple):
+    label: str  # of a result, an argument or a global
+    point: tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Counterexample:
-    """Inputs on which the interpreter saw BEFORE defined and AFTER do something else."""
+    """Inputs on which BEFORE was seen to be defined, and AFTER to do something else."""
 
     function: str
     parameters: tuple[tuple[str, Type], ...]
@@ -44,6 +51,7 @@ class Counterexample:
     difference: Difference
     before: Behaviour
     after: Behaviour
+    cell: Cell | None = None  # the first that differs, in a native run
 
     @property
     def needs_aliasing(self) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from eqopt.audit.semantics.engine import Datum, View
 from eqopt.audit.semantics.interpreter import Storage, Table, Window
 from eqopt.audit.semantics.interpreter.behaviour import Event, Seen
-from eqopt.audit.semantics.interpreter.memory import addresses
 from eqopt.audit.semantics.layout import scalar_of
+from eqopt.audit.semantics.memrefs import subscripts_at
 from eqopt.frontend.ir.floats import from_float, to_float
 from eqopt.frontend.ir.types import I1, FloatType, IndexType, IntegerType, Type, element_of
 from eqopt.frontend.semantics.meaning import POISON
@@ -49,7 +49,9 @@ def show_contents(contents: Sequence[Datum], sizes: Sequence[int], type_: Type) 
 
 
 def show_buffer(window: Window, storage: Storage) -> str:
-    return show_contents([storage.contents[k] for k in addresses(View(*window))], window.sizes, storage.element)
+    view, shown = View(*window), range(min(math.prod(window.sizes), MOST_ELEMENTS))
+    contents = [storage.contents[view.address(subscripts_at(k, window.sizes))] for k in shown]
+    return show_contents(contents, window.sizes, storage.element)
 
 
 def show_seen(seen: Seen) -> str:

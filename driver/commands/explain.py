@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eqopt.commands.opt import may_replace
+    from eqopt.commands.opt import checked
     from eqopt.explain.page import page
     from eqopt.explain.run import explain
     from eqopt.pipeline import Optimizer
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in report.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     pairs = zip(modules, report.results, strict=True)
-    refuted = arguments.verify and not all(may_replace(*pair, optimizer) for pair in pairs)
+    refuted = arguments.verify and any(checked(*pair, optimizer) is Status.REFUTED for pair in pairs)
     whole = len(modules) == len(parts)
     if arguments.html:
         write_result(arguments.html, page(report, source, arguments.print_generic), whole)

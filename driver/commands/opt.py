@@ -23,6 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_flags(parser)
     parser.add_argument("-o", "--output", metavar="OUT", help="where to write; standard output by default")
     parser.add_argument("--verify", action="store_true", help="check the result against the input before printing it")
+    parser.add_argument(
+        "--require-proof", action="store_true", help="--verify, and exit with 3 and no output unless all is proved"
+    )
     add_via_flag(parser)
     add_split_flag(parser)
     parser.add_argument("--print-generic", action="store_true", help="print every op in generic form")
@@ -49,8 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
         seconds += time.perf_counter() - start
         for warning in outcome.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-        if arguments.verify and not may_replace(module, outcome.module, optimizer):
-            return Status.REFUTED
+        if arguments.verify or arguments.require_proof:
+            status = checked(module, outcome.module, optimizer, arguments.require_proof)
+            if status is not Status.DONE:
+                return status
         texts.append(print_module(outcome.module, generic=arguments.print_generic))
     if optimizer.options.extractor == "ilp":
         print(stats.ilp_remark(), file=sys.stderr)
@@ -75,11 +80,22 @@ def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: boo
     return outcome
 
 
-def may_replace(before: Op, after: Op, optimizer: Optimizer) -> bool:
+def checked(before: Op, after: Op, optimizer: Optimizer, needs_proof: bool = False) -> Status:
     """A counterexample is the command's result, so it goes to standard output. Other verdicts are remarks."""
+    from eqopt.audit.verify import Outcome as Reached
+    from eqopt.audit.verify.summary import tally, weakest
     from eqopt.judging import compare
 
     verdicts = compare(before, after, optimizer.options, optimizer.catalogue.vocabulary)
     for verdict in verdicts:
         print(verdict, file=sys.stderr if verdict.counterexample is None else sys.stdout)
-    return all(verdict.counterexample is None for verdict in verdicts)
+    if (least := weakest(verdicts)) is Reached.COUNTEREXAMPLE:
+        return Status.REFUTED
+    is_nothing = all(verdict.outcome is Reached.UNDECIDED for verdict in verdicts)
+    head = (
+        "verify"
+        if least is not Reached.UNDECIDED
+        else f"warning: --verify checked {'nothing' if is_nothing else 'only part'}"
+    )
+    print(f"{head}: {tally(verdicts)}", file=sys.stderr)
+    return Status.UNDECIDED if needs_proof and least is not Reached.PROVED else Status.DONE

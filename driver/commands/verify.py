@@ -11,6 +11,7 @@ from pathlib import Path
 
 from eqopt.audit.semantics.scope import Scope, has_body
 from eqopt.audit.verify import Counterexample, Outcome, Verdict, VerifyOptions, runnable, verify
+from eqopt.audit.verify.summary import weakest
 from eqopt.audit.verify.wording import counted
 from eqopt.commands.numbers import positive, seconds
 from eqopt.commands.parts import add_split_flag, add_via_flag, parse_part
@@ -20,7 +21,7 @@ from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.text.parser import parse
 from eqopt.frontend.text.printer import print_module
 from eqopt.status import Status
-from eqopt.via import read_parts
+from eqopt.via import read_mlir, read_parts
 
 JSON_FORMAT = 1
 NO_FUNCTION = "undecided: BEFORE has no function with a body"
@@ -29,7 +30,10 @@ NO_FUNCTION = "undecided: BEFORE has no function with a body"
 def configure(parser: argparse.ArgumentParser) -> None:
     add, usual = parser.add_argument, VerifyOptions()
     add("before", metavar="BEFORE", help="the original module; - for standard input")
-    add("after", metavar="AFTER", help="the module that would replace it; - for standard input")
+    # With nargs="?", argparse would take it for absent once an option follows BEFORE.
+    add("after", metavar="AFTER", help="the module that would replace it; - for standard input").required = False
+    add("--pass", dest="tool", metavar="COMMAND", help="in place of AFTER: check each pass of this mlir-opt command")
+    add("--require-proof", action="store_true", help="exit with 3 unless every function is proved")
     add("--function", metavar="NAME", help="only this function")
     add("--assume-noalias", action="store_true", help="different memref arguments are different buffers")
     add("--fast-math", action="store_true", help="every float op of BEFORE counts as fastmath<fast>")
@@ -59,18 +63,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="for the solver (default %(default)s)",
     )
+    add(
+        "--native-time",
+        type=seconds,
+        default=usual.native_seconds,
+        metavar="S",
+        help="for tests at full size (default %(default)s)",
+    )
     add("--no-solver", action="store_true", help="only test")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if (arguments.after is None) == (arguments.tool is None):
+        raise InputError("verify takes BEFORE and AFTER, or BEFORE and --pass COMMAND")
     if arguments.before == arguments.after == "-":
         raise InputError("only one of BEFORE and AFTER can come from standard input")
     targets = _targets(arguments)
-    (before, olds), (after, news) = (
-        read_parts(path, arguments.via, arguments.split_input_file) for path in (arguments.before, arguments.after)
-    )
-    if len(olds) != len(news):
-        raise InputError(f"{before.name} has {counted(len(olds), 'part')}, but {after.name} has {len(news)}")
     options = VerifyOptions(
         function=arguments.function and arguments.function.removeprefix("@"),
         assume_noalias=arguments.assume_noalias,
@@ -82,16 +90,10 @@ def run(arguments: argparse.Namespace) -> int:
         solver=not arguments.no_solver,
         solver_seconds=arguments.timeout,
         unroll=arguments.unroll,
+        native_seconds=arguments.native_time,
     )
-    if arguments.split_input_file:
-        pairs = _compare_parts(zip(olds, news, strict=True), options, arguments.rule_files)
-        if options.function is not None and not pairs:
-            raise InputError(f"no part of {before.name} has a function @{options.function} with a body")
-    else:
-        pairs = [_compare(parse(before), parse(after), options, arguments.rule_files)]
+    pairs = (_compare_files if arguments.tool is None else _compare_passes)(arguments, options)
     compared = [pair for pair in pairs if pair is not None]
-    files.write(None, _as_json(compared) if arguments.json else _as_text(compared))
-
     for pair in compared:
         if found := next((verdict.counterexample for verdict in pair.verdicts if verdict.counterexample), None):
             if targets:
@@ -99,7 +101,10 @@ def run(arguments: argparse.Namespace) -> int:
             return Status.REFUTED
     if None in pairs:
         return Status.BAD_INPUT
-    return Status.DONE if compared and all(pair.is_decided for pair in compared) else Status.UNDECIDED
+    outcomes = {weakest(pair.verdicts) for pair in compared}
+    if Outcome.UNDECIDED in outcomes or not (compared or arguments.tool):
+        return Status.UNDECIDED
+    return Status.UNDECIDED if arguments.require_proof and outcomes - {Outcome.PROVED} else Status.DONE
 
 
 @dataclass(frozen=True)
@@ -108,9 +113,48 @@ class _Pair:
     verdicts: list[Verdict]
     part: int | None
 
-    @property
-    def is_decided(self) -> bool:
-        return bool(self.verdicts) and all(verdict.outcome is not Outcome.UNDECIDED for verdict in self.verdicts)
+
+def _compare_files(arguments: argparse.Namespace, options: VerifyOptions) -> list[_Pair | None]:
+    (before, olds), (after, news) = (
+        read_parts(path, arguments.via, arguments.split_input_file) for path in (arguments.before, arguments.after)
+    )
+    if len(olds) != len(news):
+        raise InputError(f"{before.name} has {counted(len(olds), 'part')}, but {after.name} has {len(news)}")
+    if arguments.split_input_file:
+        pairs = _compare_parts(zip(olds, news, strict=True), options, arguments.rule_files)
+        if options.function is not None and not pairs:
+            raise InputError(f"no part of {before.name} has a function @{options.function} with a body")
+    else:
+        pairs = [_compare(parse(before), parse(after), options, arguments.rule_files)]
+    compared = [pair for pair in pairs if pair is not None]
+    files.write(None, _as_json(compared) if arguments.json else _as_text(compared))
+    return pairs
+
+
+def _compare_passes(arguments: argparse.Namespace, options: VerifyOptions) -> list[_Pair | None]:
+    from eqopt.commands.verify_passes import conclusion, steps
+
+    def compare(before: Op, after: Op) -> tuple[list[Op], list[Verdict]]:
+        pair = _compare(before, after, options, arguments.rule_files)
+        return pair.modules, pair.verdicts
+
+    if arguments.split_input_file:
+        raise InputError("--pass takes a file with one module, so it does not go with --split-input-file")
+    found = []
+    for step in steps(read_mlir(arguments.before, arguments.via), arguments.tool, compare):
+        found.append(step)
+        if not arguments.json:
+            files.write(None, f"{step}\n")
+            sys.stdout.flush()
+    record = {
+        "version": JSON_FORMAT,
+        "format": JSON_FORMAT,
+        "functions": [each.to_json() | {"pass": step.number} for step in found for each in step.verdicts or ()],
+        "passes": [{"pass": step.number, "name": step.name, "changed": step.verdicts is not None} for step in found],
+        "first_wrong_pass": next((step.number for step in found if step.is_wrong), None),
+    }
+    files.write(None, (json.dumps(record, indent=2) if arguments.json else conclusion(found)) + "\n")
+    return [_Pair(step.modules, step.verdicts, None) for step in found if step.verdicts is not None]
 
 
 def _compare(before: Op, after: Op, options: VerifyOptions, rule_files: list[str], part: int | None = None) -> _Pair:
@@ -180,7 +224,7 @@ def _targets(arguments: argparse.Namespace) -> list[Path]:
     if arguments.save.is_dir() or str(arguments.save) == "-":
         raise InputError(f"--save needs the name of a file, not {arguments.save}")
     targets = [arguments.save, arguments.save.with_suffix(f".after{arguments.save.suffix}")]
-    files.keep_apart(targets, [arguments.before, arguments.after, *arguments.rule_files])
+    files.keep_apart(targets, [arguments.before, arguments.after or "-", *arguments.rule_files])
     return targets
 
 

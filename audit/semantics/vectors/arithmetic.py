@@ -33,21 +33,21 @@ def _element(op: Op) -> Type:
     return lane_of(op.results[0].type)
 
 
-def _combiner(engine: Engine, op: Op) -> Function:
+def combiner(engine: Engine, op: Op) -> Function:
     name = combiner_of(op)
     if name is None:
         raise NoMeaning(f"{op.name} cannot combine {_element(op)} by <{kind_of(op)}>")
     return partial(engine.scalar, name, _element(op), like=_FREELY if rounds_freely(op) else op)
 
 
-def _multiplier(engine: Engine, op: Op) -> Function:
+def multiplier(engine: Engine, op: Op) -> Function:
     name = "arith.mulf" if isinstance(_element(op), FloatType) else "arith.muli"
     return partial(engine.scalar, name, _element(op), like=_FREELY if rounds_freely(op) else op)
 
 
 def _fold(engine: Engine, op: Op, start: Datum, terms: Iterable[tuple[int, Datum]], mask: Mask) -> list[Datum]:
     """Combines each term into its lane of the result, in order. The mask has a bit for each term."""
-    type_, combine, select = op.results[0].type, _combiner(engine, op), selector(engine, _element(op))
+    type_, combine, select = op.results[0].type, combiner(engine, op), selector(engine, _element(op))
     totals = list(lanes_of(start, type_))
     for number, (lane, term) in enumerate(terms):
         totals[lane] = select(mask.bit(number), combine(totals[lane], term), totals[lane])
@@ -74,7 +74,7 @@ def _multi_reduction(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> l
     return _fold(engine, op, data[1], zip(targets, data[0], strict=True), mask)
 
 
-def _widened(engine: Engine, lanes: Sequence[Datum], source: Type, target: Type) -> list[Datum]:
+def widened(engine: Engine, lanes: Sequence[Datum], source: Type, target: Type) -> list[Datum]:
     is_wider = type(source) is type(target) and width_of(source) < width_of(target)
     if source != target and not is_wider:
         raise NoMeaning(f"a vector.contract of {source} into {target} is not modelled")
@@ -83,16 +83,16 @@ def _widened(engine: Engine, lanes: Sequence[Datum], source: Type, target: Type)
 
 
 def _contract(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> list[Datum]:
-    counts, multiply = [axis.size for axis in loops_of(op)], _multiplier(engine, op)
+    counts, multiply = [axis.size for axis in loops_of(op)], multiplier(engine, op)
     engine.spend(2 * math.prod(counts))
-    lhs, rhs = (_widened(engine, factor, lane_of(op.operands[0].type), _element(op)) for factor in data[:2])
+    lhs, rhs = (widened(engine, factor, lane_of(op.operands[0].type), _element(op)) for factor in data[:2])
     layouts = [(loops, [counts[loop] for loop in loops]) for loops in indexing_of(op)]
     places = ([lane_at([point[loop] for loop in loops], sizes) for loops, sizes in layouts] for point in points(counts))
     return _fold(engine, op, data[2], ((lane, multiply(lhs[left], rhs[right])) for left, right, lane in places), mask)
 
 
 def _outer_product(engine: Engine, op: Op, data: list[Datum], mask: Mask) -> list[Datum]:
-    pairs, multiply = list(product(data[0], lanes_of(data[1], op.operands[1].type))), _multiplier(engine, op)
+    pairs, multiply = list(product(data[0], lanes_of(data[1], op.operands[1].type))), multiplier(engine, op)
     engine.spend(len(pairs))
     if not data[2:]:  # MLIR's lowering heeds no mask then
         return [tuple(multiply(*pair) for pair in pairs)]
@@ -110,7 +110,7 @@ def _scan(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     """As MLIR lowers it: an inclusive scan ignores its initial value, and the second result is the last slice."""
     sizes, (axis,) = sizes_of(op.operands[0].type), integers_in(op.properties["reduction_dim"])
     engine.spend(len(data[0]))
-    combine, results, ends = _combiner(engine, op), list(data[0]), []
+    combine, results, ends = combiner(engine, op), list(data[0]), []
     for point, initial in zip(points(sizes[:axis] + sizes[axis + 1 :]), data[1], strict=True):
         line = [lane_at((*point[:axis], k, *point[axis:]), sizes) for k in range(sizes[axis])]
         terms = [data[0][lane] for lane in line]

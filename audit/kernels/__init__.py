@@ -1,0 +1,1 @@
+"""Functions as scalar loops over arrays, whose size as code does not depend on trip counts or shapes."""

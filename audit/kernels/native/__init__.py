@@ -1,0 +1,1 @@
+"""Runs kernels as machine code, through llvmlite. Every access is checked, and poison is followed."""

@@ -9,10 +9,10 @@ import signal
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
@@ -24,12 +24,18 @@ WorkerDied = ProcessExpired
 GRACE_SECONDS = 2  # for a worker to end its tool
 
 
-class Pool:
-    def __init__(self, processes: ProcessPool) -> None:
-        self._processes = processes
+class Pool(Protocol):
+    size: int  # the tasks that run at once
 
     def submit(self, task: Callable[[], T], timeout: float | None = None) -> Future[T]:
         """The task must pickle. Its future may also end in TimeoutError or WorkerDied."""
+
+
+class _Processes:
+    def __init__(self, processes: ProcessPool, size: int) -> None:
+        self._processes, self.size = processes, size
+
+    def submit(self, task: Callable[[], T], timeout: float | None = None) -> Future[T]:
         return self._processes.schedule(task, timeout=timeout)
 
 
@@ -42,27 +48,10 @@ def workers(jobs: int, warm_up: Callable[[], None] | None = None) -> Iterator[Po
         processes = ProcessPool(jobs, initializer=_prepare, initargs=(scratch, warm_up), context=context)
         try:
             _start(processes)
-            yield Pool(processes)
+            yield _Processes(processes, jobs)
         finally:
             processes.stop()  # type: ignore[no-untyped-call]
             processes.join()
-
-
-def in_order(tasks: Sequence[Callable[[], T]], jobs: int, receive: Callable[[T], None]) -> None:
-    """Hands on the results in order. A task whose worker dies is an error, once all the others are done."""
-    if min(jobs, len(tasks)) <= 1:
-        for task in tasks:
-            receive(task())
-        return
-    lost = []
-    with workers(min(jobs, len(tasks))) as pool:
-        for number, future in enumerate([pool.submit(task) for task in tasks], 1):
-            try:
-                receive(future.result())
-            except WorkerDied as error:
-                lost.append(f"the process for task {number} of {len(tasks)} died with status {error.exitcode}")
-    if lost:
-        raise InternalError("; ".join(lost))
 
 
 def _start(processes: ProcessPool) -> None:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
-from typing import TypeGuard
+from random import Random
+from typing import Any, TypeGuard
 
+from eqopt.audit.fuzz.mutate import mutate
 from eqopt.audit.fuzz.shrink import anonymous_text, shrink
 from eqopt.audit.hunt.tool import Kind, ToolFailure, generalized
 from eqopt.audit.hunt.traits import traits
@@ -35,6 +38,7 @@ class Case:
     origin: str
     text: str
     file: str | None = None  # of which it is one part
+    mutations: tuple[int, ...] = ()  # the seeds of those that are made to the text first
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,20 @@ class Cleared:
     reason: str = ""
 
 
+def as_data(result: Finding | Cleared) -> dict[str, Any]:
+    """For a journal."""
+    data = asdict(result)
+    return data if isinstance(result, Cleared) else data | {"case": None, "traits": sorted(result.traits)}
+
+
+def from_data(case: Case, data: dict[str, Any]) -> Finding | Cleared:
+    if "ending" in data:
+        return Cleared(Ending(data["ending"]), data["reason"])
+    found = Finding(**data)
+    runnable = found.runnable and (found.runnable[0], found.runnable[1])
+    return replace(found, case=case, kind=Kind(found.kind), traits=frozenset(found.traits), runnable=runnable)
+
+
 @dataclass(frozen=True)
 class Examiner:
     tool: Tool
@@ -86,10 +104,13 @@ class Examiner:
             module = parse(Source(case.file or case.name, case.text))
         except InputError as error:
             return Cleared(Ending.UNREADABLE, str(error))
-        return self._judge(case, module, case.text)
+        for seed in case.mutations:
+            module = mutate(module, Random(seed))
+        return self._judge(case, module, print_module(module) if case.mutations else case.text)
 
-    def reduce(self, finding: Finding, deadline: float) -> Finding:
-        """The same fault on as small a program as can be found by the deadline."""
+    def reduce(self, finding: Finding, seconds: float) -> Finding:
+        """The same fault on as small a program as can be found in that time."""
+        deadline = time.monotonic() + seconds
         best, original = finding, parse(Source(finding.case.name, finding.input))
 
         def alike(result: Finding | Cleared) -> TypeGuard[Finding]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from random import Random
+from typing import Any
 
 from eqopt.audit.fuzz import generate
 from eqopt.audit.judge.search import factors
@@ -29,6 +30,20 @@ class Tally:
     undecided: int = 0  # runs whose result could not be compared
     rewrote: Counter[tuple[str, str]] = field(default_factory=Counter)  # programs, by rule and mode
     faults: list[Witness] = field(default_factory=list)
+    numbers: range = range(0)  # of the programs, for one task
+
+    def as_data(self) -> dict[str, Any]:
+        """For a journal."""
+        rewrote = [[*key, count] for key, count in self.rewrote.items()]
+        faults = list(map(asdict, self.faults))
+        return {"programs": self.programs, "undecided": self.undecided, "rewrote": rewrote, "faults": faults}
+
+    @staticmethod
+    def from_data(data: dict[str, Any]) -> Tally:
+        rewrote = Counter({(rule, mode): count for rule, mode, count in data["rewrote"]})
+        return Tally(
+            Counter(data["programs"]), data["undecided"], rewrote, [Witness(**each) for each in data["faults"]]
+        )
 
     def add(self, other: Tally) -> None:
         self.programs += other.programs
@@ -48,7 +63,7 @@ def self_test(
     numbers: range, families: Sequence[str], rules: Sequence[Rule], selection: tuple[str, ...] | None, bench: Bench
 ) -> Tally:
     """Tries the programs with these numbers, each in one mode. `rules` are those that may be forced."""
-    tally, seed = Tally(), bench.options.seed
+    tally, seed = Tally(numbers=numbers), bench.options.seed
     for number in numbers:
         index, place = divmod(number, len(families))
         origin, mode = f"{families[place]} #{index} of seed {seed}", MODES[(index + place) % len(MODES)]

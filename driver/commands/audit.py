@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from pathlib import Path
 
 from eqopt.commands import audit_infer, audit_pass, audit_rules
 from eqopt.commands.numbers import positive
@@ -35,6 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-j", "--jobs", type=positive, default=os.cpu_count() or 1, metavar="N", help="processes (default: one a core)"
     )
+    parser.add_argument("--cluster", metavar="ADDRESS", help="run the jobs on this Dask scheduler")
+    parser.add_argument(
+        "--journal", type=Path, metavar="FILE", help="with --pass or --self: keep each result here, and resume from it"
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     audit_rules.configure(parser.add_argument_group("options for rules"))
     audit_pass.configure(parser.add_argument_group("options of --pass"))
@@ -47,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--require-proof and --unproved do not go with --guards, --self, --infer or --pass")
     if arguments.via and (arguments.tool is None or not arguments.files):
         raise InputError("--via goes with --pass and files of MLIR")
+    if arguments.journal and arguments.tool is None and not arguments.self_test:
+        raise InputError("--journal goes with --pass or --self")
     if arguments.tool is not None:
         return audit_pass.run(arguments)
     if arguments.infer:

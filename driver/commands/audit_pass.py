@@ -37,6 +37,8 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--families", metavar="A,B", help="generate only these families of programs; for --self too")
     add_via_flag(group)
     add_split_flag(group)
+    add("--mutants", action="store_true", help="go on from your files to mutants of those that the command changes")
+    add("--tests", type=positive, default=200, metavar="N", help="inputs for each result (default %(default)s)")
     add("--solver", action="store_true", help="ask Z3 as well as testing, which is slower and finds rare inputs")
     add(
         "--timeout",
@@ -67,6 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     from eqopt.audit.hunt.examine import Examiner
     from eqopt.audit.hunt.tool import Command
     from eqopt.audit.verify import VerifyOptions
+    from eqopt.audit.verify.decide import BRIEF_SECONDS
 
     if arguments.output.exists() and not arguments.output.is_dir():
         raise InputError(f"{arguments.output} is not a folder")
@@ -76,7 +79,9 @@ def run(arguments: argparse.Namespace) -> int:
         assume_noalias=arguments.assume_noalias,
         fast_math=arguments.fast_math,
         seed=arguments.seed,
+        tests=arguments.tests,
         solver=arguments.solver,
+        native_seconds=BRIEF_SECONDS,
     )
     examiner = Examiner(command, options)
     refused: list[str] = []
@@ -98,7 +103,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _cases(arguments: argparse.Namespace, refused: list[str]) -> tuple[Iterable[Case], int | None]:
     """The programs to try, and their number if they have one. `refused` gets the errors of the `--via` tool."""
     from eqopt.audit.hunt.examine import Case
-    from eqopt.audit.hunt.search import generated
+    from eqopt.audit.hunt.supply import generated
 
     if not arguments.files:
         if arguments.split_input_file:
@@ -124,7 +129,7 @@ def _cases(arguments: argparse.Namespace, refused: list[str]) -> tuple[Iterable[
             name = f"{source.name}, part {number}" if len(parts) > 1 else source.name
             cases.append(Case(name, name, part.text, source.name))
     cases = cases[: arguments.programs]
-    return cases, len(cases)
+    return cases, arguments.programs if arguments.mutants else len(cases)
 
 
 def _paths(path: Path, via: Via | None) -> list[Path]:
@@ -141,7 +146,15 @@ def _hunt(examiner: Examiner, cases: Iterable[Case], total: int | None, argument
 
     budget = arguments.time or (math.inf if total else DEFAULT_SECONDS)
     options = HuntOptions(
-        arguments.jobs, budget, total or math.inf, arguments.shrink_time, arguments.stop_after, arguments.output
+        jobs=arguments.jobs,
+        seconds=budget,
+        programs=total or math.inf,
+        shrink_seconds=arguments.shrink_time,
+        stop_after=arguments.stop_after,
+        folder=arguments.output,
+        mutates=arguments.mutants or not arguments.files,
+        cluster=arguments.cluster,
+        journal=arguments.journal,
     )
     with tqdm(total=total, unit=" programs", disable=None, leave=False, miniters=0) as bar:
 

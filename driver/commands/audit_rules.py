@@ -6,6 +6,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -101,18 +102,28 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _gather(
-    tasks: Sequence[Callable[[], T]], arguments: argparse.Namespace, unit: str, text: Callable[[T], str], scale: int = 1
+    tasks: Sequence[Callable[[], T]],
+    arguments: argparse.Namespace,
+    unit: str,
+    text: Callable[[T], str],
+    scale: int = 1,
+    known: Sequence[T] = (),
+    keep: Callable[[T], None] = lambda result: None,
 ) -> tuple[list[T], bool]:
-    """The results, each shown as it arrives, and whether Ctrl-C cut them short."""
+    """The results, each shown as it arrives, and whether Ctrl-C cut them short. Those `known` come first."""
     from tqdm import tqdm
 
-    from eqopt.audit.workers import in_order
+    from eqopt.audit.pools import in_order
 
     results: list[T] = []
-    with tqdm(total=len(tasks), unit=unit, unit_scale=scale > 1 and scale, disable=None, leave=False) as bar:
+    with tqdm(
+        total=len(known) + len(tasks), unit=unit, unit_scale=scale > 1 and scale, disable=None, leave=False
+    ) as bar:
 
         def receive(result: T) -> None:
             results.append(result)
+            if len(results) > len(known):
+                keep(result)
             if not arguments.json:
                 with tqdm.external_write_mode():
                     files.write(None, text(result))
@@ -120,7 +131,9 @@ def _gather(
             bar.update()
 
         try:
-            in_order(tasks, arguments.jobs, receive)
+            for result in known:
+                receive(result)
+            in_order(tasks, arguments.jobs, receive, arguments.cluster)
         except KeyboardInterrupt:
             return results, True
     return results, False
@@ -186,15 +199,27 @@ def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argp
 
 
 def _self_test(rules: list[Rule], names: tuple[str, ...] | None, bench: Bench, arguments: argparse.Namespace) -> int:
+    from importlib.metadata import version
+
     from eqopt.audit.fuzz import generate
+    from eqopt.audit.journal import Journal
     from eqopt.audit.judge import report
     from eqopt.audit.judge.selftest import Tally, self_test, structural
 
     numbers, rules = range(arguments.self_test), structural(rules, bench.vocabulary)
     families = generate.known(arguments.families and arguments.families.split(","))
     shares = [numbers[start : start + PROGRAMS_PER_TASK] for start in numbers[::PROGRAMS_PER_TASK]]
-    tasks = [partial(self_test, share, families, rules, names, bench) for share in shares]
-    tallies, interrupted = _gather(tasks, arguments, " programs", report.faults_text, PROGRAMS_PER_TASK)
+    journal = Journal(
+        arguments.journal, [version("eqopt"), repr(bench.optimize), asdict(bench.options), names, families]
+    )
+    stored = {share: journal.get([share.start, share.stop]) for share in shares}
+    tasks = [partial(self_test, share, families, rules, names, bench) for share in shares if not stored[share]]
+    known = [Tally.from_data(data) for data in stored.values() if data]
+
+    def keep(tally: Tally) -> None:
+        journal.add([tally.numbers.start, tally.numbers.stop], tally.as_data())
+
+    tallies, interrupted = _gather(tasks, arguments, " programs", report.faults_text, PROGRAMS_PER_TASK, known, keep)
     total, shown = Tally(), list(dict.fromkeys(rule.name for rule in rules))
     for tally in tallies:
         total.add(tally)

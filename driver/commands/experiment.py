@@ -25,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("inputs", nargs="*", metavar="INPUT", help="files, folders or globs, in place of the plan's")
     flag("-o", "--output", metavar="DIR", help="the folder for results (default: PLAN-results)")
     flag("-j", "--jobs", type=positive, default=1, metavar="N", help="trials at a time (default: 1)")
+    flag("--cluster", metavar="ADDRESS", help="run the trials on this Dask scheduler")
     add_via_flag(parser)
     flag("--fresh", action="store_true", help="forget the results that DIR holds, and run everything")
 
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"resuming: {done} of {len(trials)} trials are done; --fresh runs them again", file=sys.stderr)
     interrupted = False
     try:
-        with closing(run_trials(left, arguments.jobs, plan.timeout)) as running:
+        with closing(run_trials(left, arguments.jobs, plan.timeout, arguments.cluster)) as running:
             for trial, result in tqdm(running, total=len(trials), initial=done, unit="trial", disable=None):
                 journal.add(trial, result)
     except KeyboardInterrupt:

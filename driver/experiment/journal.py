@@ -1,15 +1,15 @@
-"""The results so far, one line each, so that a run can go on where it was interrupted."""
+"""The results of an experiment so far."""
 
 from __future__ import annotations
 
 import hashlib
-import json
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from eqopt.audit.journal import append, entries
 from eqopt.experiment import plugins
 from eqopt.experiment.plan import BUILT_IN_COSTS
 from eqopt.experiment.trial import Ending, Result, Trial
@@ -27,18 +27,8 @@ class Journal:
         self._timeout = timeout
         self._digest = cache(_digest)  # of the files as they are when the run starts
         self._results: dict[str, Result] = {}
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("w+b" if fresh else "a+b") as file:
-                file.seek(0)
-                lines = file.readlines()
-                if lines and not lines[-1].endswith(b"\n"):
-                    file.write(b"\n")
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
-        for line in lines:
-            with suppress(ValueError, KeyError, TypeError):  # a line that was cut short is a trial to run again
-                entry = json.loads(line)
+        for entry in entries(path, fresh):
+            with suppress(KeyError, TypeError):
                 if entry["version"] != FORMAT_VERSION:
                     raise InputError(f"{path} is from another version of eqopt; --fresh starts anew")
                 result = Result(**entry["result"])
@@ -55,11 +45,7 @@ class Journal:
         entry = {"version": FORMAT_VERSION, "key": key, "timeout": self._timeout, "result": asdict(result)}
         if target := find_target(trial.options.target):
             entry["target"] = target._asdict()
-        try:
-            with self._path.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(entry) + "\n")
-        except OSError as error:
-            raise InputError(f"cannot write {self._path}: {error.strerror}") from None
+        append(self._path, entry)
 
     def _key(self, trial: Trial) -> str:
         named = [str(cost) for cost in (trial.options.cost, trial.measure) if cost not in BUILT_IN_COSTS]

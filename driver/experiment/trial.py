@@ -12,7 +12,8 @@ from enum import StrEnum
 from functools import cache, partial
 from pathlib import Path
 
-from eqopt.audit.workers import WorkerDied, workers
+from eqopt.audit.pools import pool_of
+from eqopt.audit.workers import WorkerDied
 from eqopt.egraph.solver.formulas import forget_answers
 from eqopt.experiment import plugins
 from eqopt.frontend.errors import InputError, Source, shorten
@@ -64,11 +65,13 @@ class Result:
     message: str = ""
 
 
-def run_trials(trials: Sequence[Trial], jobs: int, timeout: float) -> Generator[tuple[Trial, Result]]:
+def run_trials(
+    trials: Sequence[Trial], jobs: int, timeout: float, cluster: str | None = None
+) -> Generator[tuple[Trial, Result]]:
     """Results come as they are ready, so that none is lost to Ctrl-C. Closing the generator ends every worker."""
     if not trials:
         return
-    with workers(min(jobs, len(trials)), _warm_up) as pool:
+    with pool_of(min(jobs, len(trials)), cluster, _warm_up) as pool:
         running = {pool.submit(partial(run_trial, trial), timeout): trial for trial in trials}
         for future in as_completed(running):
             try:

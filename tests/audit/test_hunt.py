@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from eqopt.audit.hunt.examine import Examiner, Finding
-from eqopt.audit.hunt.search import generated
+from eqopt.audit.hunt.supply import generated
 from eqopt.audit.hunt.tool import Command, Kind, ToolFailure
 from eqopt.audit.verify import VerifyOptions
 from eqopt.cli import main

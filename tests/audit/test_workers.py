@@ -10,7 +10,8 @@ from functools import partial
 
 import pytest
 
-from eqopt.audit.workers import WorkerDied, in_order, workers
+from eqopt.audit.pools import in_order
+from eqopt.audit.workers import WorkerDied, workers
 from eqopt.frontend.errors import InternalError
 
 HANG = partial(time.sleep, 600)
@@ -19,7 +20,7 @@ DIE = partial(exec, "import os, time; time.sleep(0.2); os._exit(7)")
 BUSY_PARENT = """
 import signal
 from functools import partial
-from eqopt.audit.workers import in_order
+from eqopt.audit.pools import in_order
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     in_order([partial(exec, "import os, time; os.write(1, b'busy\\\\n'); time.sleep(600)")] * 2, 2, print)

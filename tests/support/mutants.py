@@ -16,8 +16,8 @@ from eqopt.audit.judge.supply import MUTANTS, Program, stored
 from eqopt.audit.judge.trials import Request
 from eqopt.audit.judge.unproved import is_proved, table
 from eqopt.audit.judge.verdicts import by_name
+from eqopt.audit.pools import in_order
 from eqopt.audit.results import AuditOptions, RuleVerdict
-from eqopt.audit.workers import in_order
 from eqopt.frontend.errors import InputError, Source
 from eqopt.frontend.text.parser import parse
 from eqopt.judging import bench_for

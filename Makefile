@@ -7,7 +7,7 @@ FOLDERS := $(addsuffix /.,$(shell find audit driver egraph extract frontend rule
 ON_SCALARS := $(wildcard $(addsuffix /*.rules,$(addprefix rules/library/,scalar control memory loops)))
 COMMA := ,
 
-.PHONY: example install test lint audit guards mutants bench-proofs bench-speed bench-study bench-libraries
+.PHONY: example install test lint audit guards mutants kernels campaign findings bench-proofs bench-speed bench-study bench-libraries
 
 example: install
 	$(BIN)/eqopt opt --assume-noalias examples/matmul.mlir
@@ -38,6 +38,15 @@ guards: install
 
 mutants: install
 	$(BIN)/python tests/support/mutants.py
+
+kernels: install
+	$(BIN)/python tests/support/kernels.py 0 200
+
+campaign: install
+	$(BIN)/python campaign/run.py --seeds $(SEEDS)
+
+findings: install
+	$(BIN)/python campaign/reports.py
 
 bench-proofs: install
 	$(BIN)/python benchmarks/proofs/run.py

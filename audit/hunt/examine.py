@@ -15,7 +15,9 @@ from eqopt.audit.hunt.tool import Kind, ToolFailure, generalized
 from eqopt.audit.hunt.traits import traits
 from eqopt.audit.verify import Counterexample, Outcome, VerifyOptions, runnable, verify
 from eqopt.frontend.errors import InputError, Source
+from eqopt.frontend.interfaces import LINALG
 from eqopt.frontend.ir.ops import Op
+from eqopt.frontend.semantics.structured import has_default_region
 from eqopt.frontend.text.parser import parse
 from eqopt.frontend.text.printer import print_module
 
@@ -88,6 +90,7 @@ def from_data(case: Case, data: dict[str, Any]) -> Finding | Cleared:
 class Examiner:
     tool: Tool
     options: VerifyOptions
+    prepare: Tool | None = None  # brings each program into the form that the tool takes
 
     def check_tool(self) -> None:
         """A command that cannot pass on the plainest program is mistyped, which is no fault of the tool."""
@@ -105,8 +108,16 @@ class Examiner:
         except InputError as error:
             return Cleared(Ending.UNREADABLE, str(error))
         for seed in case.mutations:
-            module = mutate(module, Random(seed))
-        return self._judge(case, module, print_module(module) if case.mutations else case.text)
+            mutant = mutate(module, Random(seed))
+            module = mutant if all(map(_is_as_named, mutant.walk())) else module
+        text = print_module(module) if case.mutations else case.text
+        if self.prepare is not None:
+            try:
+                module = parse(Source(case.name, text := self.prepare(text)))
+            except (ToolFailure, InputError) as error:
+                why = error.summary if isinstance(error, ToolFailure) else generalized(error.message)
+                return Cleared(Ending.UNDECIDED, f"it could not be prepared: {why}")
+        return self._judge(case, module, text)
 
     def reduce(self, finding: Finding, seconds: float) -> Finding:
         """The same fault on as small a program as can be found in that time."""
@@ -162,6 +173,12 @@ class Examiner:
         if undecided or not verdicts:
             return Cleared(Ending.UNDECIDED, generalized(undecided[0]) if undecided else "no function has a body")
         return Cleared(Ending.AGREED)
+
+
+def _is_as_named(op: Op) -> bool:
+    """A named structured op with another body is valid in generic form, but no tool is written for one."""
+    is_named = op.name in LINALG and op.name not in ("linalg.generic", "linalg.map", "linalg.reduce")
+    return not is_named or has_default_region(op)
 
 
 def _runnable(before: Op, after: Op, counterexample: Counterexample) -> tuple[str, str] | None:

@@ -23,21 +23,18 @@ class Stage(NamedTuple):
 
 def stages(command: Command) -> list[Stage]:
     """Every option is taken for a pass, but for those of `mlir-opt` that are known to be none."""
-    words = list(command.words)
+    words = command.words
     options = {k: word.lstrip("-") for k, word in enumerate(words) if k and word.startswith("-") and word != "-"}
-    for k, option in options.items():
-        name, equals, text = option.partition("=")
-        if name in _PIPELINE:
-            if not equals:
-                text = words.pop(k + 1) if k + 1 < len(words) else ""
-            return [
-                Stage(last, replace(command, words=(*words[:k], f"--pass-pipeline={start}", *words[k + 1 :])))
-                for last, start in _beginnings(text)
-            ]
-    passes = [k for k, option in options.items() if not option.startswith(_SETTINGS)]
-    if not passes:
+    if (k := next((k for k, option in options.items() if option.partition("=")[0] in _PIPELINE), None)) is not None:
+        end = k + 1 if "=" in words[k] else k + 2
+        text = words[k].partition("=")[2] or "".join(words[k + 1 : end])
+        found = [(last, (*words[:k], f"--pass-pipeline={start}", *words[end:])) for last, start in _beginnings(text)]
+    else:
+        passes = [k for k, option in options.items() if not option.startswith(_SETTINGS)]
+        found = [(words[k], _without(words, passes[n + 1 :])) for n, k in enumerate(passes)]
+    if not found:
         raise InputError("the command names no pass")
-    return [Stage(words[k], replace(command, words=_without(words, passes[n + 1 :]))) for n, k in enumerate(passes)]
+    return [Stage(name, replace(command, words=cut)) for name, cut in found]
 
 
 def _without(words: Sequence[str], places: Sequence[int]) -> tuple[str, ...]:

@@ -86,7 +86,7 @@ class _Search:
         self._examiner, self._options = examiner, options
         self._supply = Supply(cases, examiner.options.seed, options.mutates)
         self._faults = Faults(options.folder, str(examiner.tool))
-        self._journal = Journal(options.journal, [str(examiner.tool), asdict(examiner.options)])
+        self._journal = Journal(options.journal, [str(examiner.tool), str(examiner.prepare), asdict(examiner.options)])
         self._start = time.monotonic()
         self._cases: list[Case] = []
         self._results: dict[int, Finding | Cleared] = {}

@@ -37,6 +37,7 @@ def configure(group: argparse._ArgumentGroup) -> None:
     add("--families", metavar="A,B", help="generate only these families of programs; for --self too")
     add_via_flag(group)
     add_split_flag(group)
+    add("--prepare", metavar="COMMAND", help="give each program to this command first, and test on its output")
     add("--mutants", action="store_true", help="go on from your files to mutants of those that the command changes")
     add("--tests", type=positive, default=200, metavar="N", help="inputs for each result (default %(default)s)")
     add("--solver", action="store_true", help="ask Z3 as well as testing, which is slower and finds rare inputs")
@@ -83,7 +84,7 @@ def run(arguments: argparse.Namespace) -> int:
         solver=arguments.solver,
         native_seconds=BRIEF_SECONDS,
     )
-    examiner = Examiner(command, options)
+    examiner = Examiner(command, options, arguments.prepare and Command.parse(arguments.prepare, arguments.timeout))
     refused: list[str] = []
     cases, total = _cases(arguments, refused)
     if not arguments.files:  # a user's own files may need a tool that accepts nothing else

@@ -68,6 +68,13 @@ def faults(output):
     return json.loads(output)["faults"]
 
 
+def test_the_tested_command_gets_what_another_has_prepared(audit):
+    status, output, _ = audit("sed s/arith.xori/arith.ori/", "sum.mlir", "--prepare", "sed s/subi/xori/", "--json")
+    assert status == 1 and "arith.xori" in faults(output)[0]["input"]
+    status, output, _ = audit(WRONG, "sum.mlir", "--prepare", "false")
+    assert status == 3 and "could not be prepared" in output
+
+
 def test_a_miscompile_is_shrunk_and_saved(audit):
     status, output, _ = audit(WRONG, "sum.mlir")
     (folder,) = Path("eqopt-faults").iterdir()

@@ -45,7 +45,7 @@ def ran(monkeypatch):
     """Runs trials in this process, and lists them."""
     seen = []
 
-    def in_process(trials, jobs, timeout):
+    def in_process(trials, jobs, timeout, cluster):
         for trial in trials:
             seen.append(trial)
             yield trial, run_trial(trial)

@@ -19,6 +19,7 @@ from eqopt.audit.fuzz.generate import (
     fusion,
     loops,
     memory,
+    ranges,
     reductions,
     solvers,
     tensors,
@@ -59,6 +60,8 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "buffers": tensors.buffers,
     "lanes": vectors.lanes,
     "transfers": vectors.transfers,
+    "ranges": ranges.bounded,
+    "parallels": fusion.parallels,
 }
 
 

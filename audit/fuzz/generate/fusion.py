@@ -49,6 +49,22 @@ def _sibling(b: Builder, spans: list[Range], target: Buffer, source: Buffer) -> 
         parts.keep(b, result)
 
 
+def parallels(b: Builder) -> None:
+    """Parallel loops over one range, each of which reads what the last one wrote. None has a race."""
+    size, source, b.affine = b.between(2, 5), b.buffer(1), False
+    bounds = f"({b.constant(0)}) to ({b.constant(size)}) step ({b.constant(1)})"
+    for number in range(b.pick(2, 2, 3)):
+        if number and b.perturb():
+            parts.statement(b, source)
+        iv, target = b.name("i"), b.buffer(1)
+        read = parts.view(b, source) if b.chance(25) else source
+        with b.region(f"scf.parallel ({iv}) = {bounds}"):
+            here = Linear.of(iv, 0, size - 1, "none")
+            place = b.pick(here, here, here, here + 1, here * -1 + (size - 1)) if read is source else Linear(0)
+            b.store(parts.combine(b, b.load(read, [place]), b.parameter(b.element)), target, [here])
+        source = target
+
+
 def pipelines(b: Builder) -> None:
     """Producers and consumers joined by temporaries. A consumer may read ahead, read twice or lie deeper."""
     rank = b.pick(1, 1, 1, 2)

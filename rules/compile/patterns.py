@@ -246,8 +246,14 @@ class Query:
             if top and position and parts[position - 1].kind is Kind.SPREAD:
                 self.steps.append([])
             if part.kind is not Kind.SPREAD:
-                statement = self.part(part, "Stmt")
-                self.row("Cons" if top or self.in_place else "Starts", part, subject, statement, rest)
+                statement, link = self.column(part, "Stmt"), "Cons" if top or self.in_place else "Starts"
+                if top and position and part.bare.kind is Kind.IF:  # or all ifs on one condition would be paired
+                    self.row(link, part, subject, statement, rest)
+                    self.steps.append([])
+                    self.match(part, statement)
+                else:
+                    self.match(part, statement)
+                    self.row(link, part, subject, statement, rest)
                 if self.in_place and not position:  # what follows a statement of the input is of the input too
                     self.in_input(subject)
                 if top:

@@ -3,6 +3,7 @@
 import pytest
 
 import eqopt
+from eqopt.pipeline import Optimizer
 
 LOOP = """func.func @f(%m: memref<?xi32>, %n: index, %v: i32) {
   %w = arith.addi %v, %v : i32
@@ -68,3 +69,8 @@ def test_parentheses_count_as_nesting(depth):
 
 def test_nesting_up_to_the_limit_is_read():
     assert not run(f"match arith.subi(x, 0) rewrite {'(' * 64}x{')' * 64}").warnings
+
+
+def test_adjacent_ifs_are_not_found_by_pairing_all_ifs_on_a_condition():
+    (joining,) = [rule for rule in Optimizer(eqopt.Options()).rules if rule.name == "join-ifs"]
+    assert [query.count("(If ") for query in joining.source.match.split("(rule ")[1:]] == [1, 1]

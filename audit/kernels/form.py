@@ -81,6 +81,7 @@ class Failure(Enum):
     UNDEFINED = auto()
     MISFIT = auto()  # a view is poison: the input does not count for BEFORE, and AFTER may yet be right
     OUT_OF_MODEL = auto()  # the input does not count
+    ABORTS = auto()  # which is defined, whatever would have come after
     UNCOVERED = auto()  # from here on, the kernel does not say what the function does
 
 

@@ -163,6 +163,8 @@ def _excuse(side: str, run: Run) -> Excuse:
         return Excuse(Why.TOO_LONG, f"{side} runs past the time limit of native runs")
     if run.failed is ROUNDING_DECIDES:
         return ROUNDING_SHOWS
+    if run.failed.failure is Failure.ABORTS and side == "BEFORE":
+        return Excuse(Why.UNDEFINED, f"BEFORE {Ending.ABORTS.value}")
     if run.failed.failure is Failure.OUT_OF_MODEL or (side == "BEFORE" and run.failed.failure is not Failure.UNCOVERED):
         return Excuse(Why.UNDEFINED, f"{side} {Ending.UNDEFINED.value} ({run.failed.why})")
     return Excuse(Why.CANNOT_RUN if side == "BEFORE" else Why.IN_DOUBT, f"in a native run of {side}, {run.failed.why}")

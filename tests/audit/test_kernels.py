@@ -1,6 +1,7 @@
 """A function's kernel, run natively, does what the interpreter says; and isl proves nothing that it refutes."""
 
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -13,12 +14,14 @@ from eqopt.audit.kernels.lower.builder import Builder
 from eqopt.audit.kernels.native.program import Cells, Program, as_bits
 from eqopt.audit.kernels.native.scalars import IS_POISON, IS_ROUNDED
 from eqopt.audit.kernels.polyhedral.forms import Forms, NotAffine, isl
+from eqopt.audit.verify import VerifyOptions, verify
 from eqopt.frontend.ir.floats import from_float
 from eqopt.frontend.ir.types import BF16, F32, F64, I1, INDEX, FloatType
 from eqopt.frontend.semantics.meaning import POISON, NoMeaning, Undefined, evaluate
 from eqopt.frontend.semantics.meaning.scalars import Signature, signed
 from support import scalar_ops
-from support.kernels import mutants_judged, runs_compared
+from support.kernels import mutants_judged, proof_of, runs_compared
+from support.pairs import read
 
 LIBRARY = [Signature(f"math.{name}", {}, [F32], [F32]) for name in ("exp", "log", "tanh", "rsqrt", "erf")]
 ON_BF16 = [Signature(f"arith.{name}", {}, [BF16] * 2, [BF16]) for name in ("addf", "mulf", "divf")]
@@ -119,3 +122,11 @@ def test_no_mutant_that_the_interpreter_refutes_is_proved(family):
     random = Random(family)
     tally = sum((mutants_judged(generate.program(family, 0, number), random) for number in range(6)), Counter())
     assert tally["proved"] and tally["not proved"]
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/**/*.wrong.mlir")), ids=lambda path: path.name)
+def test_no_known_miscompile_is_proved(path):
+    before, after = (read(each.read_text()) for each in (path.with_name(path.name.replace(".wrong", "")), path))
+    for verdict in verify(before, after, VerifyOptions(solver=False, assume_noalias=True)):
+        if verdict.counterexample and "::" not in verdict.function:
+            assert proof_of(before, after, VerifyOptions(function=verdict.function, assume_noalias=True)) != ()

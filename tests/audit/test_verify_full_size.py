@@ -182,6 +182,12 @@ def test_what_is_not_proved_is_named(before, after, obstacle):
     assert obstacle in proof(kernel(before, more=", %f: f32"), kernel(after, more=", %f: f32"))
 
 
+def test_what_an_assertion_guards_does_not_excuse_dropping_it():
+    check = '%size = arith.constant 300 : index; %fits = arith.cmpi sle, %u, %size : index; cf.assert %fits, "fits";'
+    before, after = (kernel(start + copying(upper="%u"), more=", %u: index") for start in (check, ""))
+    assert proof(before, after) == "BEFORE has an assertion"
+
+
 def test_a_parallel_loop_is_proved_free_of_races(llvm):
     before = kernel(nest("ijk", PRODUCT))
     after = llvm.opt(before, "--affine-parallelize")

@@ -142,7 +142,7 @@ class _Frame:
         if op.name in DIRECT_CALL and has_final_body(callee := engine.scope.find(referent(op))):
             return self._call(callee, self.read(op.operands))
         if op.name == "cf.assert":
-            engine.check(engine.number(self.values[op.operands[0]]) == 1, "an assertion fails", Failure.UNCOVERED)
+            engine.check(engine.number(self.values[op.operands[0]]) == 1, "an assertion fails", Failure.ABORTS)
             return ()
         if define := definition_of(op):
             body = body_of(op)

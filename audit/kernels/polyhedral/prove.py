@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import islpy as isl
 
-from eqopt.audit.kernels.form import Array, Failure, Kernel, Store, assumes_more
+from eqopt.audit.kernels.form import Array, Check, Failure, Kernel, Store, assumes_more, walk
 from eqopt.audit.kernels.polyhedral.bisimulation import Bisimulation, Differs
 from eqopt.audit.kernels.polyhedral.dataflow import Dataflow, races
 from eqopt.audit.kernels.polyhedral.forms import Forms, NotAffine, Set
@@ -98,6 +98,12 @@ class _Attempt:
             for check in model.unchecked:
                 if check.failure not in needless:
                     yield f"in {side}, only the data rules this out: {check.why}"
+        # What is undefined after a failed assertion would excuse inputs on which BEFORE only aborts.
+        if any(isinstance(each, Check) and each.failure is Failure.ABORTS for each, _ in walk(self.before.kernel.body)):
+            yield "BEFORE has an assertion"
+        for check, parameters, _ in self.before.failing:
+            if check.failure is Failure.UNCOVERED and not parameters.intersect(self.forms.ranges).is_empty():
+                yield f"in BEFORE, this is not ruled out: {check.why}"
         if more := assumes_more(*self.kernels):
             yield more
 
@@ -115,9 +121,6 @@ class _Attempt:
 
     def _obligations(self) -> Iterator[tuple[str, Set]]:
         """Each must hold at no parameters that count."""
-        for check, parameters, _ in self.before.failing:
-            if check.failure is Failure.UNCOVERED:
-                yield f"in BEFORE, this is not ruled out: {check.why}", parameters
         for check, parameters, _ in self.after.failing:
             self.tick()
             if check.failure is not Failure.OUT_OF_MODEL:

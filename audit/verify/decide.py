@@ -148,7 +148,7 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     notes += [f"the two differ where {OPERANDS_OVERLAP.text}"] * (OPERANDS_OVERLAP in excuses)
     reasons = [excuse.text for excuse in doubts if excuse.why is Why.IN_DOUBT]
     is_large = tested < FEWEST_TESTS and not exhaustive and any(excuse.why in _TOO_LARGE for excuse in excuses)
-    affine = full.prove() if pair.options.solver and full.has_loops else None
+    affine = full.proof if pair.options.solver and full.has_loops else None
     if native := _test_natively(pair, full, affine, is_large):
         if native.counterexample:
             return Verdict(label, Outcome.COUNTEREXAMPLE, native.counterexample)
@@ -232,6 +232,8 @@ def _test(pair: Pair, full: FullSize) -> Tests:
             break
         if not tested and any(excuse.why in _TOO_LARGE for excuse in excuses) and full.always_ends:
             break
+        if pair.spent > options.steps // 5 and options.solver and full.has_loops and full.proof == ():
+            break  # more long runs would add nothing
         judgement = None
         try:
             for inputs in generator.attempts(turn, aliased=turn % 3 == 2 and needs_aliasing is None):

@@ -65,8 +65,9 @@ class FullSize:
             for each in statements
         )
 
-    def prove(self) -> Bounds | None:
-        """What the proof leaves out, if there is one."""
+    @cached_property
+    def proof(self) -> Bounds | None:
+        """What isl's proof leaves out, if there is one."""
         from eqopt.audit.kernels.polyhedral.prove import prove
 
         assert self.kernels is not None

@@ -182,7 +182,7 @@ def test_poison_arguments_are_tried_on_request():
     ("body", "reason"),
     [
         ("%z = arith.constant 0 : i32; %d = arith.divsi %x, %z : i32", "undefined behaviour"),
-        ("affine.for %i = 0 to 1000000000 { " + STORE + " }", "step limit"),
+        ("affine.for %i = 0 to 1000000000 { " + STORE + " func.call @tick() : () -> () }", "step limit"),
         ('"my.region"() ({ "my.end"() : () -> () }) : () -> ()', "my.region"),
     ],
 )

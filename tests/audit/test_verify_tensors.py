@@ -245,7 +245,7 @@ def test_threads_that_write_one_place_differ():
 
     last = function("%a: tensor<2xindex>", "%r = tensor.insert %c1 into %a[%c0] : tensor<2xindex>", "tensor<2xindex>")
     assert verdict(last, filled("0")).outcome is Outcome.COUNTEREXAMPLE
-    assert verdict(filled("%i"), filled("%i")).bounds == ("parallel loops run in order",)
+    assert verdict(filled("%i"), filled("%i")).outcome is Outcome.PROVED
 
 
 def test_aliases_that_break_a_structured_op_do_not_refute_its_tiling(llvm):

@@ -10,13 +10,13 @@ from eqopt.audit.hunt.tool import Command
 from eqopt.cli import main
 from eqopt.frontend.errors import InputError
 
-SWEEP = """func.func @sweep(%a: memref<400x400xf32>) {
-  affine.for %i = 1 to 399 { affine.for %j = 1 to 399 {
-    %x = affine.load %a[%i - 1, %j + 1] : memref<400x400xf32>
-    %y = affine.load %a[%i, %j] : memref<400x400xf32>
+SWEEP = """func.func @sweep(%a: memref<3000x3000xf32>) {
+  affine.for %i = 1 to 2999 { affine.for %j = 1 to 2999 {
+    %x = affine.load %a[%i - 1, %j + 1] : memref<3000x3000xf32>
+    %y = affine.load %a[%i, %j] : memref<3000x3000xf32>
     %s = arith.addf %x, %y : f32
     %k = affine.apply affine_map<(j) -> (j)>(%j)
-    affine.store %s, %a[%i, %k] : memref<400x400xf32>
+    affine.store %s, %a[%i, %k] : memref<3000x3000xf32>
   } }
   return
 }

@@ -95,7 +95,7 @@ def runs_compared(text, turns=12):
 def proof_of(before, after, options=OPTIONS):
     """The bounds of isl's proof, or its obstacle."""
     full = FullSize(pair_of(before, after, options))
-    bounds = full.prove() if full.kernels else None
+    bounds = full.proof if full.kernels else None
     return full.obstacle if bounds is None else bounds
 
 

@@ -98,10 +98,6 @@ class LargeInputs:
         self.size = int(min(LARGEST, ITERATIONS ** (1 / max(depth, 1)), ELEMENTS ** (1 / max(rank, 1))))
 
     @property
-    def has_open_sizes(self) -> bool:
-        return bool(self._open)
-
-    @property
     def can_alias(self) -> bool:
         elements = [self._arrays[name].element for name in self._shareable]
         return len(set(elements)) < len(elements)

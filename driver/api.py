@@ -84,7 +84,7 @@ def optimize(module: Module | str, options: Options | None = None) -> Result:
     with _Z3 if options.proved_only else nullcontext():
         optimizer = Optimizer(options)
     given, stats, start = _op_of(module), Stats(), time.perf_counter()
-    outcome = optimizer.run(given, Observer(stats.add_round))
+    outcome = optimizer.run(given, Observer(on_figures=stats.add_round))
     statistics = Statistics(
         seconds=time.perf_counter() - start,
         solver_seconds=stats.solver_seconds,

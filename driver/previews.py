@@ -14,7 +14,7 @@ from eqopt.extract.elaborate.outline import as_function, results_of
 from eqopt.frontend.interfaces import GET_GLOBAL
 from eqopt.frontend.ir.ops import Op
 
-MOST_PREVIEWS = 8  # in a round, for each function
+MOST_PREVIEWS = 8  # in a round, for each hot nest
 
 
 class Previews:
@@ -22,7 +22,7 @@ class Previews:
         """`prices_of` simplifies a function, and gives its price before and after."""
         self.terms = program.terms
         self.prices_of = prices_of
-        self.most = MOST_PREVIEWS * len(program.bodies)
+        self.most = MOST_PREVIEWS * program.heat.budgets
         self.savings: dict[tuple[Term, ...], float] = {}
 
     def saving(self, old: Sequence[Term], new: Sequence[Term]) -> float:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import filterfalse
 
+from eqopt.egraph.terms import For
+from eqopt.extract.select import Policy
 from eqopt.frontend.errors import InputError
+from eqopt.frontend.interfaces import DIRECT_CALL, ELEMENTWISE, FOR
+from eqopt.frontend.ir.ops import Op
 from eqopt.options import Options
 from eqopt.rules.catalogue import Catalogue
 from eqopt.rules.compile.plan import Compiled, Settings
@@ -26,6 +31,72 @@ class Stage:
     tiles: bool = False  # it has one round, and takes a rule's result only on the way to vectors
     contracts: bool = False  # it is only for functions with a temporary of many rows
     on_trial: bool = False  # its results are kept only if they pay after the later stages
+
+    def _numbers(self, test: Callable[[Compiled], bool]) -> frozenset[int]:
+        return frozenset(rule.number for rule in self.rules if test(rule))
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy(
+            forced=self._numbers(lambda rule: rule.settings.forced),
+            once=self._numbers(lambda rule: rule.only_once),
+            steps=self._numbers(lambda rule: self.tiles and not rule.rule.makes_lanes),
+            rebuilding=self._numbers(lambda rule: self.contracts or (rule.rule.on_statements and rule.rebuilds_loops)),
+            copying=self._numbers(lambda rule: "copying" in rule.rule.groups and not self.tiles),
+        )
+
+    @cached_property
+    def eager(self) -> frozenset[int]:
+        """The rules whose results are taken whatever they cost."""
+        return self._numbers(lambda rule: rule.settings.forced or rule.rule.in_place or self.on_trial)
+
+    @cached_property
+    def in_context(self) -> frozenset[str]:
+        return frozenset(rule.context_head for rule in self.rules if rule.in_context)
+
+    @cached_property
+    def skips(self) -> bool:
+        return any("Skip" in rule.views for rule in self.rules)
+
+    @cached_property
+    def inlines(self) -> bool:
+        return any(map(inlines, self.rules))
+
+    @cached_property
+    def has_users_rules(self) -> bool:
+        return any("user" in rule.rule.groups for rule in self.rules)
+
+    @cached_property
+    def without_inlining(self) -> Stage:
+        return replace(self, rules=list(filterfalse(inlines, self.rules))) if self.inlines else self
+
+    @cached_property
+    def in_step(self) -> Stage:
+        """Without the rules that copy or merge code, and so change which of a GPU's threads reach an op together."""
+        return replace(self, rules=[r for r in self.rules if keeps_loops(r) and "same_code" not in r.rule.calls])
+
+    def may_match(self, function: Op) -> bool:
+        """A quick way to spare a round."""
+        names = {op.name for op in function.walk()}
+        if self.on_calls:
+            return not names.isdisjoint(DIRECT_CALL)
+        if self.contracts and not any(map(_makes_rows, function.walk())):
+            return False
+        if not names.isdisjoint(FOR):
+            return True
+        others = [rule for rule in self.rules if For.kind not in rule.needs]
+        is_possible = any(names.issuperset(rule.needs & ELEMENTWISE.keys()) for rule in others)
+        return is_possible and not all(rule.in_context for rule in others)
+
+
+def _makes_rows(op: Op) -> bool:
+    return op.name == "memref.alloc" and len(getattr(op.results[0].type, "shape", None) or ()) > 1
+
+
+def keeps_loops(compiled: Compiled) -> bool:
+    if versions(compiled):
+        return False
+    return not compiled.rationed or ("hoisting" in compiled.rule.groups and "user" not in compiled.rule.groups)
 
 
 def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:

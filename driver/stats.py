@@ -7,35 +7,14 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from eqopt.egraph.runtime.saturate import Stop
+from eqopt.egraph.runtime.budget import Stop
+from eqopt.figures import DIGITS, IterationStats, RoundStats
 from eqopt.frontend.interfaces import FUNCTION, SYMBOL_TABLE
 from eqopt.frontend.ir.ops import Op
-from eqopt.observer import Outcome, Round
+from eqopt.observer import Outcome
 from eqopt.options import Options
 
 FORMAT_VERSION = 1
-DIGITS = 6  # of seconds
-
-
-@dataclass(frozen=True)
-class IterationStats:
-    nodes: int
-    classes: int | None
-    matches_by_rule: dict[str, int]
-    seconds_by_rule: dict[str, float]  # as egglog reports them
-    solver_seconds: float
-    seconds: float
-
-
-@dataclass(frozen=True)
-class RoundStats:
-    stage: str
-    functions: int
-    ops: int
-    stop: str
-    seconds: float
-    extraction: dict[str, float]
-    iterations: list[IterationStats]
 
 
 @dataclass
@@ -46,29 +25,8 @@ class Stats:
     chosen: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
 
-    def add_round(self, round_: Round) -> None:
-        iterations = [
-            IterationStats(
-                nodes=each.nodes,
-                classes=each.classes,
-                matches_by_rule=each.matches,
-                seconds_by_rule=each.seconds_by_rule,
-                solver_seconds=round(each.answer_seconds, DIGITS),
-                seconds=round(each.seconds, DIGITS),
-            )
-            for each in round_.saturation.iterations
-        ]
-        self.rounds.append(
-            RoundStats(
-                stage=round_.stage.name,
-                functions=len(round_.program.bodies),
-                ops=round_.program.size,
-                stop=round_.saturation.stop.value,
-                seconds=round(round_.seconds, DIGITS),
-                extraction=dict(round_.selection.problem.notes),
-                iterations=iterations,
-            )
-        )
+    def add_round(self, figures: RoundStats) -> None:
+        self.rounds.append(figures)
 
     def add_outcome(self, outcome: Outcome) -> None:
         self.chosen.update(outcome.chosen)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Set
 from random import Random
 from typing import NamedTuple
@@ -36,6 +37,8 @@ class Problem:
     The first option of a class of values is the input's own form, and first options together have no cycle.
     `eager` are the rules whose edges are taken whatever they cost.
     """
+
+    deadline = math.inf  # by time.monotonic; past it, the input's forms are kept
 
     def __init__(self, program: Program, graph: Graph, prices: Prices, eager: Set[int], random: Random) -> None:
         self.graph = graph
@@ -99,6 +102,9 @@ class Problem:
             return Option(form, (), 0.0)
         cost = 0.0 if form.type is UNIT else self.prices.value(form) * self.prices.weight(form)
         return Option(form, tuple([find(kid) for kid in form.kids]), cost)
+
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
 
     def is_eager(self, option: Option) -> bool:
         return option.rule in self.eager

@@ -106,6 +106,8 @@ class Selection:
         if own and edges:
             self.candidates[class_][None] = own.term
         for edge in edges if own else ():
+            if not option and self.problem.is_late():
+                break
             other = self._own(edge[0]) if edge[1] in self.policy.once else self.code(edge[0])
             if other is None or own is None or best is None:
                 continue

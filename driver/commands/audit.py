@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 from pathlib import Path
 
 from eqopt.commands import audit_infer, audit_pass, audit_rules
 from eqopt.commands.numbers import positive
 from eqopt.frontend.errors import InputError
+from eqopt.jobs import cores
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fast-math", action="store_true", help="every float op counts as fastmath<fast>")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of generated programs and inputs (default 0)")
     parser.add_argument(
-        "-j", "--jobs", type=positive, default=os.cpu_count() or 1, metavar="N", help="processes (default: one a core)"
+        "-j", "--jobs", type=positive, default=cores(), metavar="N", help="processes (default: one a core)"
     )
     parser.add_argument("--cluster", metavar="ADDRESS", help="run the jobs on this Dask scheduler")
     parser.add_argument(

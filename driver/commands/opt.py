@@ -7,10 +7,12 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from eqopt.commands.numbers import positive
 from eqopt.commands.optimizer_flags import add_flags, options_from
 from eqopt.commands.parts import add_split_flag, add_via_flag, read_modules, write_parts
 from eqopt.frontend import files
 from eqopt.frontend.ir.ops import Op
+from eqopt.jobs import cores
 from eqopt.status import Status
 
 if TYPE_CHECKING:
@@ -26,6 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--require-proof", action="store_true", help="--verify, and exit with 3 and no output unless all is proved"
     )
+    parser.add_argument(
+        "-j", "--jobs", type=positive, metavar="N", help="functions and nests at once (default: the cores at hand)"
+    )
     add_via_flag(parser)
     add_split_flag(parser)
     parser.add_argument("--print-generic", action="store_true", help="print every op in generic form")
@@ -33,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    started = time.monotonic()
     from eqopt.frontend.text.printer import print_module
     from eqopt.pipeline import Optimizer
     from eqopt.stats import Stats
@@ -40,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     optimizer = Optimizer(options_from(arguments))
     files.keep_apart([arguments.stats, arguments.output or "-"], optimizer.options.rule_files)
     files.keep_apart([arguments.stats], [arguments.file])  # the result may replace its input
+    deadline, verifies = optimizer.deadline_from(started), arguments.verify or arguments.require_proof
+    reading = time.monotonic()
     source, modules = read_modules(arguments)
     texts: list[str | None] = []
     stats, seconds = Stats(), 0.0
@@ -47,16 +55,19 @@ def run(arguments: argparse.Namespace) -> int:
         if module is None:
             texts.append(None)
             continue
-        start = time.perf_counter()
-        outcome = _optimize(optimizer, module, stats, count_classes=arguments.stats is not None)
-        seconds += time.perf_counter() - start
+        start = time.monotonic()
+        # Checking and printing the result take about as long as reading did.
+        until = deadline - (start - reading)
+        outcome = _optimize(optimizer, module.clone() if verifies else module, stats, arguments, until)
+        seconds += time.monotonic() - start
         for warning in outcome.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-        if arguments.verify or arguments.require_proof:
+        if verifies:
             status = checked(module, outcome.module, optimizer, arguments.require_proof)
             if status is not Status.DONE:
                 return status
         texts.append(print_module(outcome.module, generic=arguments.print_generic))
+        reading = time.monotonic()
     if optimizer.options.extractor == "ilp":
         print(stats.ilp_remark(), file=sys.stderr)
     if arguments.stats is not None and None not in texts:
@@ -64,18 +75,22 @@ def run(arguments: argparse.Namespace) -> int:
     return write_parts(arguments.output, texts)
 
 
-def _optimize(optimizer: Optimizer, module: Op, stats: Stats, count_classes: bool) -> Outcome:
-    from eqopt.observer import Observer, Round
+def _optimize(
+    optimizer: Optimizer, module: Op, stats: Stats, arguments: argparse.Namespace, deadline: float
+) -> Outcome:
+    from eqopt.figures import RoundStats
+    from eqopt.observer import Observer
     from eqopt.progress import Progress, prompt_interrupts
 
     progress = Progress()
 
-    def on_round(round_: Round) -> None:
-        stats.add_round(round_)
-        progress.round(round_.stage.name, round_.program.size)
+    def on_figures(figures: RoundStats) -> None:
+        stats.add_round(figures)
+        progress.round(figures.stage, figures.ops)
 
+    observer = Observer(None, on_figures, progress.iteration, count_classes=arguments.stats is not None)
     with prompt_interrupts(), progress.shown():
-        outcome = optimizer.run(module, Observer(on_round, progress.iteration, count_classes=count_classes))
+        outcome = optimizer.rewrite(module, observer, deadline, arguments.jobs or cores())
     stats.add_outcome(outcome)
     return outcome
 

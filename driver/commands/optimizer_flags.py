@@ -49,10 +49,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag("--schedule", type=_schedule, metavar="A,B/C", help="stages of rules or groups; the first also cleans up")
     flag("--max-nodes", type=int, metavar="N", help="nodes that rules may add in a round" + default("max_nodes"))
     flag("--max-iterations", type=int, metavar="N", help="in a round" + default("max_iterations"))
-    flag("--max-rounds", type=int, metavar="N", help="of a stage (default: 8, and fewer past 1,000 ops)")
+    flag("--max-rounds", type=int, metavar="N", help="of a stage (default: 8, and fewer in long, cold code)")
     flag("--max-loop-matches", type=int, metavar="N", help="of a loop rule in a round" + default("max_loop_matches"))
     flag("--backoff", type=int, metavar="N", help="matches after which a rule rests; 0 for never" + default("backoff"))
-    flag("--time-limit", type=float, metavar="SECONDS", help="for the search of one module")
+    flag("--time-limit", type=float, metavar="SECONDS", help="for the whole run")
 
 
 def options_from(arguments: argparse.Namespace) -> Options:

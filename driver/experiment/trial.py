@@ -120,7 +120,7 @@ def _measure(trial: Trial) -> Result:
     forget_answers()
     gc.collect()
     start, cpu_start = time.perf_counter(), time.process_time()
-    outcome = optimizer.run(module, Observer(stats.add_round))
+    outcome = optimizer.run(module, Observer(on_figures=stats.add_round))
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
     return Result(
         Ending.OK,

@@ -78,6 +78,12 @@ class Nests:
             steps = self._steps(choices, body, number) if new is not old else ()
             self.events[new] = (*self.events.get(old, ()), *steps, *self._runners_up(choices, number))
 
+    def replace(self, old: Sequence[Op], new: Sequence[Op]) -> None:
+        """The last piece of a function keeps its terminator, and so its past."""
+        self.events[_terminator(new[-1])] = tuple(
+            event for function in (old[-1], *old[:-1]) for event in self.events.get(_terminator(function), ())
+        )
+
     def _steps(self, choices: Choices, body: Term, number: int) -> Iterator[_Event]:
         survey = choices.survey
         stage = survey.round.stage.name

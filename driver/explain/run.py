@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from eqopt.egraph.encode.storage import Callees
 from eqopt.egraph.terms import Cons, Pure
 from eqopt.explain.matcher import STATEMENT_WORDS, Matcher
 from eqopt.explain.nests import Nests
@@ -48,7 +49,11 @@ def explain(
     for number, module in enumerate(modules):
         collector.total = sum(costs)
         observer = Observer(
-            on_round=collector.round, on_start=collector.start, on_trials=collector.trials, refusals=True
+            on_round=collector.round,
+            on_start=collector.start,
+            on_trials=collector.trials,
+            on_replace=collector.replace,
+            refusals=True,
         )
         outcome = optimizer.run(module, observer)
         if explanation.rounds:  # a function's price can also change with its callees
@@ -108,6 +113,13 @@ class _Collector:
         nodes = saturation.iterations[-1].nodes if saturation.iterations else round_.program.encoded
         figures = (len(saturation.iterations), nodes, str(saturation.stop), len(round_.decisions))
         explanation.rounds.append(RoundSummary(number, round_.stage.name, *figures, max(self.total, 0.0)))
+
+    def replace(self, old: Sequence[Op], new: Sequence[Op], callees: Callees) -> None:
+        self.total -= sum(self.costs.pop(function) for function in old)
+        self.costs |= {function: function_cost(function, callees, self.optimizer) for function in new}
+        self.total += sum(self.costs[function] for function in new)
+        if self.nests:
+            self.nests.replace(old, new)
 
     def trials(self, trials: Sequence[Trial]) -> None:
         for trial in trials:

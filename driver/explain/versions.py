@@ -23,7 +23,7 @@ def settled(remarks: list[Remark], trial: Trial, fork: int, first_on_trial: int)
 
 def _verdict(remark: Remark, trial: Trial) -> Remark:
     if trial.cost is None:
-        return replace(remark, status=Status.NOT_CHOSEN, evidence="the module's budget for versions ran out")
+        return replace(remark, status=Status.NOT_CHOSEN, evidence="the function's budget for versions ran out")
     if trial.is_kept and remark.position in trial.undone:
         return replace(remark, status=Status.NOT_CHOSEN, evidence=f"these nests would save less than {LEAST_GAIN:.0%}")
     remark = replace(remark, cost=trial.cost, other_cost=trial.other_cost)

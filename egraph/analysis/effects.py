@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -39,7 +39,7 @@ from eqopt.frontend.ir.types import MemRefType, VectorType
 from eqopt.frontend.syntax.opinfo import Effect
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Access:
     """`subscripts` index `memref`; None stands for any of its elements."""
 
@@ -64,6 +64,7 @@ class Effects:
         self.program = program
         self.terms = program.terms
         self._footprints: dict[Term, Footprint] = {}
+        self.patterns: dict[Access, tuple[Hashable, tuple[int, ...]]] = {}  # what dependence.py remembers
         self._apart: dict[tuple[Term, Term], bool] = {}
 
     def of(self, code: Term) -> Footprint:

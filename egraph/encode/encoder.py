@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from eqopt.egraph.encode import skips, storage
+from eqopt.egraph.encode.heat import Heat
 from eqopt.egraph.encode.program import Program
 from eqopt.egraph.terms import (
     UNIT,
@@ -97,6 +98,7 @@ def _is_dense(type_: Type) -> bool:
 
 def encode(program: Program, function: Op, needs: Needs) -> None:
     encoder = Encoder(program, needs, _pinned(function))
+    encoder.heat = program.heat
     program.buffers.update(storage.buffers(function))
     program.bodies[function] = encoder.region(function.regions[0])
     distinct = storage.distinct_arguments(function)
@@ -115,6 +117,8 @@ class Encoder:
         self.labels: dict[Block, Term] = {}
         self.facts: Values = ()
         self.weight = 1.0
+        self.heat = Heat()
+        self.nest: Op | None = None  # the outermost loop around the code
         self.passed: list[Term] = []  # the overlap tests that have, where the code stands
         self.is_fallback = False  # it runs only if such a test fails, so its loops stay as they are
 
@@ -159,6 +163,8 @@ class Encoder:
     def sequence(self, ops: Sequence[Op]) -> Term:
         found: list[Term] = []
         self.program.size += len(ops)
+        if self.nest:
+            self.heat.runs[self.nest] += round(self.weight * len(ops))
         for op in ops:
             self.op(op, found)
         sequence = self.terms.sequence(found)
@@ -335,7 +341,10 @@ class Encoder:
             self.terms.open_inductions.add(induction)
         self.count(induction, range_)
         carried = self.bind(block.arguments[1:], op)
+        around, size = self.nest, self.program.size
+        self.heat.nests[op] = self.nest = around or op
         body, yields = self.body(block)
+        self.heat.sizes[op], self.nest = self.program.size - size, around
         self.facts, self.weight = outer
         results = self.bind(op.results, op)
         return self.terms.new(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eqopt.egraph.encode.blocks import Flow
+from eqopt.egraph.encode.heat import Heat
 from eqopt.egraph.encode.storage import Buffer, Callees
 from eqopt.egraph.terms import Term, Terms, overlap
 from eqopt.frontend.dialects.memref_views import has_implied_strides
@@ -41,6 +42,7 @@ class Program:
     on_device: Set[Op] = frozenset()  # the functions that may not run on the host
     inlines: bool = False  # a rule may, and a private function then goes with its last call
     size: int = 0  # ops
+    heat: Heat = field(default_factory=Heat)
     encoded: int = 0  # terms; those with higher numbers come from rules
 
     def __post_init__(self) -> None:

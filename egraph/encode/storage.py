@@ -11,8 +11,9 @@ from eqopt.frontend.dialects.memref_views import may_override_strides
 from eqopt.frontend.ir.attributes import ArrayAttr, DictAttr, StringAttr, SymbolRefAttr
 from eqopt.frontend.ir.constraints import memref_of
 from eqopt.frontend.ir.linkage import may_be_replaced
-from eqopt.frontend.ir.ops import Op, Value
+from eqopt.frontend.ir.ops import Block, Op, Region, Value
 from eqopt.frontend.ir.types import INDEX, MemRefType
+from eqopt.frontend.semantics.functions import members
 from eqopt.frontend.semantics.layout import index_width
 from eqopt.frontend.syntax.opinfo import Effect
 
@@ -109,6 +110,15 @@ class Callees:
         self.functions = self.graph.functions
         self.globals = {symbol(op, "sym_name"): op for op in ops if op.name in interfaces.GLOBAL}
         self.summaries: dict[str, Summary] = {}
+
+    def frozen(self) -> Callees:
+        """The functions as they are now, whatever bodies they get later."""
+        block = Block()
+        block.ops = [
+            Op(op.name, (), (), op.properties, op.regions, (), op.attributes) for op in members(self.graph.module)
+        ]
+        module = self.graph.module
+        return Callees(Op(module.name, (), (), module.properties, [Region([block])]), self.index_width, self)
 
     def summary(self, call: Op) -> Summary:
         name = symbol(call, interfaces.DIRECT_CALL[call.name].symbol)

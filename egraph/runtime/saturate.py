@@ -2,87 +2,39 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 from eqopt.egraph.encode.program import Program
-from eqopt.egraph.runtime.database import Database
+from eqopt.egraph.runtime.budget import Budget, Crowded, Stop
+from eqopt.egraph.runtime.database import Database, symbol
 from eqopt.egraph.runtime.engine import Engine
 from eqopt.egraph.runtime.growth import RowLimit, count_nodes
+from eqopt.egraph.runtime.questions import Answerer, CompiledRule, Questions
 from eqopt.egraph.runtime.snapshot import Graph, Snapshot
-from eqopt.egraph.terms import Const, For, In, Term
+from eqopt.egraph.terms import Const, For
 from eqopt.frontend.errors import InternalError
 
 VIEW_STEPS = 64
 # Each iteration walks the whole e-graph. On a large input, a trickle of matches is not worth that.
 PATIENCE = 40_000  # the input's nodes times iterations
 SPARSE = 20  # nodes for each match
-# Beside loop rules, a rule that leans on context only shows what a new loop would gain, and each copy asks anew.
-LOOK_AHEAD = 32  # questions
 _Figure = TypeVar("_Figure", int, float)
 
 
-@dataclass(frozen=True)
-class Budget:
-    """Limits on one round. All but `seconds` give the same result on every run."""
-
-    nodes: int = 50_000  # that rules may add
-    iterations: int = 16
-    loop_matches: int = 200  # of each rule that rebuilds loops; each one copies or analyses a body
-    backoff: int = 2_000  # a rule that matches this often in an iteration, and more than once per node, rests
-    seconds: float | None = None
+class Search(NamedTuple):
+    program: Program
+    answer: Answerer
 
 
 class Contradiction(InternalError):
     def __init__(self, rules: Sequence[str]) -> None:
         super().__init__(f"rule {' or '.join(rules)} equated two different constants")
         self.rules = rules
-
-
-class Stop(StrEnum):
-    SATURATED = "saturated"
-    NODES = "node budget"
-    ITERATIONS = "iteration budget"
-    MATCHES = "match budget"
-    TIME = "time budget"
-
-
-class Reply(NamedTuple):
-    """The answer to one match: the guards that held, then either the one that did not or the computed terms."""
-
-    held: Sequence[str]
-    stopped: str | None
-    computed: Sequence[Term] | None
-    one_way: bool | None = None  # for a rule of which this shows only at the match
-    is_open: bool | None = None  # of a result with new loops: whether patterns may see it
-
-
-class Source(NamedTuple):
-    """A rule in egglog. With questions, `match` fills the relation Match<n>, and `reply` finishes the rule."""
-
-    match: str
-    reply: str | None
-    unasked: int  # leading columns of Match<n> on which the answer does not depend
-
-
-class CompiledRule(Protocol):
-    number: int
-    name: str
-    needs: frozenset[str]  # heads and kinds without which it cannot match
-    makes: frozenset[str]
-    views: frozenset[str]
-    literals: frozenset[str]
-    capped: bool  # by Budget.loop_matches
-
-    @property
-    def source(self) -> Source: ...
-
-
-Answerer = Callable[[int, Term, Sequence[Term], Graph], Iterable[Reply]]
 
 
 @dataclass
@@ -113,19 +65,22 @@ class Watch:
 
 
 def saturate(
-    program: Program,
+    searches: Sequence[Search],
     rules: Sequence[CompiledRule],
-    answer: Answerer,
     commutative: Iterable[str],
     budget: Budget,
     watch: Watch,
     engines: dict[frozenset[str], Engine],
-) -> Saturation:
-    """`engines` belongs to one numbering of rules, and keeps what can serve the next round."""
-    present = {_symbol(term) for term in program.terms.all}
-    present.update(relation for relation, _ in program.seeds)
+) -> list[Saturation]:
+    """Each program comes out as it would alone, or Crowded is raised. They share one list of iterations.
+
+    `engines` belongs to one numbering of rules, and keeps what can serve the next round.
+    """
+    programs = [search.program for search in searches]
+    present = {symbol(term) for program in programs for term in program.terms.all}
+    present.update(relation for program in programs for relation, _ in program.seeds)
     if not any(rule.needs <= present for rule in rules) and watch.log is None:
-        return Saturation(Graph(), Stop.SATURATED)
+        return [Saturation(Graph(), Stop.SATURATED) for _ in programs]
     views = frozenset(view for rule in rules for view in rule.views)
     literals = {text for rule in rules for text in rule.literals}
     if watch.log is not None or not watch.seminaive:
@@ -136,57 +91,52 @@ def saturate(
         if rule.needs <= present:
             engine.declare(rule.source.match)
     with engine.round():
-        database = Database(engine, program.terms, literals)
-        database.add(program.bodies.values())
-        for relation, terms in program.seeds:
-            if relation in views:
-                database.add(terms)
-                database.insert(relation, [term.id for term in terms])
-        database.insert("Encoded", (program.encoded,))
+        database = Database(engine, [(program.terms, program.encoded) for program in programs], literals)
+        database.present |= present
+        for member, program in zip(database.members, programs, strict=True):
+            member.add(program.bodies.values())
+            for relation, terms in program.seeds:
+                if relation in views:
+                    member.add(terms)
+                    database.insert(relation, tuple(map(member.number, terms)))
         for head in commutative:
             database.insert("Commutative", (head,))
         database.flush()
-        return _Run(database, rules, answer, budget, watch, present).run()
-
-
-def _symbol(term: Term) -> str:
-    """As in a rule's `needs`."""
-    return term.head if "head" in term.columns else term.kind
+        return _Run(database, searches, rules, budget, watch).run()
 
 
 class _Run:
     def __init__(
         self,
         database: Database,
+        searches: Sequence[Search],
         rules: Sequence[CompiledRule],
-        answer: Answerer,
         budget: Budget,
         watch: Watch,
-        present: set[str],
     ) -> None:
         self.database = database
-        self.answer = answer
         self.budget = budget
         self.watch = watch
-        self.present = present
         self.waiting = list(rules)
-        self.copies_loops = any(For.kind in rule.makes for rule in rules)
+        copies_loops = any(For.kind in rule.makes for rule in rules)
+        self.questions = [
+            Questions(member, search.answer, search.program.heat, budget, copies_loops)
+            for member, search in zip(database.members, searches, strict=True)
+        ]
+        self.is_shared = len(searches) > 1
+        self.budgets = min(each.budgets for each in self.questions)
+        self.most_added = budget.nodes * self.budgets
         self.declared: dict[int, CompiledRule] = {}
-        self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: dict[int, int] = {}
-        self.answered: Counter[int] = Counter()
         self.resting: dict[int, int] = {}  # the iteration at which each rule returns
         self.rests: Counter[int] = Counter()
-        self.replies = 0
-        self.rationed = False
         self.retired = False
         self.first_nodes = count_nodes(database.sizes())
-        self.row_limit = RowLimit(max(budget.nodes, Budget.nodes))
-        # Answers also make terms that are never loaded.
-        self.most_made = len(database.terms.all) + self.row_limit.most(database.sizes())
-        self.deadline = None if budget.seconds is None else time.monotonic() + budget.seconds
+        self.inputs = [len(member.loaded) for member in database.members]  # the nodes of each
+        self.row_limit = RowLimit(budget.nodes, self.budgets)
+        self.snapshot: Snapshot | None = None  # while the tables are as it shows them
 
-    def run(self) -> Saturation:
+    def run(self) -> list[Saturation]:
         iterations: list[Iteration] = []
         stop = Stop.ITERATIONS
         for number in range(self.budget.iterations):
@@ -197,56 +147,68 @@ class _Run:
                 break
             report = self.database.run("(run rewrites 1)")[0].report
             matches = {int(name): count for name, count in report.num_matches_per_rule.items() if count}
-            asking = time.perf_counter()
+            asking, replies = time.perf_counter(), self.database.replies
+            self.snapshot = None if report.updated else self.snapshot
             self.answer_questions()
             answered = time.perf_counter()
             nodes = count_nodes(self.database.sizes())
-            self.back_off(number, matches, nodes / (iterations[-1].nodes if iterations else self.first_nodes) - 1)
+            self.back_off(number, matches, iterations[-1].nodes if iterations else self.first_nodes, nodes)
             timed = report.search_and_apply_time_per_rule.items()
             times = {int(name): spent.total_seconds() for name, spent in timed if int(name) in self.declared}
             classes = self.classes() if self.watch.count_classes else None
             spent = (answered - asking, time.perf_counter() - start)
             iterations.append(Iteration(nodes, classes, self.by_name(matches), self.by_name(times), *spent))
             self.watch.tick()
-            if not report.updated and not self.resting:
-                stop = Stop.NODES if self.retired else Stop.MATCHES if self.rationed else Stop.SATURATED
-            elif nodes > self.first_nodes + self.budget.nodes:
-                stop = Stop.NODES
-            elif self.out_of_time():
+            if self.budget.is_late():
                 stop = Stop.TIME
-            elif (
-                self.budget.iterations <= Budget.iterations  # a user who asks for more gets them all
-                and (number + 1) * self.first_nodes > PATIENCE
-                and 0 < sum(matches.values()) * SPARSE < nodes
-                and number >= 2
-            ):
+            elif not (report.updated or self.resting or self.database.replies > replies):
+                stop = Stop.SATURATED
+            elif nodes > self.first_nodes + self.most_added:
+                stop = Stop.NODES
+            elif self.is_a_trickle(number, sum(matches.values()), nodes):
                 stop = Stop.ITERATIONS
             else:
                 continue
             break
+        if self.is_shared and stop not in (Stop.SATURATED, Stop.TIME):
+            raise Crowded
         if stop is not Stop.SATURATED:  # the last answers are still to be applied, but nothing more is to be matched
             self.database.run("".join(f"(delete (Active {number}))" for number in self.declared))
-        self.database.run(f"(run views {VIEW_STEPS})")
-        graph = Snapshot(self.database).whole()
-        self.check_constants(graph)
-        return Saturation(graph, stop, iterations)
+        if self.database.run(f"(run views {VIEW_STEPS})")[0].report.updated:
+            self.snapshot = None
+        graphs = (self.snapshot or Snapshot(self.database)).whole()
+        for graph in graphs:
+            self.check_constants(graph)
+        stops = [self.stop_of(each) if stop is Stop.SATURATED else stop for each in self.questions]
+        return [Saturation(graph, each, iterations) for graph, each in zip(graphs, stops, strict=True)]
+
+    def stop_of(self, questions: Questions) -> Stop:
+        """Once nothing more happens."""
+        if self.retired or questions.overgrown:
+            return Stop.NODES
+        return Stop.MATCHES if questions.rationed else Stop.SATURATED
+
+    def is_a_trickle(self, iteration: int, matches: int, nodes: int) -> bool:
+        if self.budget.iterations > Budget.iterations or iteration < 2:  # a user who asks for more gets them all
+            return False
+        is_long = (iteration + 1) * max(self.inputs) > PATIENCE * self.budgets
+        return is_long and (self.is_shared or 0 < matches * SPARSE < nodes)
 
     def update_views(self) -> Stop | None:
         """In single steps, since each step of a long pattern can multiply its partial matches."""
         for _ in range(VIEW_STEPS):
             if not self.database.run("(run views 1)")[0].report.updated:
                 break
-            sizes = self.database.sizes()
+            sizes, self.snapshot = self.database.sizes(), None
+            if self.is_shared and not self.row_limit.is_far(sizes, self.declared):
+                raise Crowded
             if self.row_limit.is_passed(sizes):
                 return Stop.NODES
             for number in self.row_limit.runaways(sizes, self.declared):
                 self.retire(number)
-            if self.out_of_time():
+            if self.budget.is_late():
                 return Stop.TIME
         return None
-
-    def out_of_time(self) -> bool:
-        return self.deadline is not None and time.monotonic() > self.deadline
 
     def by_name(self, figures: dict[int, _Figure]) -> dict[str, _Figure]:
         named: dict[str, _Figure] = {}
@@ -260,25 +222,32 @@ class _Run:
 
     def wake(self, iteration: int) -> None:
         """Declares the rules that could now match; declaring one costs more than running it on a small program."""
-        ready = [rule for rule in self.waiting if rule.needs <= self.present]
-        self.waiting = [rule for rule in self.waiting if not rule.needs <= self.present]
+        present = self.database.present
+        ready = [rule for rule in self.waiting if rule.needs <= present]
+        self.waiting = [rule for rule in self.waiting if not rule.needs <= present]
         returning = [number for number, until in self.resting.items() if until <= iteration]
         for rule in ready:
             self.declared[rule.number] = rule
             self.database.engine.declare(rule.source.match)
+            self.snapshot = None
         for number in [rule.number for rule in ready] + returning:
             self.resting.pop(number, None)
             self.database.insert("Active", (number,))
         if ready or returning:
             self.database.flush()
 
-    def back_off(self, iteration: int, matches: dict[int, int], growth: float) -> None:
+    def back_off(self, iteration: int, matches: dict[int, int], before: int, nodes: int) -> None:
         """No iteration can be cut short, so a rule retires if at this growth its next would break the budget."""
+        # In a shared e-graph all matches and all growth might be the smallest member's.
+        growth = (nodes - before) / (min(self.inputs) if self.is_shared else before)
+        most = max(self.budget.backoff, min(self.inputs)) if self.budget.backoff else math.inf
         for number, count in matches.items():
-            self.present |= self.declared[number].makes
-            if count * growth > self.budget.nodes:
+            self.database.present |= self.declared[number].makes
+            if self.is_shared and (count * growth > self.most_added or count > most):
+                raise Crowded
+            if count * growth > self.most_added:
                 self.retire(number)
-            elif self.budget.backoff and count > max(self.budget.backoff, self.first_nodes) << self.rests[number]:
+            elif count > most * (1 << self.rests[number]):
                 self.rests[number] += 1
                 self.resting[number] = iteration + 1 + (1 << self.rests[number])
                 self.database.run(f"(delete (Active {number}))")
@@ -290,52 +259,19 @@ class _Run:
 
     def answer_questions(self) -> None:
         database, sizes = self.database, self.database.sizes()
-        rows = {number: sizes[name] for number in self.declared if (name := f"Match{number}") in sizes}
-        changed = [number for number, count in rows.items() if count != self.rows_seen.get(number, 0)]
-        self.rows_seen = rows
-        if not changed:
+        rows = {number: sizes[name] for number in sorted(self.declared) if (name := f"Match{number}") in sizes}
+        seen, self.rows_seen = self.rows_seen, rows
+        # One member may gain as many rows as another loses.
+        changed = [k for k, count in rows.items() if count != seen.get(k, 0) or (self.is_shared and count)]
+        if not changed or (self.snapshot and rows == seen):
             return
-        snapshot = Snapshot(database)
-        most_terms = len(database.loaded) + self.budget.nodes
-        for number in changed:
-            rule = self.declared[number]
-            start = rule.source.unasked
-            found = [(snapshot.term(row[0]), row[start:]) for row in snapshot.rows(f"Match{number}")]
-            # Oldest first, so that a budget cuts off the same matches on every run.
-            for root, classes in sorted(found, key=lambda match: match[0].id):
-                variables = tuple([snapshot.term(class_) for class_ in classes])
-                if (number, variables) in self.asked:
-                    continue
-                if In.kind in rule.needs and self.copies_loops and self.answered[number] >= LOOK_AHEAD:
-                    break
-                if rule.capped and self.answered[number] >= self.budget.loop_matches:
-                    self.rationed = True
-                    break
-                if len(database.terms.all) > self.most_made:
-                    self.retired = True
-                    break
-                if len(database.loaded) > most_terms or self.out_of_time():
-                    break
-                self.asked.add((number, variables))
-                self.answered[number] += 1
-                for reply in self.answer(number, root, variables, snapshot.graph):
-                    self.record(rule, variables, reply)
+        self.snapshot = snapshot = Snapshot(database)
+        matches = [(self.declared[number], snapshot.rows(f"Match{number}")) for number in changed]
+        for index, (questions, reading) in enumerate(zip(self.questions, snapshot.readings, strict=True)):
+            questions.put([(rule, by_member[index]) for rule, by_member in matches], reading)
+        if database.rows:
+            self.snapshot = None
         database.flush()
-
-    def record(self, rule: CompiledRule, variables: Sequence[Term], reply: Reply) -> None:
-        database = self.database
-        self.replies += 1
-        for guard in reply.held:
-            database.insert("Holds", (self.replies, guard))
-        if reply.stopped is not None:
-            database.insert("Stopped", (self.replies, reply.stopped))
-        if reply.computed is not None:
-            database.engine.declare(rule.source.reply or "")
-            terms = (*variables, *reply.computed)
-            database.add(terms)
-            flags = [int(flag) for flag in (reply.one_way, reply.is_open) if flag is not None]
-            database.insert(f"Reply{rule.number}", (self.replies, *[term.id for term in terms], *flags))
-            self.present.update(map(_symbol, reply.computed))
 
     def check_constants(self, graph: Graph) -> None:
         for class_, forms in graph.forms.items():

@@ -199,13 +199,19 @@ class Instance:
 
     def in_range(self, induction: Sum, range_: Range) -> Formula:
         """Uses a fresh variable for the iteration's number, so it may be assumed but not negated."""
-        lower, upper, step = [self.number(bound) for bound in range_.operands]
-        formula = ("and", at_most(lower, induction), at_most(induction, upper, 1))
-        if step == constant(1):
+        starts, ends = self._bounds(range_.lower, "affine.max"), self._bounds(range_.upper, "affine.min")
+        formula = ("and", *[at_most(x, induction) for x in starts], *[at_most(induction, x, 1) for x in ends])
+        if (step := self.number(range_.step)) == constant(1):
             return formula
-        turn = self.system.variable()
+        lower, turn = self.number(range_.lower), self.system.variable()
         reached = equal(induction, combine((lower, 1), (self.system.product(turn, step), 1)))
         return (*formula, at_most(ZERO, turn), at_most(ZERO, step, 1), reached)
+
+    def _bounds(self, bound: Term, extreme: str) -> list[Sum]:
+        """Each operand bounds the counter. To say which is the tightest would double isl's work with each loop."""
+        bound = bound.plain
+        is_extreme = isinstance(bound, Pure) and SAME_AS.get(bound.head, bound.head) == extreme
+        return [self.number(each, MOST_DEPTH - 1) for each in bound.kids] if is_extreme else [self.number(bound)]
 
     def assume(self, facts: Sequence[Term]) -> None:
         for fact in facts:

@@ -46,8 +46,8 @@ def declarations() -> str:
     return "\n".join([*sorts, *map(str, CONSTRUCTORS.values()), ""])
 
 
-def to_node(terms: Terms, term: Term) -> tuple[str, list[int | str], Values]:
-    """The name of a term's constructor, its plain columns and its children. Not for the empty list."""
+def to_node(terms: Terms, term: Term) -> tuple[str, Values]:
+    """The name of a term's constructor, and its children. Not for the empty list."""
     name, kids = term.kind, term.kids
     if name == Pure.kind:
         name = f"Op{len(kids)}"
@@ -55,7 +55,7 @@ def to_node(terms: Terms, term: Term) -> tuple[str, list[int | str], Values]:
             name, kids = "OpN", (terms.list(kids),)
     elif name == List.kind:
         name, kids = "Item", (kids[0], terms.list(kids[1:]))
-    return name, [terms.type_number(term.type) if key == "type" else getattr(term, key) for key in term.columns], kids
+    return name, kids
 
 
 def from_node(terms: Terms, constructor: Constructor, plain: Mapping[str, Any], kids: Values) -> Term:

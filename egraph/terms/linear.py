@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from eqopt.egraph.terms import AFFINE_DIVISIONS, AffineSum, Const, Pure, Term, Terms, Values, signed
 from eqopt.egraph.terms.affine_form import AffineForm, combine
 from eqopt.frontend.interfaces import meaning
-from eqopt.frontend.ir.affine import Dim, Expr, Symbol
+from eqopt.frontend.ir.affine import Binary, Dim, Expr, Symbol
 from eqopt.frontend.ir.types import INDEX
 
 Linear = AffineForm[Term, int]
@@ -59,7 +59,10 @@ def total(terms: Terms, scaled: Iterable[tuple[Term, int]], constant: int = 0) -
     if not atoms:
         return terms.index(constant)
     weights = tuple([_wrapped(number) for number in (*[coefficients[atom] for atom in atoms], constant)])
-    return atoms[0] if weights == (1, 0) else terms.weighted("affine.sum", INDEX, atoms, weights)
+    if weights == (1, 0):
+        return atoms[0]
+    terms.normal_sums.add(term := terms.weighted("affine.sum", INDEX, atoms, weights))
+    return term
 
 
 def _wrapped(number: int) -> int:
@@ -121,9 +124,21 @@ def from_expression(terms: Terms, expr: Expr, dims: Sequence[Term], symbols: Seq
         return terms.index(expr)
     if isinstance(expr, Dim | Symbol):
         return (dims if isinstance(expr, Dim) else symbols)[expr.position]
+    if expr.kind == "+" or (expr.kind == "*" and isinstance(expr.right, int)):
+        scaled, constant = [], 0
+        pending: list[tuple[Expr, int]] = [(expr, 1)]
+        while pending:  # a term for each partial sum would only be thrown away
+            part, factor = pending.pop()
+            if isinstance(part, int):
+                constant += part * factor
+            elif isinstance(part, Binary) and part.kind == "+":
+                pending += (part.right, factor), (part.left, factor)
+            elif isinstance(part, Binary) and part.kind == "*" and isinstance(part.right, int):
+                pending.append((part.left, factor * part.right))
+            else:
+                scaled.append((from_expression(terms, part, dims, symbols), factor))
+        return total(terms, scaled, constant)
     left, right = [from_expression(terms, side, dims, symbols) for side in (expr.left, expr.right)]
-    if expr.kind == "+":
-        return add(terms, left, right)
     return multiply(terms, left, right) if expr.kind == "*" else divide(terms, expr.kind, left, right)
 
 
@@ -131,6 +146,8 @@ def rebuild(terms: Terms, term: Term, kids: Sequence[Term]) -> Term:
     """The term over other children, in normal form again."""
     head = term.head
     if isinstance(term, AffineSum):
+        if tuple(kids) == term.kids and term in terms.normal_sums:
+            return term
         return total(terms, zip(kids, term.bits, strict=False), term.constant)
     if head == "affine.mul":
         return multiply(terms, *kids)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Attributes, Cons, In, List, Origin, Shaped, Term
@@ -38,11 +40,13 @@ class Terms:
     records: list[OpShape] = field(default_factory=list)  # of `Attributes`, by number
     record_numbers: dict[OpShape, int] = field(default_factory=dict)
     open_inductions: set[Term] = field(default_factory=set)  # of loops that rules may still match in this round
+    normal_sums: set[Term] = field(default_factory=set)  # egglog may also make others, of equal atoms
     sources: dict[Term, Op] = field(default_factory=dict)  # the first op that computed a value
     sites: dict[Term, Op] = field(default_factory=dict)  # the same for a value in its context, for remarks
     names: list[Term] = field(default_factory=list)
     index_width: int = INDEX.width  # constants of a narrower index are kept sign-extended
     _type_numbers: dict[Type, int] = field(default_factory=dict)
+    _types_by_id: dict[int, tuple[int, Type]] = field(default_factory=dict)
     _rows: list[tuple[int, ...]] = field(default_factory=list)
     _row_numbers: dict[tuple[int, ...], int] = field(default_factory=dict)
     _indices: dict[int, Term] = field(default_factory=dict)
@@ -55,11 +59,13 @@ class Terms:
         self.untagged = self.name(UNIT, Origin())  # for statements that come from no op
 
     def type_number(self, type_: Type) -> int:
-        number = self._type_numbers.get(type_)
-        if number is None:
-            number = self._type_numbers[type_] = len(self.types)
-            self.types.append(type_)
-        return number
+        known = self._types_by_id.get(id(type_))  # hashing a type is slow
+        if known is None:
+            number = self._type_numbers.setdefault(type_, len(self.types))
+            if number == len(self.types):
+                self.types.append(type_)
+            known = self._types_by_id[id(type_)] = number, type_
+        return known[0]
 
     def make(self, kind: str, kids: tuple[Term, ...] = (), head: str = "", flags: int = 0, type_: Type = UNIT) -> Term:
         number = 0 if type_ is UNIT else self.type_number(type_)
@@ -176,10 +182,18 @@ def defined(term: Term) -> set[Term]:
     return {name for statement in nested(term) for name in bound_by(statement)}
 
 
+class NameSet(frozenset[Term]):
+    """For asking `mentioned` of many terms."""
+
+    @cached_property
+    def oldest(self) -> float:
+        return min([name.newest for name in self], default=math.inf)
+
+
 def mentioned(term: Term, names: Iterable[Term]) -> Term | None:
     """One of the names that occurs inside, if any does."""
-    wanted = set(names)
-    oldest = min((name.newest for name in wanted), default=term.newest + 1)
+    wanted = names if isinstance(names, NameSet) else NameSet(names)
+    oldest = wanted.oldest
     seen: set[Term] = set()
     pending = [term]
     while pending:

@@ -62,7 +62,9 @@ class _Greedy:
         for class_ in self.problem.reachable({}):
             if class_ not in self.settled:
                 options = self.problem.options(class_)
-                self.settle({class_: options[0]} if len(options) == 1 else self.improve(class_))
+                self.settle(
+                    {class_: options[0]} if len(options) == 1 or self.problem.is_late() else self.improve(class_)
+                )
         return self.settled
 
     def settle(self, plan: Plan) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Transformer, Tree, UnexpectedInput, UnexpectedToken, v_args
@@ -26,6 +26,7 @@ _SCALARS: dict[str, t.Type] = {
     **{str(each): each for each in (t.INDEX, t.I1, t.I8, t.I16, t.I32, t.I64, t.F16, t.BF16, t.F32, t.F64)},
     "none": t.OpaqueType("none"),
 }
+_ONES = str.maketrans("23456789", "1" * 8)
 
 
 class Subscripts(NamedTuple):
@@ -58,15 +59,28 @@ def parse_subscripts(text: str, roles_apart: bool = False) -> Subscripts:
 
     results: list[Expr] = []
     groups, extremes = [], set()
-    for node in _parse(text, "subscripts").children:
+    for node in _subscript_trees(text):
         members = [node]
         if isinstance(node, Tree) and node.data == "extreme":
             extremes.add(str(node.children[0]))
             members = list(cast(Sequence[Node], node.children[1]))
-        results += [_expression(member, resolve) for member in members]
+        results += [_expression(member, resolve, text=text) for member in members]
         groups.append(len(members))
     map_ = AffineMap(len(dims), len(symbols), tuple(results))
     return Subscripts(map_, (*dims, *symbols), tuple(groups), frozenset(extremes))
+
+
+def _subscript_trees(text: str) -> list[Node]:
+    """Unrolled code has thousands of subscripts that differ only in their digits, and so in no token's place."""
+    try:
+        return _trees_like(text.translate(_ONES))
+    except Invalid:
+        return _trees_like(text)  # for the message
+
+
+@lru_cache(maxsize=1 << 10)
+def _trees_like(text: str) -> list[Node]:
+    return list(_parse(text, "subscripts").children)
 
 
 @cache
@@ -84,16 +98,18 @@ def _parse(text: str, start: str) -> Any:
         raise Invalid(f"malformed {what} at '{shorten(text[error.pos_in_stream :], 30)}'") from None
 
 
-def _expression(node: Node, resolve: Callable[[str, bool], Expr], depth: int = 0) -> Expr:
+def _expression(node: Node, resolve: Callable[[str, bool], Expr], depth: int = 0, text: str = "") -> Expr:
+    """With `text`, numbers and names are read from that, at the places of the tokens."""
     if isinstance(node, Token):
-        return read_i64(node) if node.type == "INTEGER" else resolve(str(node), False)
+        word = text[node.start_pos : node.end_pos] or str(node)
+        return read_i64(word) if node.type == "INTEGER" else resolve(word, False)
     require(depth < MOST_NESTING, f"this affine expression nests deeper than the limit of {MOST_NESTING}")
     if node.data == "symbol_value":
-        return resolve(str(node.children[0]), True)
+        return _expression(node.children[0], lambda name, _: resolve(name, True), depth, text)
     if node.data == "negation":
-        return negated(_expression(node.children[1], resolve, depth + 1))
+        return negated(_expression(node.children[1], resolve, depth + 1, text))
     kind = str(node.children[1])
-    left, right = (_expression(child, resolve, depth + 1) for child in node.children[::2])
+    left, right = (_expression(child, resolve, depth + 1, text) for child in node.children[::2])
     if kind == "-":
         return Binary("+", left, negated(right))
     if kind != "+" and _has_dim(right):

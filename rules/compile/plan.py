@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 from itertools import chain, pairwise
 
 from eqopt.egraph.encode.encoder import ANY_CONDITION
-from eqopt.egraph.runtime.saturate import Source
+from eqopt.egraph.runtime.questions import Source
 from eqopt.egraph.terms import Const, In
 from eqopt.rules.compile.patterns import Column, Query, has_operand_list
 from eqopt.rules.compile.sexpr import Expr, Variable, construct, show_relation, show_rule, variables

@@ -9,7 +9,7 @@ from itertools import islice
 
 from eqopt.egraph.analysis.effects import Effects
 from eqopt.egraph.encode.program import Program
-from eqopt.egraph.runtime.saturate import Reply
+from eqopt.egraph.runtime.questions import Reply
 from eqopt.egraph.runtime.snapshot import Graph
 from eqopt.egraph.solver.formulas import Undecided
 from eqopt.egraph.terms import Cons, Const, List, Seq, Stmt, Term, statements
@@ -31,6 +31,8 @@ from eqopt.rules.language.syntax import Kind, Node, Rule
 from eqopt.rules.primitives import Context, No, NoAnswer, Result
 from eqopt.rules.primitives.registry import PastLimit, Unmet, flat
 from eqopt.rules.signatures import admits, related
+
+MOST_WASTED = 50_000  # terms; each choice of `first` may copy a long body before a guard stops it
 
 
 @dataclass(frozen=True)
@@ -218,7 +220,10 @@ class Answers:
         choices = builder.listed(clause.value)
         if not choices:
             self._refuse(plan.rule, root, None, No(lambda: f"there is no `{clause.name} {clause.text}`"), False)
+        most_terms = len(self.context.terms.all) + MOST_WASTED
         for choice in choices:
+            if clause.keyword == "first" and len(self.context.terms.all) > most_terms:
+                raise PastLimit(f"the failed choices of `{clause.name}` made over {MOST_WASTED:,} terms")
             builder.names = {**names, clause.name: choice}
             replies = list(self._clauses(plan, builder, root, position + 1, held))
             yield from replies

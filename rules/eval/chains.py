@@ -13,9 +13,10 @@ from itertools import count
 from eqopt.egraph.encode.program import Program
 from eqopt.egraph.terms import For, Term, bound_by, nested, statements
 from eqopt.egraph.terms.substitute import Renaming
+from eqopt.frontend.ir.ops import Op
 
 MOST_LINKS = 2  # results with new counters that may lie between the input and a match
-BEAM = 6  # results of one rule that are matched again in a round
+BEAM = 6  # results of one rule that are matched again in a round, for each hot nest
 SLACK = 0.1  # the share by which such a result may be dearer than what it replaces
 
 Price = Callable[[Sequence[Term]], float]
@@ -27,7 +28,8 @@ class Chains:
         self.first_new = program.encoded
         self.price = price
         self.links: dict[Term, int] = {}  # by induction variable
-        self.opened: Counter[str] = Counter()
+        self.heat = program.heat
+        self.opened: Counter[tuple[str, Op]] = Counter()  # by rule and hot nest
         self._placeholders: dict[tuple[object, ...], Term] = {}
         self._first: dict[Term, Sequence[Term]] = {}  # by a loop's canonical form: the names that it first had
 
@@ -59,11 +61,13 @@ class Chains:
         counters = [each.induction for statement in new for each in nested(statement) if isinstance(each, For)]
         if counters and self.terms.open_inductions.issuperset(counters):  # it was reached in another way
             return True
-        if is_copy or links > MOST_LINKS or self.opened[rule] >= BEAM:
+        nest, count = self.heat.charge(self.terms.sequence(old[:1]))
+        # In cold code, a step that gains nothing by itself is not worth following.
+        if is_copy or nest is None or links > MOST_LINKS or self.opened[rule, nest] + count > BEAM:
             return False
         if self.price(new) > (1 + SLACK) * self.price(old):
             return False
-        self.opened[rule] += 1
+        self.opened[rule, nest] += count
         self.links |= {name: links for name in counters if name.id >= self.first_new}
         self.terms.open_inductions.update(counters)
         return True

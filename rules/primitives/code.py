@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from eqopt.egraph.terms import For, Let, Name, Term, bound_by, defined, mentioned, nested, source_of, statements
+from eqopt.egraph.terms import (
+    For,
+    Let,
+    Name,
+    NameSet,
+    Term,
+    bound_by,
+    defined,
+    mentioned,
+    nested,
+    source_of,
+    statements,
+)
 from eqopt.egraph.terms.describe import describe
 from eqopt.frontend.ir.attributes import Attribute
 from eqopt.rules.primitives.ops import name_of
@@ -69,11 +81,11 @@ def defining(context: Context, names: Values, values: Values) -> Term:
 @primitive("any any* -> truth")
 def unused(context: Context, names: Result, *users: Result) -> Truth:
     """The users mention none of the names. Code in place of the names stands for all that it defines for later code."""
-    wanted = {
+    wanted = NameSet(
         name
         for term in flat([names])
         for name in ([term] if term.sort == "Val" else [n for s in top_level(term) for n in _exported(s)])
-    }
+    )
     found = next((name for user in flat(users) if (name := mentioned(user, wanted))), None)
     return found is None or No(lambda: f"{describe(found)} is used")
 
@@ -82,12 +94,17 @@ def _exported(statement: Term) -> Iterable[Term]:
     return statement.results if isinstance(statement, For) else bound_by(statement)
 
 
+def names_in(owner: Result) -> NameSet:
+    """These names, and those that this code defines."""
+    return NameSet(name for term in flat([owner]) for name in ((term,) if term.sort == "Val" else defined(term)))
+
+
 @primitive("any any* -> truth")
 def invariant(context: Context, values: Result, *varying: Result) -> Truth:
     """The values depend on none of these names, nor on any that this code defines, and computing them cannot trap."""
-    names = {name for term in flat(varying) for name in ((term,) if term.sort == "Val" else defined(term))}
+    scopes = [context.once(names_in, each) for each in varying]
     for value in flat([values]):
-        if name := mentioned(value, names):
+        if name := next(filter(None, (mentioned(value, names) for names in scopes)), None):
             return No(lambda: f"{describe(value)} depends on {describe(name)}")  # noqa: B023
         if value.traps:
             return No(lambda: f"computing {describe(value)} early could trap")  # noqa: B023

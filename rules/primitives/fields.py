@@ -23,7 +23,6 @@ from eqopt.egraph.terms import (
     Range,
     Shaped,
     Term,
-    defined,
     heads,
     loops,
     nested,
@@ -35,8 +34,9 @@ from eqopt.frontend.dialects.memref_views import offset_and_strides
 from eqopt.frontend.ir.linkage import may_be_replaced
 from eqopt.frontend.ir.types import MemRefType
 from eqopt.rules.primitives.calls import site
+from eqopt.rules.primitives.code import names_in
 from eqopt.rules.primitives.ops import alone, global_of
-from eqopt.rules.primitives.registry import Context, NoAnswer, Result, Values, flat, shown
+from eqopt.rules.primitives.registry import Context, NoAnswer, Result, Values, shown
 
 
 class Field(NamedTuple):
@@ -83,8 +83,7 @@ def _results(context: Context, op: Term) -> Result:
 
 
 def _names(context: Context, owner: Result) -> Values:
-    found = {name for term in flat([owner]) for name in ((term,) if term.sort == "Val" else defined(term))}
-    return tuple(sorted(found, key=lambda name: name.id))
+    return tuple(sorted(context.once(names_in, owner), key=lambda name: name.id))
 
 
 def _sizes(numbers: Result) -> Result:

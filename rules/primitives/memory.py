@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from eqopt.egraph.analysis.dependence import Conflict, Iteration, Side, conflict
 from eqopt.egraph.solver.formulas import Undecided
-from eqopt.egraph.terms import For, MemoryAccess, Term, defined, loops, mentioned, nested
+from eqopt.egraph.terms import For, MemoryAccess, NameSet, Term, loops, mentioned, nested
 from eqopt.egraph.terms.describe import describe
 from eqopt.frontend.ir.types import I1
+from eqopt.rules.primitives.code import names_in
 from eqopt.rules.primitives.registry import Context, No, NoAnswer, Truth, primitive
 
 
 def _side(context: Context, code: Term) -> Side:
-    accesses = context.effects.of(code).accesses
-    return Side(accesses, defined(code) if accesses else frozenset())
+    sides: dict[Term, Side] = context.memo.setdefault("sides", {})
+    if code not in sides:
+        accesses = context.effects.of(code).accesses
+        sides[code] = Side(context.effects, accesses, context.once(names_in, code) if accesses else NameSet())
+    return sides[code]
 
 
 def _refusal(found: Conflict | None) -> Truth:
@@ -59,8 +63,8 @@ def _spares(context: Context, code: Term, access: Term, writes: bool) -> Truth:
     if unknown is not None and not context.effects.is_thread_local(location.storage):
         return No(lambda: f"{describe(unknown)} has unknown effects")
     theirs = _side(context, code)
-    ours = Side([location], theirs.local)  # within a loop its own subscripts vary too
-    return _refusal(conflict(context.effects, theirs, ours, None, lambda other, _: other.writes == writes))
+    ours = Side(context.effects, [location], theirs.local)  # within a loop its own subscripts vary too
+    return _refusal(conflict(context.effects, theirs, ours, None, lambda other, _: other == writes))
 
 
 @primitive("code code -> truth")

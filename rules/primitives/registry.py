@@ -43,6 +43,7 @@ class Unmet(NoAnswer):
 
 
 Truth = bool | No
+_Found = TypeVar("_Found")
 Values = tuple[Term, ...]
 Result = Any  # a Term, an int, a Truth, a text, a type or other record, or a tuple of these
 
@@ -62,6 +63,14 @@ class Context:
     @property
     def terms(self) -> Terms:
         return self.program.terms
+
+    def once(self, compute: Callable[..., _Found], *given: Result) -> _Found:
+        """For what is asked of one long list again and again. Lists are told apart by identity, which is quick."""
+        known, key = self.memo.setdefault("once", {}), (compute, *map(id, given))
+        if key not in known:
+            known[key] = compute(*given), given  # which keeps their identities from being used again
+        found: _Found = known[key][0]
+        return found
 
 
 # docs/language.md says what each of these is.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eqopt.egraph.runtime.saturate import Stop
+from eqopt.egraph.runtime.budget import Stop
 from eqopt.frontend.errors import InputError
 from eqopt.frontend.text.printer import print_module
 from support.algebra import CHAIN, arithmetic, long_sum, run

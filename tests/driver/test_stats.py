@@ -3,6 +3,7 @@ import json
 import pytest
 
 from eqopt.cli import main
+from eqopt.observer import Observer
 from eqopt.options import Options
 from eqopt.stats import Stats
 from support.algebra import CHAIN, RULES, long_sum, run
@@ -47,9 +48,8 @@ def test_stats_name_the_budget_and_time_the_rule(opt, tmp_path):
 
 def test_rule_times_are_in_seconds():
     """egglog 13 reports them a thousand times too small. Its views and the solvers take the rest of an iteration."""
-    _, rounds = run(long_sum(24), max_iterations=3, max_rounds=1, extractor="random")
     stats = Stats()
-    stats.add_round(rounds[0])
+    run(long_sum(24), Observer(on_figures=stats.add_round), max_iterations=3, max_rounds=1, extractor="random")
     last = json.loads(stats.to_json("", Options(), 0))["rounds"][0]["iterations"][-1]
     assert last["seconds"] / 1000 < last["seconds_by_rule"]["regroup"]
 

@@ -38,9 +38,10 @@ def test_each_constructor_comes_back_from_egglog_as_it_went_in(name):
     given = {"head": "some.op", "flags": value.flags if constructor.kind is Name else 7, "id": terms.index(3).id}
     plain = {key: given.get(key, terms.type_number(INDEX)) for key in constructor.kind.columns}
     term = from_node(terms, constructor, plain, tuple(makers[sort]() for sort in constructor.children.values()))
-    database = Database(Engine([]), terms, [])
-    database.add([term])
+    database = Database(Engine([]), [(terms, 0)], [])
+    database.members[0].add([term])
     database.flush()
     snapshot = Snapshot(database)
-    (row,) = [row for each, row in snapshot.nodes() if each is constructor and snapshot.term(row.output) is term]
-    assert snapshot._node(constructor, row.inputs) is term
+    (reading,) = snapshot.readings
+    (row,) = [row for each, row in snapshot.nodes() if each is constructor and reading.term(row.output) is term]
+    assert reading.whole([(constructor, row.output, row.inputs)], [], []).forms == {term: [term]}

@@ -1,0 +1,39 @@
+"""How much each loop nest runs, which decides how far it is searched. docs/compile-time.md states the figures."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from eqopt.egraph.terms import Seq, Term, source_of, statements
+from eqopt.frontend.ir.ops import Op
+
+HOT = 10_000  # ops that a nest runs in one call of its function
+OPS_PER_MATCH = 500  # a match on a longer loop counts as several
+
+
+@dataclass
+class Heat:
+    """A hot nest has each budget to itself. The other code of a function shares one."""
+
+    nests: dict[Op, Op] = field(default_factory=dict)  # the outermost loop around each loop
+    sizes: dict[Op, int] = field(default_factory=dict)  # the ops in each loop
+    runs: Counter[Op] = field(default_factory=Counter)  # the ops that each nest runs, by estimate
+
+    @property
+    def hot_nests(self) -> int:
+        return sum(count >= HOT for count in self.runs.values())
+
+    @property
+    def budgets(self) -> int:
+        """How many times the function gets a budget that cannot be told apart by nest."""
+        return max(self.hot_nests, 1)
+
+    def charge(self, code: Term) -> tuple[Op | None, int]:
+        """For a match that starts here: the hot nest that pays, if any, and how many matches it counts as."""
+        first = next(statements(code), None) if isinstance(code, Seq) else None
+        loop = first and source_of(first)
+        if loop is None or loop not in self.nests:
+            return None, 1
+        nest = self.nests[loop]
+        return nest if self.runs[nest] >= HOT else None, max(self.sizes[loop] // OPS_PER_MATCH, 1)

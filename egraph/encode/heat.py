@@ -31,9 +31,16 @@ class Heat:
 
     def charge(self, code: Term) -> tuple[Op | None, int]:
         """For a match that starts here: the hot nest that pays, if any, and how many matches it counts as."""
-        first = next(statements(code), None) if isinstance(code, Seq) else None
-        loop = first and source_of(first)
-        if loop is None or loop not in self.nests:
+        if (loop := self._first_loop(code)) is None:
             return None, 1
         nest = self.nests[loop]
         return nest if self.runs[nest] >= HOT else None, max(self.sizes[loop] // OPS_PER_MATCH, 1)
+
+    def runs_around(self, code: Term) -> int:
+        loop = self._first_loop(code)
+        return self.runs[self.nests[loop]] if loop else 0
+
+    def _first_loop(self, code: Term) -> Op | None:
+        first = next(statements(code), None) if isinstance(code, Seq) else None
+        loop = source_of(first) if first else None
+        return loop if loop in self.nests else None

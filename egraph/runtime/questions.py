@@ -81,7 +81,10 @@ class Questions:
         found = [(term(row[0]), tuple(map(term, row[start:]))) for row in rows]
         found = [(root, variables) for root, variables in found if (number, variables) not in self.asked]
         # Oldest first, so that neither a budget nor a tie depends on the order of egglog's rows.
-        for root, variables in sorted(found, key=lambda match: (match[0].id, [each.id for each in match[1]])):
+        found.sort(key=lambda match: (match[0].id, [each.id for each in match[1]]))
+        if rule.capped and len(found) > self.budget.loop_matches:
+            found.sort(key=lambda match: -self.heat.runs_around(match[0]))
+        for root, variables in found:
             if (number, variables) in self.asked:
                 continue
             nest, count = self.heat.charge(root) if rule.capped else (None, 1)

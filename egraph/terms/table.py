@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Attributes, Cons, In, List, Origin, Shaped, Term
+from eqopt.egraph.terms.schema import FORMS, KINDS, UNIT, Attributes, Cons, In, List, Name, Origin, Shaped, Term
 from eqopt.frontend.interfaces import ELEMENTWISE, NEVER_TRAPS, SHAPED, SIGNED_DIVISION, UNSIGNED_DIVISION
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import INDEX, TensorType, Type
@@ -69,7 +69,7 @@ class Terms:
 
     def make(self, kind: str, kids: tuple[Term, ...] = (), head: str = "", flags: int = 0, type_: Type = UNIT) -> Term:
         number = 0 if type_ is UNIT else self.type_number(type_)
-        key = (kind, head, flags, number, kids)
+        key = kids if kind == "List" else (kind, head, flags, number, kids)
         term = self._table.get(key)
         if term is None:
             is_shaped = kind == "Op" and kids and type(kids[0]) is Attributes
@@ -98,8 +98,9 @@ class Terms:
         return term if kids == term.kids else self.make(term.kind, kids, term.head, term.flags, term.type)
 
     def name(self, type_: Type, origin: Origin, weight: float = 1.0) -> Term:
-        term = self.make("Name", (), "", len(self.names), type_)
+        term = Name(len(self.all), "", len(self.names), self.types[self.type_number(type_)], ())
         term.newest, term.origin, term.weight = term.flags, origin, weight
+        self.all.append(term)
         self.names.append(term)
         return term
 
@@ -132,7 +133,8 @@ class Terms:
         return self.make("In", (facts, value), "", 0, value.type)
 
     def list(self, items: Iterable[Term]) -> List:
-        return cast(List, self.make("List", tuple(items)))
+        kids = tuple(items)
+        return self._table.get(kids) or self.make("List", kids)  # type: ignore[return-value]
 
     def sequence(self, items: Sequence[Term], rest: Term | None = None) -> Term:
         result = rest or self.nil
@@ -145,7 +147,7 @@ def signed(term: Term) -> int | None:
     """The value of an integer constant or splat."""
     if term.kind != "Const" or len(term.bits) != 1:
         return None
-    width: int = getattr(getattr(term.type, "element", term.type), "width", 64)
+    width: int = 64 if term.type is INDEX else getattr(getattr(term.type, "element", term.type), "width", 64)
     bits = term.bits[0]
     return bits - (1 << width) if width and bits >> (width - 1) else bits
 
@@ -213,10 +215,13 @@ def source_of(statement: Term) -> Op | None:
 
 
 AFFINE_DIVISIONS = frozenset(["affine.floordiv", "affine.ceildiv", "affine.mod"])
+_SAFE_ON_SCALARS = frozenset([*(ELEMENTWISE.keys() & NEVER_TRAPS.keys()), "affine.sum", "goto", "range"])
 
 
 def may_trap(term: Term) -> bool:
     """Whether the op itself may be undefined behaviour on these operands."""
+    if term.head in _SAFE_ON_SCALARS and not isinstance(term.type, TensorType):
+        return False
     name = term.head.partition("#")[0]
     if name in AFFINE_DIVISIONS:
         *others, least = term.kids[1].kids if term.kids[1].head == "affine.max" else term.kids[1:]

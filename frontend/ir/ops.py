@@ -62,9 +62,10 @@ class Op:
         while stack:
             op = stack.pop()
             yield op
-            for region in reversed(op.regions):
-                for block in reversed(region.blocks):
-                    stack.extend(reversed(block.ops))
+            if op.regions:
+                for region in reversed(op.regions):
+                    for block in reversed(region.blocks):
+                        stack += block.ops[::-1]
 
     def clone(self, values: dict[Value, Value] | None = None) -> Op:
         """A deep copy. `values` replaces operands, and learns the copy of each value defined here."""

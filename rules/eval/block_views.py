@@ -16,7 +16,7 @@ DERIVED = {"Twin": ("Similar", "_twin"), "Bare": ("Forwards", "_bare")}
 
 
 def add_block_rows(context: Context, rules: Sequence[Compiled]) -> None:
-    for view in ("Similar", "Forwards", "Passed", *DERIVED):
+    for view in ("Similar", "Forwards", "Passed", *DERIVED) if context.program.flow.regions else ():
         if users := [rule for rule in rules if view in rule.views]:
             rows = _derived(context, view, users[0]) if view in DERIVED else _rows(context, view, users)
             context.program.seeds += [(view, row) for row in rows]

@@ -29,7 +29,7 @@ class Chains:
         self.price = price
         self.links: dict[Term, int] = {}  # by induction variable
         self.heat = program.heat
-        self.opened: Counter[tuple[str, Op]] = Counter()  # by rule and hot nest
+        self.opened: Counter[tuple[str, Op | None]] = Counter()  # by rule and hot nest
         self._placeholders: dict[tuple[object, ...], Term] = {}
         self._first: dict[Term, Sequence[Term]] = {}  # by a loop's canonical form: the names that it first had
 
@@ -62,10 +62,11 @@ class Chains:
         if counters and self.terms.open_inductions.issuperset(counters):  # it was reached in another way
             return True
         nest, count = self.heat.charge(self.terms.sequence(old[:1]))
-        # In cold code, a step that gains nothing by itself is not worth following.
-        if is_copy or nest is None or links > MOST_LINKS or self.opened[rule, nest] + count > BEAM:
+        if is_copy or links > MOST_LINKS or self.opened[rule, nest] + count > BEAM:
             return False
-        if self.price(new) > (1 + SLACK) * self.price(old):
+        before, after = self.price(old), self.price(new)
+        # A clear gain is taken by itself, and the next round goes on from there. That is enough for cold code.
+        if after > (1 + SLACK) * before or (nest is None and after < (1 - SLACK) * before):
             return False
         self.opened[rule, nest] += count
         self.links |= {name: links for name in counters if name.id >= self.first_new}

@@ -41,6 +41,7 @@ ON_NUMBERS: dict[str, Callable[..., Result]] = {
 MOST_CALLS = 1_000  # of definitions, one inside another
 MOST_SHIFT = 1 << 16
 MOST_BITS = 14_000  # of a count; Python does not spell out much longer numbers
+_VARIABLE, _CALL = Kind.VARIABLE, Kind.CALL  # reading a member of an enumeration is slow
 
 
 class Mismatch(Exception):
@@ -65,10 +66,10 @@ class Evaluator:
 
     def value(self, node: Node) -> Result:
         kind = node.kind
-        if kind is Kind.VARIABLE and node.text in self.names:
+        if kind is _VARIABLE and node.text in self.names:
             result = self.names[node.text]
         else:
-            result = (_CALLS.get(node.text, Evaluator.call) if kind is Kind.CALL else _KINDS[kind])(self, node)
+            result = (_CALLS.get(node.text, Evaluator.call) if kind is _CALL else _KINDS[kind])(self, node)
         if self.types and not isinstance(result, Term) and node in self.types:
             result = self.as_term(node, result, self.types[node])
         if self.allowance:
@@ -235,7 +236,8 @@ class Evaluator:
         return result
 
     def truth(self, node: Node) -> Truth:
-        return self.as_truth(node, self.value(node))
+        result = self.value(node)
+        return result if result is True or result is False else self.as_truth(node, result)
 
     def as_truth(self, node: Node, result: Result) -> Truth:
         if isinstance(result, (bool, No)):
@@ -354,11 +356,13 @@ class Evaluator:
         return result
 
     def call(self, node: Node) -> Result:
-        function = node.function
-        assert function is not None
+        function = node.definition or PRIMITIVES[node.text]
         if node.text in ("any", "all") and node.definition is None:
             return PRIMITIVES[node.text].run(self.context, self.conditions(node.parts[0], node.text == "any"))
-        arguments = [self.argument(part, function.kind(position)) for position, part in enumerate(node.parts)]
+        kinds = function.kinds
+        if len(node.parts) > len(kinds):  # the last repeats
+            kinds += kinds[-1:] * (len(node.parts) - len(kinds))
+        arguments = [self.argument(part, kind) for part, kind in zip(node.parts, kinds, strict=False)]
         if isinstance(function, Primitive):
             return function.run(self.context, *arguments)
         assert isinstance(function, Definition)

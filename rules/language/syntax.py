@@ -101,9 +101,11 @@ class Node:
         return self.kind is Kind.CALL and self.text == name and (self.definition is None or self.definition.is_built_in)
 
     def walk(self) -> Iterator[Node]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.parts[::-1]
 
     @property
     def binders(self) -> list[Node]:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import eqopt
-from eqopt import pipeline
+from eqopt import drafts
 from eqopt.audit.verify import Outcome, VerifyOptions, verify
 from eqopt.explain.report import Status
 from support.explaining import explained
@@ -92,11 +92,14 @@ def test_nests_inside_a_loop_with_unknown_effects():
     assert arms(result)[0] == ["i", "j"]
 
 
-def test_the_budget_goes_to_the_dearest_function(monkeypatch):
-    monkeypatch.setattr(pipeline, "TRIAL_OPS", 50)
+def test_each_function_has_its_own_budget_for_copies(monkeypatch):
     text = SUM + function("affine.for %t = 0 to 9 {", BY_COLUMNS, "}", name="g")
-    result = eqopt.optimize(text, eqopt.Options(rules=("versioning", "interchange")))
-    assert [census(str(result.module), name)["scf.if"] for name in "fg"] == [0, 1]
+    options = eqopt.Options(rules=("versioning", "interchange"))
+    monkeypatch.setattr(drafts, "TRIAL_OPS", 50)
+    assert [census(str(eqopt.optimize(text, options).module), name)["scf.if"] for name in "fg"] == [1, 1]
+    monkeypatch.setattr(drafts, "TRIAL_OPS", 5)
+    result = eqopt.optimize(text, options)
+    assert census(str(result.module))["scf.if"] == 0
     assert "--max-rounds" in result.warnings[0]
     assert census(optimized(text, f"{FEW} --max-rounds 8"))["scf.if"] == 2
 

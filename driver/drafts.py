@@ -91,7 +91,7 @@ class Drafts:
         places = {each: frozenset(op.position for op in each.walk()) for each in drafts}
         changed = [each for each in rounds.round(stage, list(drafts)) if size(each) > sizes[each]]
         most = math.inf if self.options.max_rounds else TRIAL_OPS
-        tried = [each for each in changed if size(each) - sizes[each] <= most * rounds.budgets[each]]
+        tried = [each for each in changed if size(each) - sizes[each] <= most * rounds.heat[each].budgets]
         untried = [each for each in changed if each not in tried]
         self.restore({each: draft for each, draft in plain.items() if each not in tried})
         optimize(tried)

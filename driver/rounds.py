@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from eqopt.configured import Configured
 from eqopt.egraph.encode.encoder import Needs, encode
+from eqopt.egraph.encode.heat import Heat
 from eqopt.egraph.encode.program import Program
 from eqopt.egraph.encode.storage import Callees
 from eqopt.egraph.runtime.budget import Budget, Crowded, Stop
@@ -87,7 +88,8 @@ class Rounds:
         self.rounds = options.max_rounds or (RANDOM_ROUNDS if self.at_random else MOST_ROUNDS)
         self.randoms: dict[Op, Random] = defaultdict(partial(Random, options.seed))
         self.tallies: dict[Op, Tally] = defaultdict(Tally)
-        self.budgets: dict[Op, int] = {}  # how many each function had in its last round
+        self.heat: dict[Op, Heat] = {}  # of each function in its last round
+        self.effort: Counter[Op] = Counter()
         self.crowded: set[str] = set()  # stages in which sharing has failed
         self.draft = Draft.SHARED
         self.on_change: Callable[[], None] = lambda: None  # after a round that is not on trial
@@ -98,18 +100,27 @@ class Rounds:
     def stage(self, stage: Stage, functions: list[Op], clean_up: Stage | None) -> None:
         """Rounds, for as long as they find something cheaper."""
         settled = Settled() if clean_up and not self.at_random else None
+        start = {each: self.effort[each] for each in functions}
+        heat: dict[Op, Heat] = {}  # as the stage found it, or each copy of a nest would bring a new budget
+
+        def is_spent(function: Op, rounds: int) -> bool:
+            first = heat[function]
+            is_long = (rounds + 1) * size(function) > WORK * first.budgets
+            return is_long or self.effort[function] - start[function] > first.effort
+
         for number in range(self.rounds):
             if self.is_late():
                 self.stop(functions, Stop.TIME)
                 return
             if number and not self.options.max_rounds:
-                spent = {each for each in functions if (number + 1) * size(each) > WORK * self.budgets[each]}
+                spent = {each for each in functions if is_spent(each, number)}
                 self.stop([] if self.at_random else list(spent), ROUND_BUDGET)
                 functions = [each for each in functions if each not in spent]
             closed = settled.closed_loops(functions) if settled else frozenset()
             functions = self.round(stage, functions, clean_up, closed)
             if not functions:
                 return
+            heat = self.heat | heat
             if clean_up is not None:
                 self.stage(clean_up, functions, None)
             if stage.tiles:
@@ -168,7 +179,7 @@ class Rounds:
         program.inlines, program.on_device = stage.inlines, scene.on_device
         for function in functions:
             encode(program, function, Needs(stage.in_context, stage.skips, scene.made_by, closed))
-        self.budgets |= dict.fromkeys(functions, program.heat.budgets)
+        self.heat |= dict.fromkeys(functions, program.heat)
         return _Encoded(program, time.perf_counter() - start)
 
     def search(self, stage: Stage, members: Sequence[_Encoded], clean_up: Stage | None) -> list[Op]:
@@ -191,7 +202,8 @@ class Rounds:
 
         changed: list[Op] = []
         for program, priced, answered, saturation in zip(programs, prices, answers, saturations, strict=True):
-            saving = Previews(program, partial(self.simplified_price, clean_up)).saving if clean_up else None
+            preview = clean_up and partial(self.simplified_price, clean_up, next(iter(program.bodies)))
+            saving = Previews(program, preview).saving if preview else None
             selection = self.select(stage, program, saturation.graph, priced, saving)
             decisions: list[Decision] = []
             changed += [
@@ -200,6 +212,7 @@ class Rounds:
             stops = {saturation.stop, Stop.TIME if self.is_late() else Stop.SATURATED} - {Stop.SATURATED}
             for function in program.bodies:
                 self.tallies[function].add(Tally(stops={*stops}, past_limits=answered.past_limits))
+                self.effort[function] += program.effort // len(program.bodies)
             scene.callees.graph.refresh()
             removed = []
             if stage.inlines and any(inlines(optimizer.rules[decision.rule]) for decision in decisions):
@@ -239,11 +252,12 @@ class Rounds:
         prices, program = self.priced(function)
         return prices.code([program.bodies[function]])
 
-    def simplified_price(self, clean_up: Stage, function: Op) -> tuple[float, float]:
+    def simplified_price(self, clean_up: Stage, owner: Op, function: Op) -> tuple[float, float]:
         """Before and after, of a function that stands in no module."""
         aside = Rounds(self.optimizer, Scene(self.scene.table, self.scene.callees), Observer(), self.deadline)
         before = self.price(function)
         aside.stage(clean_up.without_inlining, [function], None)
+        self.effort[owner] += aside.effort[function]
         return before, self.price(function)
 
     def rebuild(self, function: Op, selection: Selection, program: Program, decisions: list[Decision]) -> bool:

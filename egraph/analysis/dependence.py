@@ -79,7 +79,7 @@ def conflict(
     matters: Callable[[bool, bool], bool] = lambda one_writes, other_writes: one_writes or other_writes,
 ) -> Conflict | None:
     """Two accesses to one memory location in iterations that meet `when`, whose primed names are the second side's."""
-    search = _Search(first, second, when)
+    search = _Search(effects, first, second, when)
     for pattern, ours in first.groups:
         for other_pattern, theirs in second.groups:
             one, other = ours.first, theirs.first
@@ -101,7 +101,8 @@ def _pattern(access: Access) -> tuple[Hashable, Offsets]:
 class _Search:
     """Asks of whole groups first, and halves them only where they may meet. So a long body takes few questions."""
 
-    def __init__(self, first: Side, second: Side, when: Term | None) -> None:
+    def __init__(self, effects: Effects, first: Side, second: Side, when: Term | None) -> None:
+        self.program = effects.program
         self.ours, self.theirs, self.when = first.local, second.local, when
         self.left = MOST_QUESTIONS + 2 * (len(first.groups) + len(second.groups))
         self.apart: set[Hashable] = set()  # the copies of an unrolled access ask the same few questions
@@ -126,6 +127,7 @@ class _Search:
         if (patterns, spans) in self.apart:
             return None
         self.left -= 1
+        self.program.questions += 1
         if self.left < 0:
             raise Undecided("there are too many pairs of accesses to compare")
         if len(ours.members) == len(theirs.members) == 1:

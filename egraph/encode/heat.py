@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -10,6 +11,8 @@ from eqopt.frontend.ir.ops import Op
 
 HOT = 10_000  # ops that a nest runs in one call of its function
 OPS_PER_MATCH = 500  # a match on a longer loop counts as several
+EFFORT = 50_000  # of one stage on any function
+EFFORT_PER_DECADE = 15_000  # more, for each factor of ten by which a nest is hot
 
 
 @dataclass
@@ -28,6 +31,12 @@ class Heat:
     def budgets(self) -> int:
         """How many times the function gets a budget that cannot be told apart by nest."""
         return max(self.hot_nests, 1)
+
+    @property
+    def effort(self) -> float:
+        """What a stage may spend before it starts no further round."""
+        decades = [1 + math.log10(count / HOT) for count in self.runs.values() if count >= HOT]
+        return EFFORT + EFFORT_PER_DECADE * sum(decades)
 
     def charge(self, code: Term) -> tuple[Op | None, int]:
         """For a match that starts here: the hot nest that pays, if any, and how many matches it counts as."""

@@ -13,6 +13,8 @@ from eqopt.egraph.terms import Term, Terms, overlap
 from eqopt.frontend.dialects.memref_views import has_implied_strides
 from eqopt.frontend.ir.ops import Op, Value
 
+TERMS_PER_QUESTION = 10  # which take about as long
+
 
 @dataclass(frozen=True)
 class Assumptions:
@@ -43,10 +45,16 @@ class Program:
     inlines: bool = False  # a rule may, and a private function then goes with its last call
     size: int = 0  # ops
     heat: Heat = field(default_factory=Heat)
+    questions: int = 0  # that have been put to solvers, whether or not the answer was known
     encoded: int = 0  # terms; those with higher numbers come from rules
 
     def __post_init__(self) -> None:
         self.terms.index_width = self.callees.index_width
+
+    @property
+    def effort(self) -> int:
+        """The work on it so far, in a measure that is the same on every run."""
+        return len(self.terms.all) + TERMS_PER_QUESTION * self.questions
 
     def testable(self, memref: Term) -> Term | None:
         """The argument or global on which an overlap test speaks for this view of it."""

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from eqopt.egraph.encode.heat import Heat
+from eqopt.egraph.encode.program import Program
 from eqopt.egraph.runtime.budget import Budget
 from eqopt.egraph.runtime.database import Member
 from eqopt.egraph.runtime.growth import RowLimit
@@ -16,6 +16,7 @@ from eqopt.frontend.ir.ops import Op
 
 # Beside loop rules, a rule that leans on context only shows what a new loop would gain, and each copy asks anew.
 LOOK_AHEAD = 32  # questions
+EFFORT_PER_MATCH = 100  # a match that takes more counts as several
 
 
 class Reply(NamedTuple):
@@ -53,12 +54,12 @@ Answerer = Callable[[int, Term, Sequence[Term], Graph], Iterable[Reply]]
 
 
 class Questions:
-    def __init__(self, member: Member, answer: Answerer, heat: Heat, budget: Budget, copies_loops: bool) -> None:
+    def __init__(self, member: Member, answer: Answerer, program: Program, budget: Budget, copies_loops: bool) -> None:
         self.member = member
         self.answer = answer
-        self.heat = heat
+        self.program, self.heat = program, program.heat
         self.budget = budget
-        self.budgets = heat.budgets
+        self.budgets = program.heat.budgets
         self.copies_loops = copies_loops
         self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: Counter[int] = Counter()
@@ -99,9 +100,11 @@ class Questions:
             if len(member.loaded) > most_loaded or self.budget.is_late():
                 break
             self.asked.add((number, variables))
-            self.answered[number, nest] += count
+            effort = self.program.effort
             for reply in self.answer(number, root, variables, reading.graph):
                 self._record(rule, variables, reply)
+            spent = (self.program.effort - effort) // EFFORT_PER_MATCH
+            self.answered[number, nest] += max(count, spent) if rule.capped else 1
 
     def _record(self, rule: CompiledRule, variables: Sequence[Term], reply: Reply) -> None:
         member, database = self.member, self.member.database

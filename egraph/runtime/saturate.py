@@ -120,7 +120,7 @@ class _Run:
         self.waiting = list(rules)
         copies_loops = any(For.kind in rule.makes for rule in rules)
         self.questions = [
-            Questions(member, search.answer, search.program.heat, budget, copies_loops)
+            Questions(member, search.answer, search.program, budget, copies_loops)
             for member, search in zip(database.members, searches, strict=True)
         ]
         self.is_shared = len(searches) > 1

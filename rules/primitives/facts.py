@@ -14,16 +14,17 @@ def always(context: Context, condition: Term) -> Truth:
     """The condition follows from the loops and branches around the value, and those can run."""
     facts = _bearing_on(condition, context.facts)
     # Most claims fail even without wrapping, which is far quicker to see.
-    return _follows(condition, facts, wrapping=False) and _follows(condition, facts, wrapping=True)
+    return _follows(context, condition, facts, wrapping=False) and _follows(context, condition, facts, wrapping=True)
 
 
 @primitive("list condition -> truth")
 def implied(context: Context, facts: Values, condition: Term) -> Truth:
     """The condition follows from these facts, which are taken from some `.facts`."""
-    return _follows(condition, facts, wrapping=True)
+    return _follows(context, condition, facts, wrapping=True)
 
 
-def _follows(condition: Term, facts: Values, wrapping: bool) -> Truth:
+def _follows(context: Context, condition: Term, facts: Values, wrapping: bool) -> Truth:
+    context.program.questions += 1
     system = System(index_wraps=wrapping)
     here = Instance(system)
     here.assume(facts)

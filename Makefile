@@ -7,7 +7,7 @@ FOLDERS := $(addsuffix /.,$(shell find audit driver egraph extract frontend rule
 ON_SCALARS := $(wildcard $(addsuffix /*.rules,$(addprefix rules/library/,scalar control memory loops)))
 COMMA := ,
 
-.PHONY: example install test lint audit guards mutants kernels campaign findings bench-proofs bench-speed bench-study bench-libraries
+.PHONY: example install test lint audit guards mutants kernels campaign findings bench-compile bench-proofs bench-speed bench-study bench-libraries
 
 example: install
 	$(BIN)/eqopt opt --assume-noalias examples/matmul.mlir
@@ -47,6 +47,10 @@ campaign: install
 
 findings: install
 	$(BIN)/python campaign/reports.py
+
+bench-compile: install
+	$(BIN)/pip install --quiet 'xdsl>=0.75'
+	$(BIN)/python benchmarks/compile_time/run.py
 
 bench-proofs: install
 	$(BIN)/python benchmarks/proofs/run.py

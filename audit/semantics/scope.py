@@ -57,6 +57,9 @@ def initial_contents(global_: Op) -> list[Element] | None:
     return None if items is None else list(items) * (math.prod(sizes) if len(items) == 1 else 1)
 
 
+NO_ALIASES = "arguments do not alias"  # as a bound on a proof
+
+
 def aliasable_arguments(function: Op) -> list[int]:
     """The positions of the memrefs that are not marked `llvm.noalias`."""
     attributes, types = function.properties.get("arg_attrs"), type_of_function(function).inputs

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from eqopt.audit.semantics.scope import Scope, has_body, is_private, referent, symbol_of, type_of_function
+from eqopt.audit.semantics.scope import NO_ALIASES, Scope, has_body, is_private, referent, symbol_of, type_of_function
 from eqopt.audit.semantics.unknown import fingerprint
 from eqopt.audit.semantics.vectors.arithmetic import rounds_freely
 from eqopt.audit.verify import foreign, unmodelled
 from eqopt.audit.verify.attributes import changed_on_symbol
-from eqopt.audit.verify.full_size import NO_ALIASES, Bounds, FullSize
+from eqopt.audit.verify.full_size import Bounds, FullSize
 from eqopt.audit.verify.inputs import FITTING_TURNS, Generator
 from eqopt.audit.verify.pair import OPERANDS_OVERLAP, ROUNDING_SHOWS, Excuse, Pair, Side, Tests, Why
 from eqopt.audit.verify.shrink import shrink

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from eqopt.audit.kernels.form import Kernel, Load, Loop, Repeat, Store, assumes_more, walk
 from eqopt.audit.kernels.lower import lowered
 from eqopt.audit.kernels.terms import Term
-from eqopt.audit.semantics.scope import aliasable_arguments
+from eqopt.audit.semantics.scope import NO_ALIASES
 from eqopt.audit.verify.pair import Excuse, Pair, Tests, Why
 from eqopt.audit.verify.solve import added_flags
 from eqopt.frontend.semantics.meaning import NoMeaning
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 Bounds = tuple[str, ...]
 
 ISL_SHARE = 6  # its time, in units of the solver's
-NO_ALIASES = "arguments do not alias"
 _DENSE = "memref arguments have the row-major layout"
 
 
@@ -45,24 +44,25 @@ class FullSize:
             return None
         return before, after
 
+    @cached_property
+    def _statements(self) -> list[tuple[object, int]]:
+        """Those of both kernels, each with its depth."""
+        return [each for kernel in self.kernels or () for each in walk(kernel.body)]
+
     @property
     def has_loops(self) -> bool:
-        return any(depth for kernel in self.kernels or () for _, depth in walk(kernel.body))
+        return any(depth for _, depth in self._statements)
 
     @property
     def always_ends(self) -> bool:
-        kernels = self.kernels or ()
-        return bool(kernels) and not any(
-            isinstance(each, Repeat) for kernel in kernels for each, _ in walk(kernel.body)
-        )
+        return bool(self.kernels) and not any(isinstance(each, Repeat) for each, _ in self._statements)
 
     @property
     def has_open_loops(self) -> bool:
         """Their trip counts may depend on the inputs."""
-        statements = (statement for kernel in self.kernels or () for statement, _ in walk(kernel.body))
         return any(
             isinstance(each, Repeat) or (isinstance(each, Loop) and _is_open(each.lower, each.upper))
-            for each in statements
+            for each, _ in self._statements
         )
 
     @cached_property
@@ -81,16 +81,10 @@ class FullSize:
 
     def _aliasing_matters(self) -> bool:
         """One of the caller's buffers is written, and another that may be the same is used."""
-        pair = self._pair
-        arguments = (
-            set() if pair.options.assume_noalias else {f"argument {k}" for k in aliasable_arguments(pair.function)}
-        )
-        statements = [statement for kernel in self.kernels or () for statement, _ in walk(kernel.body)]
-        used = {
-            each.array.name for each in statements if isinstance(each, Load | Store) and each.array.kind == "global"
-        }
-        used |= arguments & {each.array.name for each in statements if isinstance(each, Load | Store)}
-        written = {each.array.name for each in statements if isinstance(each, Store)}
+        arguments = set(self._pair.shareable)
+        accesses = [each for each, _ in self._statements if isinstance(each, Load | Store)]
+        used = {each.array.name for each in accesses if each.array.kind == "global" or each.array.name in arguments}
+        written = {each.array.name for each in accesses if isinstance(each, Store)}
         return bool(used & arguments and used & written and len(used) > 1)
 
     def test(self, seconds: float, only_aliased: bool) -> Tests:

@@ -17,7 +17,7 @@ from eqopt.audit.kernels.polyhedral.samples import Sample
 from eqopt.audit.semantics.interpreter import Behaviour, Ending
 from eqopt.audit.semantics.interpreter.behaviour import Seen
 from eqopt.audit.semantics.memrefs import subscripts_at
-from eqopt.audit.semantics.scope import aliasable_arguments, type_of_function
+from eqopt.audit.semantics.scope import type_of_function
 from eqopt.audit.semantics.vectors.arithmetic import rounds_freely
 from eqopt.audit.verify.compare import Difference
 from eqopt.audit.verify.floats import FREEING_FLAGS, flags_among
@@ -53,8 +53,7 @@ class NativeTests:
         self._may_reverse = not is_parallel
         self._orders_matter = is_parallel and not pair.is_unchanged
         self._programs = [Program(kernel, is_free or rewrites_library) for kernel in kernels]
-        shareable = [] if options.assume_noalias else [f"argument {k}" for k in aliasable_arguments(pair.function)]
-        self._inputs = LargeInputs(kernels[0], shareable, f"{options.seed} {pair.name}", is_free)
+        self._inputs = LargeInputs(kernels[0], pair.shareable, f"{options.seed} {pair.name}", is_free)
 
     def run(self, seconds: float, suspect: Sample | None, only_aliased: bool) -> Tests:
         """`suspect` has sizes to try first."""

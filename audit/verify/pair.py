@@ -16,7 +16,14 @@ from eqopt.audit.semantics.interpreter.relaxation import Relaxation
 from eqopt.audit.semantics.interpreter.statements import is_modelled
 from eqopt.audit.semantics.layout import SYNCHRONIZING, is_tensor
 from eqopt.audit.semantics.memrefs import POINTER
-from eqopt.audit.semantics.scope import Scope, has_final_body, symbol_of, type_of_function, type_of_global
+from eqopt.audit.semantics.scope import (
+    Scope,
+    aliasable_arguments,
+    has_final_body,
+    symbol_of,
+    type_of_function,
+    type_of_global,
+)
 from eqopt.audit.verify.compare import Comparison, Difference
 from eqopt.audit.verify.floats import ANY_ROUNDING, FREEING_FLAGS, UNBOUNDED, added_freedom, flags_among, without
 from eqopt.audit.verify.outline import same_statements
@@ -132,6 +139,11 @@ class Pair:
     @cached_property
     def is_unchanged(self) -> bool:
         return same_statements(self.before_ops, self.after_ops)
+
+    @property
+    def shareable(self) -> list[str]:
+        """The arguments that may be one buffer, as kernels name them."""
+        return [] if self.options.assume_noalias else [f"argument {k}" for k in aliasable_arguments(self.function)]
 
     @cached_property
     def atomic(self) -> str | None:

@@ -7,6 +7,7 @@ from random import Random
 
 ROWS = 64
 BUFFER = f"memref<{ROWS}x128xi32>"
+LINE = "memref<16384xi32>"
 
 
 def _function(name: str, parameters: str, body: list[str]) -> str:
@@ -47,7 +48,9 @@ def loops(ops: int) -> str:
 
 
 def functions(ops: int) -> str:
-    return "".join(_pipeline(f"f{number}", range(number, number + 4)) for number in range(ops // 26))
+    """No two are equal, or the second would cost nothing."""
+    bodies = [_pipeline(f"f{k}", range(k, k + 4)) for k in range(ops // 26)]
+    return "".join(body.replace("0 to 128", f"0 to {128 - k // ROWS}") for k, body in enumerate(bodies))
 
 
 def blocks(ops: int) -> str:
@@ -70,4 +73,44 @@ def blocks(ops: int) -> str:
     return _function("f", "%a: i32, %b: i32", [*body, f"^top{count}(%last: i32):", "return %last : i32"])
 
 
-SHAPES: dict[str, Callable[[int], str]] = {each.__name__: each for each in (expression, loops, functions, blocks)}
+def _updates(count: int, base: str) -> list[str]:
+    """Each loads one element and stores another. Some load what an earlier one stored."""
+    lines = []
+    for k in range(count):
+        lines += [
+            f"%in{k} = affine.load %m[{base}{5 * k % 8191}] : {LINE}",
+            f"%same{k} = arith.addi %in{k}, %zero : i32",
+            f"%out{k} = arith.xori %same{k}, %a : i32",
+            f"affine.store %out{k}, %m[{base}{(11 * k + 2) % 8191}] : {LINE}",
+        ]
+    return lines
+
+
+def accesses(ops: int) -> str:
+    body = ["%zero = arith.constant 0 : i32", *_updates(ops // 4, ""), "return %a : i32"]
+    return _function("f", f"%m: {LINE}, %a: i32", body)
+
+
+def loop_body(ops: int) -> str:
+    nest = ["affine.for %i = 0 to 64 {", "affine.for %j = 0 to 128 {", *_updates(ops // 4, "%i * 128 + %j + "), "}}"]
+    return _function("f", f"%m: {LINE}, %a: i32", ["%zero = arith.constant 0 : i32", *nest, "return %a : i32"])
+
+
+def nest(depth: int) -> str:
+    """Adds a transposed array of this rank to another."""
+    type_, counters = f"memref<{'6x' * depth}i32>", [f"%i{k}" for k in range(depth)]
+    here, there = ", ".join(counters), ", ".join(reversed(counters))
+    body = [
+        *[f"affine.for {counter} = 0 to 6 {{" for counter in counters],
+        f"%x = affine.load %from[{there}] : {type_}",
+        f"%y = affine.load %to[{here}] : {type_}",
+        "%sum = arith.addi %x, %y : i32",
+        f"affine.store %sum, %to[{here}] : {type_}",
+        "}" * depth,
+    ]
+    return _function("f", f"%from: {type_}, %to: {type_}, %a: i32", [*body, "return %a : i32"])
+
+
+SHAPES: dict[str, Callable[[int], str]] = {
+    each.__name__: each for each in (expression, blocks, accesses, loops, functions, loop_body)
+}

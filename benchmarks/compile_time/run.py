@@ -1,6 +1,6 @@
 """How long `eqopt opt` takes: to start, beside xDSL's equality saturation, and as programs grow beside mlir-opt.
 
-Every figure is the wall time of a whole command. docs/measurements.md gives the method and the results.
+Every figure is the wall time of a whole command. docs/compile-time.md gives the method and the results.
 """
 
 from __future__ import annotations
@@ -24,19 +24,25 @@ LLVM = Path(os.environ.get("LLVM_DIR", "/usr/lib/llvm-22")) / "bin"
 SEARCH_PATH = os.pathsep.join([str(Path(sys.executable).parent), str(LLVM), os.environ.get("PATH", "")])
 XDSL_PASSES = 'eqsat-create-eclasses,apply-eqsat-pdl{{pdl_file="{}"}},eqsat-add-costs{{default=1}},eqsat-extract'
 START_UP_RUNS = 9
-SIZES = (1_000, 10_000)
+PEER_SECONDS = 20
+TIMED_OUT = 124  # the status of timeout(1)
+SIZES = (1_000, 10_000, 100_000)
+DEPTHS = (2, 4, 8, 16)
 
 
 class Timing(NamedTuple):
     seconds: float
     megabytes: int
-    output: str
+    output: str | None  # None if the command ran out of time
+
+    def __str__(self) -> str:
+        return f"over {PEER_SECONDS} s" if self.output is None else f"{self.seconds:.2f} s, {self.megabytes:,} MB"
 
 
 def tool(name: str) -> str:
     found = shutil.which(name, path=SEARCH_PATH)
     if found is None:
-        sys.exit(f"error: cannot find {name}; docs/measurements.md says how to install it")
+        sys.exit(f"error: cannot find {name}; docs/compile-time.md says how to install it")
     return found
 
 
@@ -48,6 +54,8 @@ def once(command: Sequence[str], text: str) -> Timing:
         with subprocess.Popen(command, stdin=source, stdout=result, env={**os.environ, "PATH": SEARCH_PATH}) as child:
             _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
+        if os.waitstatus_to_exitcode(status) == TIMED_OUT:
+            return Timing(seconds, 0, None)
         if status:
             sys.exit(f"error: {' '.join(command)} failed")
         result.seek(0)
@@ -96,21 +104,46 @@ def xdsl(arguments: argparse.Namespace) -> None:
 
 
 def growth(arguments: argparse.Namespace) -> None:
-    commands = [[tool("eqopt"), "opt"], [tool("mlir-opt"), "--canonicalize", "--cse"]]
-    table("shape", *[f"{ops:,} ops, s" for ops in SIZES], "growth", "MB", "mlir-opt, s", "times mlir-opt's")
-    for name, shape in programs.SHAPES.items():
-        small, _ = medians(commands, shape(SIZES[0]), arguments.runs)  # which also warms mlir-opt up
-        large, peer = medians(commands, shape(SIZES[1]), arguments.runs)
-        times = f"{small.seconds:.2f}", f"{large.seconds:.2f}", f"{large.seconds / small.seconds:.1f}"
-        row(name, *times, large.megabytes, f"{peer.seconds:.2f}", f"{large.seconds / peer.seconds:.0f}")
+    commands = {
+        "eqopt": [tool("eqopt"), "opt"],
+        "mlir-opt": [tool("mlir-opt"), "--canonicalize", "--cse"],
+        "xDSL": ["timeout", str(PEER_SECONDS), tool(arguments.xdsl_opt), "-p", "canonicalize,cse"],
+    }
+    medians(list(commands.values()), programs.expression(15), 1)  # warmed up
+    table("shape", "ops", *commands, "times mlir-opt's", "growth")
+    for name in arguments.shape or programs.SHAPES:
+        last, left = None, dict(commands)
+        for ops in SIZES:
+            found = dict(
+                zip(left, medians(list(left.values()), programs.SHAPES[name](ops), arguments.runs), strict=True)
+            )
+            ours, cells = found["eqopt"].seconds, [found.get(each, "not run") for each in commands]
+            row(
+                name,
+                f"{ops:,}",
+                *cells,
+                f"{ours / found['mlir-opt'].seconds:.0f}",
+                f"{ours / last:.1f}" if last else "",
+            )
+            last = ours
+            if "xDSL" in found and found["xDSL"].seconds * 5 > PEER_SECONDS:  # the next size would be past its time
+                del left["xDSL"]
 
 
-PARTS = {"start-up": start_up, "xdsl": xdsl, "growth": growth}
+def depth(arguments: argparse.Namespace) -> None:
+    commands = [[tool("eqopt"), "opt", "--assume-noalias"], [tool("mlir-opt"), "--affine-loop-tile", "--canonicalize"]]
+    table("loops in the nest", "eqopt", "mlir-opt")
+    for each in DEPTHS:
+        row(each, *medians(commands, programs.nest(each), arguments.runs))
+
+
+PARTS = {"start-up": start_up, "xdsl": xdsl, "growth": growth, "depth": depth}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part, and not all")
+    parser.add_argument("--shape", action="append", choices=programs.SHAPES, help="grow this shape, and not all")
     parser.add_argument("--runs", type=int, default=1, help="report the median of this many (default: 1)")
     parser.add_argument("--ops", type=int, default=5_000, help="in the comparison with xDSL (default: 5000)")
     parser.add_argument("--xdsl-opt", default="xdsl-opt", metavar="PATH", help="if xDSL is in another environment")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 from eqopt.egraph.encode.program import Program
@@ -11,7 +12,7 @@ from eqopt.egraph.runtime.budget import Budget
 from eqopt.egraph.runtime.database import Member
 from eqopt.egraph.runtime.growth import RowLimit
 from eqopt.egraph.runtime.snapshot import Graph, Reading
-from eqopt.egraph.terms import In, Term
+from eqopt.egraph.terms import In, Term, Values
 from eqopt.frontend.ir.ops import Op
 
 # Beside loop rules, a rule that leans on context only shows what a new loop would gain, and each copy asks anew.
@@ -60,6 +61,7 @@ class Questions:
         self.program, self.heat = program, program.heat
         self.budget = budget
         self.budgets = program.heat.budgets
+        self.has_hot_nests = bool(program.heat.hot_nests)
         self.copies_loops = copies_loops
         self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: Counter[int] = Counter()
@@ -78,22 +80,16 @@ class Questions:
                 self._put(rule, rows, reading, most_loaded)
 
     def _put(self, rule: CompiledRule, rows: Sequence[list[Any]], reading: Reading, most_loaded: int) -> None:
-        number, start, term, member = rule.number, rule.source.unasked, reading.term, self.member
-        found = [(term(row[0]), tuple(map(term, row[start:]))) for row in rows]
-        found = [(root, variables) for root, variables in found if (number, variables) not in self.asked]
-        # Oldest first, so that neither a budget nor a tie depends on the order of egglog's rows.
-        found.sort(key=lambda match: (match[0].id, [each.id for each in match[1]]))
-        if rule.capped and len(found) > self.budget.loop_matches:
-            found.sort(key=lambda match: -self.heat.runs_around(match[0]))
-        for root, variables in found:
-            if (number, variables) in self.asked:
-                continue
+        number, member = rule.number, self.member
+        for root, variables in self._new(rule, rows, reading):
             nest, count = self.heat.charge(root) if rule.capped else (None, 1)
             if In.kind in rule.needs and self.copies_loops and self.answered[number, nest] >= LOOK_AHEAD * self.budgets:
                 break
             if rule.capped and self.answered[number, nest] >= self.budget.loop_matches:
                 self.rationed = True
-                continue
+                if self.has_hot_nests:  # another may have matches left
+                    continue
+                break
             if len(member.terms.all) > self.most_made:
                 self.overgrown = True
                 break
@@ -105,6 +101,22 @@ class Questions:
                 self._record(rule, variables, reply)
             spent = (self.program.effort - effort) // EFFORT_PER_MATCH
             self.answered[number, nest] += max(count, spent) if rule.capped else 1
+
+    def _new(self, rule: CompiledRule, rows: Sequence[list[Any]], reading: Reading) -> Iterator[tuple[Term, Values]]:
+        """Oldest first, so that neither a budget nor a tie depends on the order of egglog's rows."""
+        start, term, by_root = rule.source.unasked, reading.term, defaultdict(list)
+        for row in rows:
+            by_root[term(row[0])].append(row)
+        roots = sorted(by_root, key=attrgetter("id"))
+        if rule.capped and len(rows) > self.budget.loop_matches:
+            roots.sort(key=self.heat.runs_around, reverse=True)
+        for root in roots:
+            found = [tuple(map(term, row[start:])) for row in by_root[root]]
+            if len(found) > 1:
+                found.sort(key=lambda variables: [each.id for each in variables])
+            for variables in found:
+                if (rule.number, variables) not in self.asked:
+                    yield root, variables
 
     def _record(self, rule: CompiledRule, variables: Sequence[Term], reply: Reply) -> None:
         member, database = self.member, self.member.database

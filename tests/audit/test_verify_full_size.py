@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import eqopt
+from eqopt.audit.semantics.scope import NO_ALIASES
 from eqopt.audit.verify import Outcome, VerifyOptions, runnable, verify
-from eqopt.audit.verify.full_size import NO_ALIASES
 from eqopt.cli import main
 from support.kernels import proof_of
 from support.pairs import read

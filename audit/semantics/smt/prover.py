@@ -14,7 +14,7 @@ from eqopt.audit.semantics.engine import Datum, Number, View
 from eqopt.audit.semantics.interpreter import Inputs, Storage, Table, Window
 from eqopt.audit.semantics.layout import alignment_of, is_tensor, lanes
 from eqopt.audit.semantics.memrefs import layout_of, whole_view
-from eqopt.audit.semantics.scope import Scope, aliasable_arguments, type_of_function, type_of_global
+from eqopt.audit.semantics.scope import NO_ALIASES, Scope, aliasable_arguments, type_of_function, type_of_global
 from eqopt.audit.semantics.smt.data import SIZE_BITS, WORD, Abstraction, Domain, carrier, word
 from eqopt.audit.semantics.smt.executor import Executor
 from eqopt.audit.semantics.smt.folds import inductions
@@ -92,7 +92,7 @@ def prove(question: Question, seconds: float, confirm: Callable[[Inputs], bool])
     except NoMeaning as error:
         shared = Proof(str(error))
     is_stuck = shared.obstacle and not shared.unconfirmed
-    return Proof(None, (*proof.bounds, "arguments do not alias")) if is_stuck else shared
+    return Proof(None, (*proof.bounds, NO_ALIASES)) if is_stuck else shared
 
 
 def _climb(

@@ -45,7 +45,7 @@ def figures_of(
             solver_seconds=round(each.answer_seconds, DIGITS),
             seconds=round(each.seconds, DIGITS),
         )
-        for each in saturations[0].iterations
+        for each in max([each.iterations for each in saturations], key=len)
     ]
     return RoundStats(
         stage=stage,

@@ -10,6 +10,7 @@ import math
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -53,10 +54,11 @@ def side_by_side(jobs: Sequence[Job], processes: int, deadline: float = math.inf
             pipe.send(number)
             busy[pipe] = number
 
+    scratch = tempfile.TemporaryDirectory(prefix="eqopt-")  # a killed worker cannot tidy up after itself
     try:
         for _ in range(min(processes, len(jobs)) if time.monotonic() < deadline else 0):
             ours, theirs = context.Pipe()
-            worker = context.Process(target=_serve, args=(jobs, theirs), daemon=True)
+            worker = context.Process(target=_serve, args=(jobs, theirs, scratch.name), daemon=True)
             worker.start()
             workers[ours] = worker
             theirs.close()
@@ -81,9 +83,11 @@ def side_by_side(jobs: Sequence[Job], processes: int, deadline: float = math.inf
             worker.kill()
             worker.join()
             pipe.close()
+        scratch.cleanup()
 
 
-def _serve(jobs: Sequence[Job], pipe: Connection) -> None:
+def _serve(jobs: Sequence[Job], pipe: Connection, scratch: str) -> None:
+    tempfile.tempdir = scratch
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers it
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()

@@ -111,6 +111,8 @@ class _Run:
         return not any(rule.on_statements for rule in self.optimizer.catalogue.user_rules)
 
     def cut(self, function: Op, scene: Scene) -> list[pieces.Piece]:
+        if time.monotonic() > self.deadline:
+            return []
         if found := pieces.cut(function):
             self.observer.on_replace([function], [piece.function for piece in found], scene.callees)
         return found

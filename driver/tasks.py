@@ -55,6 +55,7 @@ class Tasks:
 
     def together(self, task: Task, has_sequel: bool) -> dict[Op, Tally]:
         """Each function sees the others change, as inlining needs."""
+        self.scene.callees.graph.note_mentions()  # here, so that a forked process and this one agree
         tallies = self._run([task], self.scene, has_sequel)
         self.scene.callees.graph.refresh()
         self.scene.remove_unused()

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from eqopt.audit.kernels.form import Kernel, Load, Loop, Repeat, Store, assumes_more, walk
+from eqopt.audit.kernels.form import Check, Kernel, Load, Loop, Repeat, Store, assumes_more, walk
 from eqopt.audit.kernels.lower import lowered
 from eqopt.audit.kernels.terms import Term
 from eqopt.audit.semantics.scope import NO_ALIASES
@@ -80,8 +80,12 @@ class FullSize:
         return bounds
 
     def _aliasing_matters(self) -> bool:
-        """One of the caller's buffers is written, and another that may be the same is used."""
+        """A caller's buffer is written and another that may be the same is used, or AFTER needs two apart."""
+        assert self.kernels is not None
         arguments = set(self._pair.shareable)
+        checks = (each.condition for each, _ in walk(self.kernels[1].body) if isinstance(each, Check))
+        if arguments and any(isinstance(condition, Term) and condition.has_address for condition in checks):
+            return True
         accesses = [each for each, _ in self._statements if isinstance(each, Load | Store)]
         used = {each.array.name for each in accesses if each.array.kind == "global" or each.array.name in arguments}
         written = {each.array.name for each in accesses if isinstance(each, Store)}

@@ -92,6 +92,7 @@ class CallGraph:
         self.functions = {symbol_of(op) or "": op for op in members(module) if op.name in interfaces.FUNCTION}
         self._outlines: dict[Op, Outline] = {}
         self._expanded: dict[Op, int] = {}
+        self._mentioned: Set[str] | None = None
 
     def refresh(self) -> None:
         """After functions have changed."""
@@ -125,14 +126,21 @@ class CallGraph:
         """How many calls each function has."""
         return Counter(filter(None, map(self.callee, self.sites)))
 
-    @cached_property
+    @property
     def mentioned(self) -> Set[str]:
         """The symbols that the file refers to other than as the callees of direct calls."""
         if isinstance(self.file, CallGraph):
             return self.file.mentioned
+        return self.note_mentions() if self._mentioned is None else self._mentioned
+
+    def note_mentions(self) -> Set[str]:
+        """Rules add none, so these stay a safe answer until this is called again."""
+        if isinstance(self.file, CallGraph):
+            return self.file.note_mentions()
         counts = Counter(name for op in self.file.walk() for name in mentioned_symbols(op))
         calls = Counter(spell_name(callee_name(op)) for op in self.file.walk() if op.name in interfaces.DIRECT_CALL)
-        return (counts - calls).keys()
+        self._mentioned = (counts - calls).keys()
+        return self._mentioned
 
     def is_only_called(self, function: Op) -> bool:
         """Whether nothing but the module's direct calls can reach it."""

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 from eqopt.egraph.encode.program import Program
@@ -72,15 +73,32 @@ def saturate(
     watch: Watch,
     engines: dict[frozenset[str], Engine],
 ) -> list[Saturation]:
-    """Each program comes out as it would alone, or Crowded is raised. They share one list of iterations.
+    """Each program comes out as it would alone, or Crowded is raised. Those in which a rule may match share their iterations.
 
     `engines` belongs to one numbering of rules, and keeps what can serve the next round.
     """
+    wanted = {rule.needs for rule in rules}
+    symbols = [_symbols(search.program) for search in searches]
+    is_live = [watch.log is not None or any(map(each.issuperset, wanted)) for each in symbols]
+    live, present = list(compress(searches, is_live)), set[str]().union(*compress(symbols, is_live))
+    found = iter(_saturate(live, present, rules, commutative, budget, watch, engines) if live else ())
+    return [next(found) if each else Saturation(Graph(), Stop.SATURATED) for each in is_live]
+
+
+def _symbols(program: Program) -> set[str]:
+    return {*map(symbol, program.terms.all), *[relation for relation, _ in program.seeds]}
+
+
+def _saturate(
+    searches: Sequence[Search],
+    present: set[str],
+    rules: Sequence[CompiledRule],
+    commutative: Iterable[str],
+    budget: Budget,
+    watch: Watch,
+    engines: dict[frozenset[str], Engine],
+) -> list[Saturation]:
     programs = [search.program for search in searches]
-    present = {symbol(term) for program in programs for term in program.terms.all}
-    present.update(relation for program in programs for relation, _ in program.seeds)
-    if not any(rule.needs <= present for rule in rules) and watch.log is None:
-        return [Saturation(Graph(), Stop.SATURATED) for _ in programs]
     views = frozenset(view for rule in rules for view in rule.views)
     literals = {text for rule in rules for text in rule.literals}
     if watch.log is not None or not watch.seminaive:

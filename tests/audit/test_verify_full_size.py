@@ -201,7 +201,7 @@ def test_a_bound_that_may_wrap_limits_the_proof():
     texts = (
         kernel(each.replace("STORE", "memref.store %x, %b[%c0, %c0] @M"), more=", %u: index") for each in (last, test)
     )
-    assert proof(*texts) == ("sizes and integer arguments are below 2^30",)
+    assert proof(*texts) == ("sizes and integer arguments are below 2^30 in magnitude",)
 
 
 # Native runs
@@ -213,6 +213,42 @@ def test_aliased_arguments_bound_a_proof_and_are_tested():
     assert found.counterexample.needs_aliasing
     found = verdict(before, before.replace("%x, %y", "%y, %x"), assume_noalias=False)
     assert (found.outcome, found.bounds, found.tested) == (Outcome.BOUNDED, (NO_ALIASES,), 8)
+
+
+FILL = nest("ij", "%v = arith.constant 1.0 : f32; affine.store %v, %c[%i, %j] @M")
+
+
+def test_assuming_two_arguments_distinct_needs_them_so():
+    marked = kernel(FILL, 2000).replace("xf32>) {", "xf32> {llvm.noalias}) {")
+    distinct = "%p, %q = memref.distinct_objects %a, %b : memref<2000x2000xf32>, memref<2000x2000xf32>\n return"
+    found = verdict(marked, marked.replace("return", distinct), assume_noalias=False)
+    assert found.outcome is Outcome.UNDECIDED and "distinct_objects" in found.reason
+
+
+def test_a_bound_on_the_arguments_is_none_on_their_product():
+    def guarded(body):
+        start = "%next = arith.addi %p, %c1 : index; %g = arith.cmpi sgt, %next, %c0 : index"
+        return kernel(f"{start}; scf.if %g {{; {body}; }}", more=", %p: index, %q: index")
+
+    rare = """%r = arith.muli %p, %q : index; %k = arith.constant 1600160003 : index
+        %e = arith.cmpi ne, %r, %k : index; scf.if %e {; """
+    found = proof(guarded(f"{rare}{FILL}; }}"), guarded(FILL))
+    assert isinstance(found, str) and found != "proved"
+
+
+def test_there_is_no_proof_if_after_always_passes_an_outer_bound():
+    body = """affine.for %k = 0 to 90000 {; %i, %j = affine.delinearize_index %k into (ROWS, 300) : index, index
+        %v = arith.constant 1.0 : f32; memref.store %v, %c[%i, %j] @M; }"""
+    assert proof(kernel(FILL), kernel(body.replace("ROWS", "300"))) == "proved"
+    assert "on every input" in proof(kernel(FILL), kernel(body.replace("ROWS", "299")))
+
+
+def test_a_new_maxnumf_may_give_either_zero():
+    text = (
+        "func.func @test(%x: f32, %y: f32) -> f32 { %z = arith.maximumf %x, %y fastmath<nnan> : f32\n return %z : f32 }"
+    )
+    found = verdict(text, text.replace("maximumf", "maxnumf"))
+    assert found.outcome is Outcome.BOUNDED and "-0.0" in found.bounds[-1]
 
 
 def replayed(llvm, before, after, found):

@@ -11,7 +11,13 @@ from support.optimizing import module, optimized
 
 SMALL = [stages(f"f{k}", k) for k in range(5)]
 SUM = long_sum(6).replace("@f", "@sum")
-MIXED = [*SMALL, function("grid", by_columns("%a", "%b")), SUM]
+NO_RULE = """func.func @no_rule(%a: f32, %b: f32) -> (f32, f32) {
+  %x = arith.mulf %a, %b : f32
+  %y = arith.mulf %b, %a : f32
+  return %x, %y : f32, f32
+}
+"""
+MIXED = [NO_RULE, *SMALL, function("grid", by_columns("%a", "%b")), SUM]
 
 
 def rounds_of(text, **options):

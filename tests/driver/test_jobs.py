@@ -16,7 +16,18 @@ HELPER = """func.func private @helper(%x: i32) -> i32 {
 """
 CALLER = function("caller", "%k = func.call @helper(%n) : (i32) -> i32", by_columns("%a", "%b").replace("%n", "%k"))
 TWO = function("two", by_columns("%a", "%b"), by_columns("%c", "%d", "muli"))
-MODULE = "".join([HELPER, CALLER, TWO, *[stages(f"f{k}", k % 3) for k in range(4)], f"module {{ {TWO} }}"])
+# Its last mention goes once a call is inlined.
+MENTIONED = """func.func private @named(%x: i32) -> i32 { return %x : i32 }
+func.func private @no() -> i1 { %no = arith.constant false  return %no : i1 }
+func.func private @takes((i32) -> i32)
+func.func @mentions(%x: i32) -> i32 {
+  %no = func.call @no() : () -> i1
+  scf.if %no { %f = func.constant @named : (i32) -> i32  func.call @takes(%f) : ((i32) -> i32) -> () }
+  %y = func.call @named(%x) : (i32) -> i32
+  return %y : i32
+}
+"""
+MODULE = "".join([MENTIONED, HELPER, CALLER, TWO, *[stages(f"f{k}", k % 3) for k in range(4)], f"module {{ {TWO} }}"])
 # In place of a round of the loop rules.
 IN_LOOPS = """
 import os, time

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import islpy as isl
@@ -57,6 +58,7 @@ class Model:
         self._count = 0
         self._projected: dict[tuple[int, Place], Set] = {}
         top = Place((), forms.universe(0))
+        self.beyond_the_model: list[Set] = []  # parameters at which an index may break what is assumed of it
         self._body(kernel.body, top)
         self.outputs = {
             label: self._read_whole(array, top) for label, array in (kernel.shared | kernel.results).items()
@@ -93,6 +95,8 @@ class Model:
             wraps = self._wrapping(form, place, counts=statement.failure is not Failure.OUT_OF_MODEL)
             if not (failing := place.domain.subtract(form.value)).is_empty():
                 self.failing.append(Failing(statement, failing.params(), place.wraps + wraps))
+            if statement.failure is Failure.OUT_OF_MODEL:
+                self.beyond_the_model += [failing.params(), *wraps]
         elif isinstance(statement, If):
             form = self.forms.truth(statement.condition, place.depth)
             inner = replace(place, wraps=place.wraps + self._wrapping(form, place))
@@ -158,15 +162,21 @@ class Model:
 
     def failures(self, *kinds: Failure) -> Set:
         """Parameters at which a check of these kinds surely fails."""
-        found = self.forms.universe(0).params().complement()
-        for check, parameters, wraps in self.failing:
-            if check.failure in kinds:
-                self._tick()
-                for each in wraps:
-                    parameters = parameters.subtract(each)
-                if not parameters.is_subset(found):
-                    found = found.union(parameters).coalesce()
-        return found
+
+        def surely(each: Failing) -> Set:
+            self._tick()
+            return reduce(isl.Set.subtract, each.wraps, each.parameters)
+
+        return united(self.forms, (surely(each) for each in self.failing if each.check.failure in kinds))
+
+
+def united(forms: Forms, sets: Iterable[Set]) -> Set:
+    """Of parameters. Most add nothing, and are left out to keep the result small."""
+    found = forms.universe(0).params().complement()
+    for each in sets:
+        if not each.is_subset(found):
+            found = found.union(each).coalesce()
+    return found
 
 
 def _is_linear(value: PwAff) -> bool:

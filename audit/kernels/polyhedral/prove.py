@@ -13,13 +13,14 @@ from eqopt.audit.kernels.form import Array, Check, Failure, Kernel, Store, assum
 from eqopt.audit.kernels.polyhedral.bisimulation import Bisimulation, Differs
 from eqopt.audit.kernels.polyhedral.dataflow import Dataflow, races
 from eqopt.audit.kernels.polyhedral.forms import Forms, NotAffine, Set
-from eqopt.audit.kernels.polyhedral.model import Model
+from eqopt.audit.kernels.polyhedral.model import Model, united
 from eqopt.audit.kernels.polyhedral.samples import Sample, least_sample
-from eqopt.audit.kernels.terms import is_same
+from eqopt.audit.kernels.terms import Parameter, is_same
 
 ISL_OPERATIONS = 20_000_000  # between two looks at the clock
 MODERATE = 1 << 30
-_MODERATE = "sizes and integer arguments are below 2^30"
+_MODERATE = "sizes and integer arguments are below 2^30 in magnitude"
+_ALL_MODERATE = "sizes, integer arguments and the values computed from them alone are below 2^30 in magnitude"
 _UNDEFINED = (Failure.UNDEFINED, Failure.MISFIT)
 
 
@@ -62,6 +63,8 @@ class _Attempt:
             bounds = self._bounds()
             if self.counts(self.assumed).is_empty():
                 return Proof("BEFORE is undefined on every input")
+            if self.counts(self.assumed).is_subset(united(self.forms, self.after.beyond_the_model)):
+                return Proof("on every input, an index of AFTER overflows or passes its stated bound")
             for why, parameters in self._obligations():
                 if not (parameters := self.counts(parameters)).is_empty():
                     raise Differs(why, parameters)
@@ -112,12 +115,14 @@ class _Attempt:
         wraps = self.before.wraps + self.after.wraps
         if all(self.counts(each).is_empty() for each in wraps):
             return ()
-        for name in self.forms.parameters.values():
-            self.assumed = self.assumed.intersect(self.forms.between(name, 1 - MODERATE, MODERATE - 1))
-        for each in wraps:
-            if not (parameters := self.counts(each)).is_empty():
-                raise Differs("a bound, condition or subscript may wrap", parameters)
-        return (_MODERATE,)
+        for is_given, bound in ((True, _MODERATE), (False, _ALL_MODERATE)):  # a product is an unknown of its own
+            for term, name in self.forms.parameters.items():
+                if isinstance(term, Parameter) == is_given:
+                    self.assumed = self.assumed.intersect(self.forms.between(name, 1 - MODERATE, MODERATE - 1))
+            found = next((parameters for each in wraps if not (parameters := self.counts(each)).is_empty()), None)
+            if found is None:
+                return (bound,)
+        raise Differs("a bound, condition or subscript may wrap", found)
 
     def _obligations(self) -> Iterator[tuple[str, Set]]:
         """Each must hold at no parameters that count."""
@@ -155,8 +160,5 @@ class _Attempt:
 
 
 def _written(model: Model, array: Array) -> Set:
-    found = model.forms.universe(0).params().complement()
-    for access in model.accesses[array]:
-        if isinstance(access.statement, Store) and not (parameters := access.place.domain.params()).is_subset(found):
-            found = found.union(parameters).coalesce()
-    return found
+    stores = (access for access in model.accesses[array] if isinstance(access.statement, Store))
+    return united(model.forms, (access.place.domain.params() for access in stores))

@@ -27,14 +27,15 @@ class Piece(NamedTuple):
 
 
 def has_nests(function: Op) -> bool:
-    """Whether it has the plain shape that can be cut, and several nests."""
-    if function.name not in FUNCTION or sum(op.name in COUNTED_LOOP for op in _block(function).ops) < 2:
+    """Whether it has the plain shape that can be cut, and several loops, of which one has another inside."""
+    depths = [loop_depth(op) for op in _block(function).ops if op.name in COUNTED_LOOP]
+    if function.name not in FUNCTION or len(depths) < 2 or max(depths) < 2:
         return False
     return all(len(region.blocks) <= 1 for op in function.walk() for region in op.regions)
 
 
 def cut(function: Op) -> list[Piece]:
-    """None, if it is all one. The function stays as it is."""
+    """No pieces, if it is all one. The function stays as it is."""
     block, repeated = _block(function), _repeatable(function)
     runs: list[list[Op]] = [[]]
     depth = 0  # of the last run

@@ -177,6 +177,7 @@ class Rounds:
         start, scene = time.perf_counter(), self.scene
         program = self.optimizer.empty_program(scene.callees, not scene.on_device.isdisjoint(functions))
         program.inlines, program.on_device = stage.inlines, scene.on_device
+        program.is_thorough = bool(self.options.max_rounds) or stage.has_users_rules
         for function in functions:
             encode(program, function, Needs(stage.in_context, stage.skips, scene.made_by, closed))
         self.heat |= dict.fromkeys(functions, program.heat)

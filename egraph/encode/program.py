@@ -43,6 +43,7 @@ class Program:
     spaces: dict[object, Any] = field(default_factory=dict)  # what analysis/structured.py remembers
     on_device: Set[Op] = frozenset()  # the functions that may not run on the host
     inlines: bool = False  # a rule may, and a private function then goes with its last call
+    is_thorough: bool = False  # results are matched again even where they seldom run
     size: int = 0  # ops
     heat: Heat = field(default_factory=Heat)
     questions: int = 0  # that have been put to solvers, whether or not the answer was known

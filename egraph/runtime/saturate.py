@@ -73,7 +73,7 @@ def saturate(
     watch: Watch,
     engines: dict[frozenset[str], Engine],
 ) -> list[Saturation]:
-    """Each program comes out as it would alone, or Crowded is raised. Those in which a rule may match share their iterations.
+    """Each program comes out as it would alone, or Crowded is raised. They share their iterations.
 
     `engines` belongs to one numbering of rules, and keeps what can serve the next round.
     """

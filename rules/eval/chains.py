@@ -28,7 +28,7 @@ class Chains:
         self.first_new = program.encoded
         self.price = price
         self.links: dict[Term, int] = {}  # by induction variable
-        self.heat = program.heat
+        self.heat, self.in_cold_code = program.heat, program.is_thorough
         self.opened: Counter[tuple[str, Op | None]] = Counter()  # by rule and hot nest
         self._placeholders: dict[tuple[object, ...], Term] = {}
         self._first: dict[Term, Sequence[Term]] = {}  # by a loop's canonical form: the names that it first had
@@ -64,9 +64,9 @@ class Chains:
         nest, count = self.heat.charge(self.terms.sequence(old[:1]))
         if is_copy or links > MOST_LINKS or self.opened[rule, nest] + count > BEAM:
             return False
-        before, after = self.price(old), self.price(new)
-        # A clear gain is taken by itself, and the next round goes on from there. That is enough for cold code.
-        if after > (1 + SLACK) * before or (nest is None and after < (1 - SLACK) * before):
+        if nest is None and not self.in_cold_code:  # a step that gains by itself is still taken, and then followed
+            return False
+        if self.price(new) > (1 + SLACK) * self.price(old):
             return False
         self.opened[rule, nest] += count
         self.links |= {name: links for name in counters if name.id >= self.first_new}

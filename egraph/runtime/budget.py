@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from enum import StrEnum
 
+from eqopt.frontend.errors import InternalError
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -30,5 +32,5 @@ class Stop(StrEnum):
     TIME = "time budget"
 
 
-class Crowded(Exception):
+class Crowded(InternalError):
     """Programs that share an e-graph might no longer come out as they would alone."""

@@ -92,6 +92,7 @@ class Iteration:
         self.latency = 0.0  # of the longest chain that vectors cannot shorten
         self.reduction_latency = 0.0
         self.carried = sum([self.machine.registers_for(name.type) for name in carried])
+        self.has_carried_values = bool(carried)
         self.vectorizes = True
         self.has_vectors = False  # it loads or stores some, so the compiler makes no more
         self.widest = 1  # bytes
@@ -145,6 +146,11 @@ class Iteration:
             return 0
         runs = Counter([family for family, _ in {(location.family, location.offsets[:-1]) for location in self.loads}])
         return sum([count for count in runs.values() if count >= _GATHER_LANES])
+
+    def strided(self) -> int:
+        """The loads that become gathers if the compiler vectorizes a reduction. One through memory stays scalar."""
+        across = [each for each in self.loads if abs(self.stride(each.family) or 0) > self.machine.line]
+        return len(across) if self.has_carried_values else 0
 
     def stride(self, family: Family) -> int | None:
         """The bytes by which its locations move in each iteration, or None if they move irregularly."""

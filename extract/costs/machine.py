@@ -48,6 +48,7 @@ class Machine:
     float_reductions: bool
     widest_vector: float
     gather: float
+    strided_gather: float
     guessed_trips: float
     entry: float
     uneven_exit: float
@@ -103,6 +104,7 @@ def _for_target(usual: Table, target: Target) -> Table:
     core = {"vector_bytes": target.vector_bytes, "registers": target.registers}
     # LLVM makes gathers only with AVX-512. It fills half of such a register, or the core takes two turns for a whole.
     compiler = {"widest_vector": 32} if target.name == "avx512" else {"gather": 0}
+    compiler["strided_gather"] = usual["compiler"]["gather"] if target.has_slow_gathers else 0
     misses = [level["miss"] for level in usual["caches"]]
     caches = [{"bytes": size, "miss": miss} for size, miss in zip(target.caches, misses, strict=False)]
     sums = ("arith.addf", "arith.subf") if target.add_latency else ()

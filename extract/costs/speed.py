@@ -173,7 +173,8 @@ class SpeedPrices(Prices):
             return trips * scalar, trips * max(chain - busy, 0.0)
         tail = trips % lanes if known else (lanes - 1) / 2
         vector = (1 + OVERLAP) * self._throughput(body, lanes, 1) / lanes
-        return (trips - tail) * min(vector, scalar) + tail * scalar, 0.0
+        gathers = self.machine.strided_gather * body.strided()
+        return (trips - tail) * (min(vector, scalar) + gathers) + tail * scalar, 0.0
 
     def _throughput(self, body: Iteration, lanes: int, packed: int) -> float:
         """The cycles for which the busiest unit works on `lanes` iterations, with `packed` ops of each as one."""

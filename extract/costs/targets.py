@@ -17,6 +17,7 @@ class Target(NamedTuple):
     registers: int
     caches: tuple[int, ...]  # the bytes of each level that holds data
     add_latency: float | None = None  # of floats, where it is known to differ from the usual one
+    has_slow_gathers: bool = False  # than scalar loads, as on Ice Lake
 
 
 NAMED = {
@@ -53,7 +54,9 @@ def host(root: Path) -> Target:
         raise InputError(f"this system does not describe its processor as Linux does; {advice}") from None
     for feature, name in _BY_FEATURE.items():
         if feature in features:
+            is_older_intel = "GenuineIntel" in features and "avx512_fp16" not in features
             return NAMED[name]._replace(
+                has_slow_gathers=name == "avx512" and is_older_intel,
                 caches=tuple(sorted(filter(None, caches))) or NAMED[name].caches,
                 add_latency=2 if any(marks <= features for marks in _QUICK_ADDERS) else None,
             )

@@ -121,6 +121,21 @@ def test_row_sums_are_jammed_by_too_few_for_a_gather():
     assert census(optimized(ROW_SUMS, "--assume-noalias"))["carried"] == 3
 
 
+def test_slow_gathers_make_only_a_reduction_across_rows_dearer():
+    def extra(subscripts):
+        text = f"""func.func @f(%a: memref<500x500xi32>, %start: i32) -> i32 {{
+          %most = affine.for %i = 0 to 500 iter_args(%so_far = %start) -> i32 {{
+            %x = affine.load %a[{subscripts}] : memref<500x500xi32>
+            %next = arith.maxsi %so_far, %x : i32
+            affine.yield %next : i32
+          }}
+          return %most : i32
+        }}"""
+        return cycles(text, settings="[compiler]\nstrided_gather = 2") - cycles(text)
+
+    assert extra("%i, 0") > 900 and extra("0, %i") == 0
+
+
 def test_row_sums_are_jammed_wider_where_the_compiler_makes_no_gather(tmp_path):
     costs = tmp_path / "avx2.toml"
     costs.write_text("format = 1\n[compiler]\ngather = 0\n[memory]\nrestart = 0")

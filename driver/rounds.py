@@ -40,7 +40,8 @@ from eqopt.tally import ROUND_BUDGET, Tally
 
 MOST_ROUNDS = 8  # of a stage, unless the user says otherwise
 RANDOM_ROUNDS = 2  # random extraction never settles
-WORK = 8_000  # ops times rounds in one stage, for each hot nest: a longer function gets fewer rounds, but never none
+WORK = 8_000  # ops times rounds in one stage: a longer function gets fewer rounds, but never none
+WORK_PER_NEST = 1_000  # more, for each hot one
 SMALL = 200  # ops; such functions share egglog, unless they have a hot nest
 SHARED_OPS = 1_000
 JOINT_OPS = 12_000  # that are one program, where calls are inlined
@@ -105,7 +106,7 @@ class Rounds:
 
         def is_spent(function: Op, rounds: int) -> bool:
             first = heat[function]
-            is_long = (rounds + 1) * size(function) > WORK * first.budgets
+            is_long = (rounds + 1) * size(function) > WORK + WORK_PER_NEST * first.hot_nests
             return is_long or self.effort[function] - start[function] > first.effort
 
         for number in range(self.rounds):

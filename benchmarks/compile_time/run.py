@@ -113,7 +113,7 @@ def growth(arguments: argparse.Namespace) -> None:
     table("shape", "ops", *commands, "times mlir-opt's", "growth")
     for name in arguments.shape or programs.SHAPES:
         last, left = None, dict(commands)
-        for ops in SIZES:
+        for ops in (size for size in SIZES if size <= arguments.up_to):
             found = dict(
                 zip(left, medians(list(left.values()), programs.SHAPES[name](ops), arguments.runs), strict=True)
             )
@@ -144,6 +144,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part, and not all")
     parser.add_argument("--shape", action="append", choices=programs.SHAPES, help="grow this shape, and not all")
+    parser.add_argument("--up-to", type=int, default=SIZES[-1], metavar="OPS", help="leave out larger programs")
     parser.add_argument("--runs", type=int, default=1, help="report the median of this many (default: 1)")
     parser.add_argument("--ops", type=int, default=5_000, help="in the comparison with xDSL (default: 5000)")
     parser.add_argument("--xdsl-opt", default="xdsl-opt", metavar="PATH", help="if xDSL is in another environment")

@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from eqopt.egraph.terms import Seq, Term, source_of, statements
 from eqopt.frontend.ir.ops import Op
 
 HOT = 10_000  # ops that a nest runs in one call of its function
+MOST_HOT = 8  # nests of one program. A whole network in one function would take minutes
 OPS_PER_MATCH = 500  # a match on a longer loop counts as several
 EFFORT = 50_000  # of one stage on any function
 EFFORT_PER_DECADE = 15_000  # more, for each factor of ten by which a nest is hot
+MOST_EFFORT = 200_000
 
 
 @dataclass
@@ -23,9 +26,14 @@ class Heat:
     sizes: dict[Op, int] = field(default_factory=dict)  # the ops in each loop
     runs: Counter[Op] = field(default_factory=Counter)  # the ops that each nest runs, by estimate
 
+    @cached_property
+    def hot(self) -> dict[Op, int]:
+        """The hot nests with their runs, once all is encoded."""
+        return {nest: count for nest, count in self.runs.most_common(MOST_HOT) if count >= HOT}
+
     @property
     def hot_nests(self) -> int:
-        return sum(count >= HOT for count in self.runs.values())
+        return len(self.hot)
 
     @property
     def budgets(self) -> int:
@@ -35,15 +43,15 @@ class Heat:
     @property
     def effort(self) -> float:
         """What a stage may spend before it starts no further round."""
-        decades = [1 + math.log10(count / HOT) for count in self.runs.values() if count >= HOT]
-        return EFFORT + EFFORT_PER_DECADE * sum(decades)
+        decades = [1 + math.log10(count / HOT) for count in self.hot.values()]
+        return min(EFFORT + EFFORT_PER_DECADE * sum(decades), MOST_EFFORT)
 
     def charge(self, code: Term) -> tuple[Op | None, int]:
         """For a match that starts here: the hot nest that pays, if any, and how many matches it counts as."""
         if (loop := self._first_loop(code)) is None:
             return None, 1
         nest = self.nests[loop]
-        return nest if self.runs[nest] >= HOT else None, max(self.sizes[loop] // OPS_PER_MATCH, 1)
+        return nest if nest in self.hot else None, max(self.sizes[loop] // OPS_PER_MATCH, 1)
 
     def runs_around(self, code: Term) -> int:
         loop = self._first_loop(code)

@@ -3,6 +3,7 @@
 import pytest
 
 import eqopt
+from eqopt.egraph.encode.heat import MOST_HOT
 from eqopt.observer import Observer
 from eqopt.pipeline import Optimizer
 from support.algebra import long_sum
@@ -85,6 +86,14 @@ def test_each_hot_nest_has_its_own_matches():
     text = function("f", *["affine.for %t = 0 to 9 {" + by_columns("%a", "%a") + "}"] * 3)
     options = eqopt.Options(rules=("interchange-rectangle",), max_loop_matches=2, max_rounds=1)
     assert eqopt.optimize(text, options).applied["interchange-rectangle"] >= 3
+
+
+def test_only_the_hottest_of_many_related_nests_count_as_hot():
+    nests = [f"affine.for %t = 0 to {times} {{" + by_columns("%a", "%a") + "}" for times in range(2, 14)]
+    rounds = []
+    Optimizer(eqopt.Options(rules=())).run(module(function("f", *nests)), Observer(rounds.append))
+    heat = rounds[0].program.heat
+    assert set(heat.hot) == set(list(heat.runs)[-MOST_HOT:]) and len(heat.runs) > MOST_HOT
 
 
 def test_a_stage_starts_no_round_once_its_effort_is_spent(monkeypatch):

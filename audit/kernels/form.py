@@ -79,7 +79,7 @@ class Failure(Enum):
     """What it means if a check does not hold."""
 
     UNDEFINED = auto()
-    MISFIT = auto()  # a view is poison: the input does not count for BEFORE, and AFTER may yet be right
+    MISFIT = auto()  # of a view or an outer bound: the input does not count for BEFORE, and AFTER may yet be right
     OUT_OF_MODEL = auto()  # the input does not count
     ABORTS = auto()  # which is defined, whatever would have come after
     UNCOVERED = auto()  # from here on, the kernel does not say what the function does

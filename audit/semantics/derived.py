@@ -101,12 +101,6 @@ def _basis(engine: Engine, op: Op, dynamic: Sequence[Datum]) -> list[Datum]:
     return [engine.index(size) for size in basis]
 
 
-def _assume_below(engine: Engine, digit: Datum, bound: Datum) -> None:
-    """An outer bound takes no part in the result, but MLIR's rewrites lean on it."""
-    last = engine.scalar("arith.subi", INDEX, bound, 1)
-    engine.assume_fits(*(engine.scalar("arith.subi", INDEX, last, digit, like=like) for like in (_NUW, None)))
-
-
 def _delinearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     rest, digits, basis = data[0], [], _basis(engine, op, data[1:])
     for size in basis[::-1][: len(op.results) - 1]:
@@ -117,7 +111,7 @@ def _delinearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
         *(reduce(partial(engine.scalar, "arith.muli", INDEX, like=like), basis, 1) for like in (_NSW, None))
     )
     if len(basis) == len(op.results):
-        _assume_below(engine, rest, basis[0])
+        engine.assume_below(rest, basis[0])
     return [rest, *reversed(digits)]
 
 
@@ -125,7 +119,7 @@ def _linearize(engine: Engine, op: Op, data: list[Datum]) -> list[Datum]:
     count = integers_in(op.properties["operandSegmentSizes"])[0]
     basis, total = _basis(engine, op, data[count:]), data[0]
     if len(basis) == count and "disjoint" in op.properties:
-        _assume_below(engine, total, basis[0])
+        engine.assume_below(total, basis[0])
     for digit, size in zip(data[1:count], basis[len(basis) - count + 1 :], strict=True):
         if "disjoint" in op.properties:  # there and back, which is poison unless 0 <= digit < size
             last = engine.scalar("arith.subi", INDEX, size, 1, like=_NUW)

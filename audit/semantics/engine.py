@@ -135,6 +135,9 @@ class Engine(Protocol):
     def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
         """The run leaves the model if only the first is poison: affine arithmetic does not overflow."""
 
+    def assume_below(self, digit: Datum, bound: Datum) -> None:
+        """A basis's outer bound takes no part in the result, but MLIR's rewrites lean on it. Poison is within it."""
+
     def load(self, view: View, indices: Sequence[Number]) -> Datum: ...
 
     def store(self, view: View, indices: Sequence[Number], datum: Datum) -> None: ...

@@ -46,6 +46,7 @@ AFFINE_VALUES = ("affine.apply", "affine.min", "affine.max")
 FAST = FlagsAttr("fastmath", frozenset(["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"]))
 ROUNDING_OPS = frozenset([*meaning("arithmetic"), *meaning("fused"), *meaning("square_root"), "arith.truncf"])
 REGROUPED_OPS = ROUNDING_OPS | {"arith.negf", "arith.extf"}  # that regrouping may bring in or take out
+EITHER_ZERO = ("arith.maxnumf", "arith.minnumf")  # of 0.0 and -0.0, these may give either
 _TAKES_FAST_MATH = where(lambda info: "fastmath" in info.properties)
 
 

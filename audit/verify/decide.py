@@ -35,7 +35,6 @@ TRIES_FOR_THE_FLOOR = 1000
 FEWEST_TESTS = 5  # that make a function "tested", unless it has no more inputs
 BRIEF_SECONDS = 3  # of native runs, for a function that the interpreter has tested
 _TOO_LARGE = (Why.TOO_LONG, Why.NO_INPUT)
-_ORDERED_ZEROS = "maxnumf and minnumf take -0.0 for less than 0.0"
 _NO_RACES = "native runs take parallel loops in one order at a time, and do not look for races"
 _IN_ORDER = "vector.contract was taken to sum its products in order, but its lowerings may round otherwise"
 
@@ -162,8 +161,6 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     verdict = Verdict(label, Outcome.TESTED, tested=tested, notes=tuple(notes))
     if pair.options.solver:
         verdict = _proved(pair, full, verdict, affine, bool(reasons), is_large)
-    if verdict.outcome in (Outcome.PROVED, Outcome.BOUNDED) and _has_new_choice_of_zero(pair):
-        verdict = replace(verdict, outcome=Outcome.BOUNDED, bounds=(*verdict.bounds, _ORDERED_ZEROS))
     if beyond_proof and verdict.counterexample is None:
         return Verdict(label, Outcome.UNDECIDED, reason=beyond_proof[0], tested=tested)
     if verdict.outcome not in (Outcome.TESTED, Outcome.UNDECIDED):
@@ -180,14 +177,6 @@ def _decide(pair: Pair, label: str, files: _Files) -> Verdict:
     if too_long := sum(count for excuse, count in excuses.items() if excuse.why is Why.TOO_LONG):
         notes.append(f"{too_long} more ran too long to count")
     return replace(verdict, notes=(*notes, *stuck, *["every input was tried"] * exhaustive))
-
-
-def _has_new_choice_of_zero(pair: Pair) -> bool:
-    """Both provers give these ops one of the two results that they may have."""
-    old, new = ({op.name for op in ops} for ops in (pair.before_ops, pair.after_ops))
-    if any(name.startswith(("linalg.softmax", "vector.reduction", "vector.multi_reduction")) for name in old):
-        return False  # these may stand for them
-    return not (new - old).isdisjoint(["arith.maxnumf", "arith.minnumf"])
 
 
 def _test_natively(pair: Pair, full: FullSize, affine: Bounds | None, is_large: bool) -> Tests | None:

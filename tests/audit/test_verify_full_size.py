@@ -236,19 +236,41 @@ def test_a_bound_on_the_arguments_is_none_on_their_product():
     assert isinstance(found, str) and found != "proved"
 
 
-def test_there_is_no_proof_if_after_always_passes_an_outer_bound():
-    body = """affine.for %k = 0 to 90000 {; %i, %j = affine.delinearize_index %k into (ROWS, 300) : index, index
-        %v = arith.constant 1.0 : f32; memref.store %v, %c[%i, %j] @M; }"""
-    assert proof(kernel(FILL), kernel(body.replace("ROWS", "300"))) == "proved"
-    assert "on every input" in proof(kernel(FILL), kernel(body.replace("ROWS", "299")))
+def test_there_is_no_proof_if_after_may_pass_an_outer_bound():
+    def filling(size, rows):
+        body = f"""%e = arith.cmpi eq, %p, %k : index; %rows = arith.select %e, %fewer, %all : index
+            affine.for %l = 0 to {size * size} {{; %i, %j = affine.delinearize_index %l into ({rows}, N) : index, index
+            %v = arith.constant 1.0 : f32; memref.store %v, %c[%i, %j] @M; }}"""
+        numbers = {"k": 7777, "all": size, "fewer": size - 1}
+        start = "".join(f"%{name} = arith.constant {value} : index;" for name, value in numbers.items())
+        return kernel(start + body, size, ", %p: index")
+
+    assert proof(filling(300, "N"), filling(300, "%all")) == "proved"
+    assert proof(filling(300, "N"), filling(300, "%rows")).startswith("in AFTER")
+    assert verdict(filling(2, "N"), filling(2, "%all")).outcome is Outcome.PROVED
+    for tests in (1, 200):  # by the solver, and by a run
+        assert verdict(filling(2, "N"), filling(2, "%rows"), tests=tests).outcome is Outcome.UNDECIDED
 
 
 def test_a_new_maxnumf_may_give_either_zero():
-    text = (
-        "func.func @test(%x: f32, %y: f32) -> f32 { %z = arith.maximumf %x, %y fastmath<nnan> : f32\n return %z : f32 }"
-    )
-    found = verdict(text, text.replace("maximumf", "maxnumf"))
+    text = """func.func @test(%x: f16, %y: f16) -> (f16, f16) {
+      %old = arith.maxnumf %y, %x : f16
+      %new = arith.maximumf %x, %y fastmath<nnan> : f16
+      return %old, %new : f16, f16
+    }"""
+    changed = text.replace("maximumf", "maxnumf")
+    found = verdict(text, changed)
     assert found.outcome is Outcome.BOUNDED and "-0.0" in found.bounds[-1]
+    assert verdict(text, text.replace("%y, %x", "%x, %y")).outcome is Outcome.PROVED
+
+
+def test_in_a_loop_maxnumf_may_become_maximumf_but_not_the_reverse():
+    free, fixed = (
+        kernel(copying("%m", f"%y = affine.load %c[%i, %j] @M; %m = arith.{name} %x, %y fastmath<nnan> : f32"))
+        for name in ("maxnumf", "maximumf")
+    )
+    assert proof(free, fixed) == "proved"
+    assert proof(fixed, free).startswith("for argument 1")
 
 
 def replayed(llvm, before, after, found):

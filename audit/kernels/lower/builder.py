@@ -10,7 +10,7 @@ from eqopt.audit.kernels import terms
 from eqopt.audit.kernels.form import Allocate, Array, Check, Failure, If, Kernel, Load, Loop, Repeat, Statement, Store
 from eqopt.audit.kernels.terms import Arithmetic, Condition, Counter, Loaded, Parameter, Term, Truth, made
 from eqopt.audit.semantics.engine import Datum, Number, Point
-from eqopt.audit.semantics.layout import with_fast_math
+from eqopt.audit.semantics.layout import EITHER_ZERO, with_fast_math
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.ir.ops import Op
 from eqopt.frontend.ir.types import FloatType, IndexType, IntegerType, Type
@@ -144,6 +144,12 @@ class Builder:
     def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
         self.require_defined(checked, Failure.OUT_OF_MODEL)
 
+    def assume_below(self, digit: Datum, bound: Datum) -> None:
+        if digit is not POISON:
+            index, size = (each if isinstance(each, Term) else signed(each, 64) for each in (digit, bound))
+            for holds in (index >= 0, index < size):
+                self.check(holds, "an index passes the outer bound of its basis", Failure.MISFIT)
+
     def scalar(self, name: str, type_: Type, *operands: Datum, like: Op | None = None) -> Datum:
         # A contraction is taken in its stated order, which is one of those that it allows.
         properties = like.properties if like and like.name != "vector.contract" else {}
@@ -169,7 +175,7 @@ class Builder:
                 return operands[1 if operands[0] else 2]
             if not any(isinstance(each, Term) for each in operands):
                 self.kernel.calls_library_on_constants |= not is_exact(op.name)
-                if is_exact(op.name):
+                if is_exact(op.name) and op.name not in EITHER_ZERO:
                     try:
                         return bind(*op)(*operands)
                     except Undefined:  # a check has said so

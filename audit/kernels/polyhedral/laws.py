@@ -14,6 +14,7 @@ from typing import Any
 from eqopt.audit.kernels.terms import Scalar, Term, key_of
 from eqopt.audit.semantics.engine import Datum
 from eqopt.audit.semantics.interpreter.values import pool
+from eqopt.audit.semantics.layout import EITHER_ZERO
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.ir.attributes import FlagsAttr
 from eqopt.frontend.ir.types import FloatType, Type
@@ -166,7 +167,7 @@ def _proved(old: Any, new: Any, types: Sequence[Type], type_: Type) -> bool:
     import z3
 
     from eqopt.audit.semantics.smt import terms
-    from eqopt.audit.semantics.smt.scalars import encode
+    from eqopt.audit.semantics.smt.scalars import ORDERED_ZEROS, encode
 
     def apply(op: Signature, operands: Sequence[Any]) -> Any:
         return encode(op.name, op.properties, operands, op.operand_types, op.result_types).results
@@ -177,4 +178,6 @@ def _proved(old: Any, new: Any, types: Sequence[Type], type_: Type) -> bool:
     solver.add(
         z3.Not(terms.refines(*(_evaluate(side, type_, variables, terms.constant, apply) for side in (old, new))))
     )
+    if not any(op.name in EITHER_ZERO for op in _ops(new)):  # then BEFORE's choice is ours
+        solver.add(ORDERED_ZEROS)
     return bool(solver.check() == z3.unsat)

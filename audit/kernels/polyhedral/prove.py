@@ -64,7 +64,7 @@ class _Attempt:
             if self.counts(self.assumed).is_empty():
                 return Proof("BEFORE is undefined on every input")
             if self.counts(self.assumed).is_subset(united(self.forms, self.after.beyond_the_model)):
-                return Proof("on every input, an index of AFTER overflows or passes its stated bound")
+                return Proof("on every input, an index of AFTER overflows")
             for why, parameters in self._obligations():
                 if not (parameters := self.counts(parameters)).is_empty():
                     raise Differs(why, parameters)

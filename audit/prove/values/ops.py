@@ -8,6 +8,7 @@ import z3
 
 from eqopt.audit.prove.values.narrow_floats import encode, has_one_zero, rounded, sort_of
 from eqopt.audit.prove.values.symbols import Facts, Symbolic, Unmodelled
+from eqopt.audit.semantics.smt.scalars import SWAPS_ZEROS
 from eqopt.audit.semantics.smt.terms import Expr, Term, either, negate
 from eqopt.egraph.terms import heads
 from eqopt.frontend.ir.types import Type
@@ -30,6 +31,8 @@ def built_in(facts: Facts, head: str, flags: int, operands: Sequence[Symbolic], 
         flips = z3.And(choices[-1], z3.fpIsZero(term.value))
         return Term(z3.If(flips, z3.fpNeg(term.value), term.value), term.poison)
 
+    if name in SWAPS_ZEROS:
+        choices.append(SWAPS_ZEROS[name])
     if name in _SIGN_SHOWS:
         terms[_SIGN_SHOWS[name]] = either_zero(terms[_SIGN_SHOWS[name]])
     result_types = heads.result_types(name, operands[0].type) if name in heads.TWO_RESULTS else (type_,)

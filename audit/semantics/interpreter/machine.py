@@ -139,6 +139,10 @@ class Machine:
         if checked is POISON and wrapped is not POISON:
             raise OutOfModel("an affine expression overflows")
 
+    def assume_below(self, digit: Datum, bound: Datum) -> None:
+        if digit is not POISON and digit >= bound:  # as unsigned numbers
+            raise Stop(Ending.UNSPECIFIED, "an index passes the outer bound of its basis")
+
     # Memory
 
     def load(self, view: View, indices: Sequence[int]) -> Datum:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from eqopt.audit.semantics.layout import ROUNDING_OPS
+from eqopt.audit.semantics.layout import EITHER_ZERO, ROUNDING_OPS
 from eqopt.frontend.interfaces import meaning
 from eqopt.frontend.ir.types import FloatType
 from eqopt.frontend.semantics.meaning import POISON, is_exact
@@ -84,7 +84,7 @@ class Relaxation:
         output = decoder(op.result_types[0])(result) if is_float else math.nan
         if flags & {"nsz", "reassoc"} and (0 in inputs or output == 0):
             self.signless = True
-        if self.earning and op.name in ("arith.maxnumf", "arith.minnumf") and inputs == [0, 0]:
+        if self.earning and op.name in EITHER_ZERO and inputs == [0, 0]:
             self.signless |= operands[0] != operands[1]
 
         if self.shows_open_bits(op, operands):

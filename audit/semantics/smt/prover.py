@@ -20,6 +20,7 @@ from eqopt.audit.semantics.smt.executor import Executor
 from eqopt.audit.semantics.smt.folds import inductions
 from eqopt.audit.semantics.smt.formulas import Formula
 from eqopt.audit.semantics.smt.memory import Buffer
+from eqopt.audit.semantics.smt.scalars import ORDERED_ZEROS
 from eqopt.audit.semantics.smt.tensors import all_points, any_point, are_few
 from eqopt.audit.semantics.smt.terms import (
     FALSE,
@@ -43,6 +44,7 @@ MOST_ELEMENTS = 20_000  # that are read out of a model
 OUT_OF_TIME = "the solver ran out of time"
 UNCONFIRMED = "the solver sees a difference that the interpreter does not confirm"
 SMALL_SIZES = f"dynamic sizes below {1 << SIZE_BITS}"
+_ZEROS_IN_ORDER = "maxnumf and minnumf take -0.0 for less than 0.0"
 # What a function on tensors is asked under, in turn, before it is asked exactly. Those with SIZES may give full proofs.
 _LADDER = (
     Abstraction.SIZES | Abstraction.FOLDS | Abstraction.FLOATS | Abstraction.POINTS,
@@ -222,8 +224,11 @@ class _Attempt:
         defined = both(*apart, negate(either(*old.undefined)))
         counts = both(defined, negate(old.excluded))
         differs = either(*new.undefined, both(negate(new.excluded), negate(self._agree())))
-        lemmas = list(inductions(old.tensors.folds, new.tensors.folds))
-        answer, model = self._check(counts, differs, *lemmas, *old.facts, *new.facts)
+        wrong = both(counts, differs, *inductions(old.tensors.folds, new.tensors.folds), *old.facts, *new.facts)
+        # BEFORE may be taken to choose zeros in any way, but AFTER must be right in each.
+        answer, model = self._check(wrong, ORDERED_ZEROS if old.chooses_zeros and not new.chooses_zeros else TRUE)
+        if leans_on_zeros := answer == z3.sat and new.chooses_zeros:
+            answer, model = self._check(wrong, ORDERED_ZEROS)
         if answer == z3.sat:
             if confirm is None:
                 return Proof(UNCONFIRMED)
@@ -242,7 +247,7 @@ class _Attempt:
                 "BEFORE is defined on no input within the solver's bounds" if answer == z3.unsat else OUT_OF_TIME
             )
         is_narrow = Abstraction.SIZES in (old.abstractable | new.abstractable) & ~old.domain.abstraction
-        bounds = self.before.bounds + [SMALL_SIZES] * is_narrow
+        bounds = self.before.bounds + [SMALL_SIZES] * is_narrow + [_ZEROS_IN_ORDER] * leans_on_zeros
         for state, given in ((old, defined), (new, counts)):
             for bound, cuts in state.cuts.items():
                 # What BEFORE does after its cut is made up, so being defined cannot be assumed there.

@@ -2,7 +2,8 @@
 
 Flags that make poison (nsw, nuw, exact, nnan, ninf) are encoded. Flags that only widen the set of allowed results
 (nsz, reassoc, arcp, contract, afn) are not: the term is the strict IEEE result, or the exact one if the operands are
-reals. Library functions are uninterpreted, so a model that leans on one needs confirming.
+reals. Library functions are uninterpreted, and the zero that maxnumf or minnumf gives is left to `SWAPS_ZEROS`, so a
+model that leans on either needs confirming.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 import z3
 
+from eqopt.audit.semantics.layout import EITHER_ZERO
 from eqopt.audit.semantics.smt.terms import FALSE, TRUE, Expr, Term, both, constant, either, negate, pick, sort_of
 from eqopt.frontend.dialects import OPS
 from eqopt.frontend.ir.attributes import FLOAT_PREDICATES, ROUNDINGS, Attribute
@@ -26,6 +28,8 @@ _COMMUTE = ("arith.addf", "arith.mulf", "math.fma")  # in their first two operan
 ROUNDS = frozenset([*_COMMUTE, "arith.subf", "arith.divf", "math.sqrt"])
 _NEUTRAL = {"arith.addf": -0.0, "arith.mulf": 1.0, "arith.divf": 1.0}
 NEAREST = z3.RNE()
+SWAPS_ZEROS = {name: z3.Bool(f"{name} takes 0.0 for less than -0.0") for name in EITHER_ZERO}
+ORDERED_ZEROS = both(*map(negate, SWAPS_ZEROS.values()))
 _MODES = dict(zip(ROUNDINGS, (NEAREST, z3.RTN(), z3.RTP(), z3.RTZ(), z3.RNA()), strict=True))
 
 
@@ -223,6 +227,8 @@ def _arithmetic(op: Signature, function: Callable[..., Expr], a: Expr, b: Expr) 
 
 def _extreme(op: Signature, which: object, beside_nan: str, a: Expr, b: Expr) -> Expr:
     less = z3.Or(z3.fpLT(a, b), z3.And(z3.fpIsNegative(a), z3.fpIsPositive(b)))
+    if op.name in SWAPS_ZEROS:
+        less = z3.Xor(less, z3.And(SWAPS_ZEROS[op.name], z3.fpIsZero(a), z3.fpIsZero(b)))
     chosen, skips_nan = z3.If(less, b, a) if which is max else z3.If(less, a, b), beside_nan == "number"
     return z3.If(z3.fpIsNaN(a), b if skips_nan else a, z3.If(z3.fpIsNaN(b), a if skips_nan else b, chosen))
 

@@ -11,7 +11,16 @@ from typing import Any, TypeVar
 import z3
 
 from eqopt.audit.semantics.engine import Datum, Number, View
-from eqopt.audit.semantics.layout import Applied, alignment_of, bytes_of, lanes, position_of, scalar_of, with_fast_math
+from eqopt.audit.semantics.layout import (
+    EITHER_ZERO,
+    Applied,
+    alignment_of,
+    bytes_of,
+    lanes,
+    position_of,
+    scalar_of,
+    with_fast_math,
+)
 from eqopt.audit.semantics.memrefs import row_major, whole_view
 from eqopt.audit.semantics.scope import Scope, initial_contents, type_of_global
 from eqopt.audit.semantics.smt.data import WORD, Abstraction, Domain, carrier, word
@@ -59,6 +68,7 @@ class State:
         self.cuts: dict[str, list[Expr]] = {}  # each bound, and when the run goes past it
         self.world: Expr = z3.Const("world", WORD)  # all that unknown code has seen so far
         self.has_unknowns = False
+        self.chooses_zeros = False
         self.globals: dict[str, View] = {}
         self.escaped: list[Buffer] = []
         self.shared: list[Buffer] | None = None  # with other threads, besides what has escaped
@@ -112,12 +122,18 @@ class State:
     def assume_fits(self, checked: Datum, wrapped: Datum) -> None:
         self.exclude(both(self.domain.term(checked, INDEX).poison, negate(self.domain.term(wrapped, INDEX).poison)))
 
+    def assume_below(self, digit: Datum, bound: Datum) -> None:
+        index, size = (self.domain.term(each, INDEX) for each in (digit, bound))
+        self.undefined_if(both(negate(index.poison), z3.UGE(index.value, size.value)))
+
     # Scalars
 
     def apply(self, op: Signature, operands: Sequence[Datum]) -> Sequence[Datum]:
         op = with_fast_math(op) if self.fast_math else op
         is_real = self.domain.reals and any(isinstance(type_, FloatType) for type_ in op.operand_types)
-        if not any(isinstance(operand, Term) for operand in operands) and is_exact(op.name) and not is_real:
+        if op.name in EITHER_ZERO:
+            self.chooses_zeros = True
+        elif not any(isinstance(operand, Term) for operand in operands) and is_exact(op.name) and not is_real:
             try:
                 return evaluate(op.name, op.properties, operands, op.operand_types, op.result_types)
             except Undefined:

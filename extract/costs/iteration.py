@@ -45,6 +45,7 @@ _INTEGER_REDUCTIONS |= {"arith.cmpi": "select", "arith.select": "select"}
 _MIXED = "mixed"
 _GATHER_LANES = 4  # LLVM makes no narrower gather
 _MOST_CHAINS = 64  # through one value
+_MOST_SWEEPING = 64  # moving locations that a fixed one is held against
 
 
 class Chain(NamedTuple):
@@ -112,6 +113,10 @@ class Iteration:
         self._written = dict.fromkeys([access.location for access in self._accesses.values() if access.writes])
         self._families = dict.fromkeys([location.family for location in self.locations])
         self._written_families = dict.fromkeys([location.family for location in self._written])
+        self._has_opaque = any(isinstance(each, Do) and each not in self._accesses for each in self.code)
+        self._sweeping: dict[Term, list[Location]] = defaultdict(list)  # by memref
+        for location in (each for each in self.locations if {self.induction: 1} in each.family.axes):
+            self._sweeping[location.family.memref].append(location)
         self._nodes.update({name: Node(True, {name: Chain(0.0, None)}) for name in carried})
         for statement in self.code:
             self._statement(statement)
@@ -309,22 +314,17 @@ class Iteration:
             family = location.family
             rivals = self._families if location in self._written else self._written_families
             overlapping = [other for other in rivals if self.prices.locations.may_overlap(family, other)]
-            still = self.stride(family) == 0 and not any(map(self._is_opaque, self.code))
-            near = [other for other in self.locations if other.family in overlapping] if still else []
-            crossed = any(self._is_crossed(location, other) for other in near)
+            still = self.stride(family) == 0 and not self._has_opaque
+            near = self._sweeping[family.memref][:_MOST_SWEEPING] if still else []
+            crossed = any(other.family in overlapping and self._is_crossed(location, other) for other in near)
             self.vectorizes &= not crossed
             one_buffer = all(other.storage == family.storage for other in overlapping)
             self._fixed[location] = still and not crossed and one_buffer
         return self._fixed[location]
 
-    def _is_opaque(self, statement: Term) -> bool:
-        return isinstance(statement, Do) and statement not in self._accesses
-
     def _is_crossed(self, location: Location, moving: Location) -> bool:
         """Whether the moving location passes over the other in nearly every run of the loop. Where
         that is not plain, they are taken to miss."""
-        if location.family.memref is not moving.family.memref:
-            return False
         terms, lower, upper = self.prices.terms, self.range.lower, self.range.upper
         meeting = None
         for ours, theirs, offset, other in zip(

@@ -33,6 +33,8 @@ from eqopt.rules.primitives.registry import PastLimit, Unmet, flat
 from eqopt.rules.signatures import admits, related
 
 MOST_WASTED = 50_000  # terms; each choice of `first` may copy a long body before a guard stops it
+MOST_VISITED = 100_000  # items, for a built-in rule; each choice may go through a long body
+PER_CHOICE = 25  # items that a choice counts as
 
 
 @dataclass(frozen=True)
@@ -220,14 +222,19 @@ class Answers:
         choices = builder.listed(clause.value)
         if not choices:
             self._refuse(plan.rule, root, None, No(lambda: f"there is no `{clause.name} {clause.text}`"), False)
-        most_terms = len(self.context.terms.all) + MOST_WASTED
+        context, is_first = self.context, clause.keyword == "first"
+        most_terms = len(context.terms.all) + MOST_WASTED
+        most_visited = context.visited + MOST_VISITED + 2 * PER_CHOICE * len(choices)
         for choice in choices:
-            if clause.keyword == "first" and len(self.context.terms.all) > most_terms:
+            if is_first and len(context.terms.all) > most_terms:
                 raise PastLimit(f"the failed choices of `{clause.name}` made over {MOST_WASTED:,} terms")
+            if is_first and builder.allowance is None and context.visited > most_visited:
+                raise PastLimit(f"the failed choices of `{clause.name}` went through over {MOST_VISITED:,} items")
+            context.visited += PER_CHOICE
             builder.names = {**names, clause.name: choice}
             replies = list(self._clauses(plan, builder, root, position + 1, held))
             yield from replies
-            if clause.keyword == "first" and any(reply.computed is not None for reply in replies):
+            if is_first and any(reply.computed is not None for reply in replies):
                 return
 
     def _refuse(self, rule: Rule, root: Term, guard: str | None, why: No, undecided: bool) -> None:

@@ -197,6 +197,7 @@ class Evaluator:
         condition, item = node.condition, node.item
         found: list[Result] = []
         choices, outer = self.listed(node.source), (self.names, self.given)
+        self.context.visited += len(choices)
         self.names, self.given = names, given = dict(self.names), dict(self.given)
         try:
             for names[node.text] in choices:

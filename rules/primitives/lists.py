@@ -9,6 +9,7 @@ from eqopt.rules.allowance import MOST_STEPS
 from eqopt.rules.primitives.registry import Context, No, NoAnswer, PastLimit, Result, Truth, primitive, shown
 
 Items = tuple[Result, ...]
+LONG = 64  # items
 
 
 def check_length(count: int) -> None:
@@ -57,7 +58,7 @@ def without(context: Context, whole: Result, part: Result) -> Result:
     is_list = isinstance(whole, tuple)
     if not isinstance(part, tuple):
         part = statements(part) if not is_list and part.sort == "Seq" else (part,)
-    dropped = set(part)
+    dropped = context.once(set, part) if isinstance(part, tuple) and len(part) > LONG else set(part)
     kept = [each for each in (whole if is_list else statements(whole)) if each not in dropped]
     return tuple(kept) if is_list else context.terms.sequence(kept)
 

@@ -59,6 +59,7 @@ class Context:
     skipped: frozenset[str] = frozenset()  # guards that the user has switched off
     calls: dict[tuple[object, ...], Result] = field(default_factory=dict)  # of pure definitions, on this `graph`
     memo: dict[str, dict[Any, Any]] = field(default_factory=dict)  # by function, for one round
+    visited: int = 0  # items of lists that expressions have gone through
 
     @property
     def terms(self) -> Terms:

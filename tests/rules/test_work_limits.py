@@ -1,5 +1,7 @@
 """A rule that asks for too much stops at a limit of docs/language.md, and the user is told."""
 
+import cProfile
+
 import pytest
 
 import eqopt
@@ -74,3 +76,38 @@ def test_nesting_up_to_the_limit_is_read():
 def test_adjacent_ifs_are_not_found_by_pairing_all_ifs_on_a_condition():
     (joining,) = [rule for rule in Optimizer(eqopt.Options()).rules if rule.name == "join-ifs"]
     assert [query.count("(If ") for query in joining.source.match.split("(rule ")[1:]] == [1, 1]
+
+
+def long_body(count, source, target):
+    """`K` in a subscript is the number of the statement, and `%jK` a loaded index."""
+    statement = f"""%jK = affine.load %places[%i + K] : memref<9999xindex>
+      %xK = {source} : memref<9999xi32>
+      %yK = arith.addi %xK, %v : i32
+      {target} : memref<9999xi32>
+    """
+    body = "".join(statement.replace("K", str(k)) for k in range(count))
+    loop = f"affine.for %i = 0 to 1000 {{ {body} }}"
+    return f"func.func @f(%m: memref<9999xi32>, %places: memref<9999xindex>, %v: i32) {{ {loop} return }}"
+
+
+@pytest.mark.parametrize(
+    ("rule", "source", "target"),
+    [
+        ("hoist-many-loads", "affine.load %m[2 * K]", "affine.store %yK, %m[2 * K + 1]"),
+        ("guard-loop", "memref.load %m[%jK]", "memref.store %yK, %m[%jK]"),
+    ],
+)
+def test_the_calls_made_grow_no_faster_than_a_loop_body(rule, source, target):
+    def calls(count):
+        with cProfile.Profile() as profile:
+            eqopt.optimize(long_body(count, source, target), eqopt.Options(rules=(rule,), max_rounds=1))
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(2)  # loads the rules
+    assert calls(240) < 3.3 * calls(80)
+
+
+def test_a_built_in_rule_gives_up_on_pairing_all_accesses_and_says_so():
+    text = long_body(100, "affine.load %m[5000 + K]", "affine.store %yK, %m[%i + K]")
+    warnings = eqopt.optimize(text, eqopt.Options(rules=("split-at-store",))).warnings
+    assert any("`split-at-store`" in each and "100,000 items" in each for each in warnings)

@@ -15,7 +15,7 @@ from eqopt.frontend.ir.ops import Op, Region
 from eqopt.frontend.semantics.functions import convergent_op
 from eqopt.observer import Draft
 from eqopt.rounds import Rounds, size
-from eqopt.schedule import Stage
+from eqopt.schedule import Stage, first_trial
 from eqopt.tally import ROUND_BUDGET, Tally
 from eqopt.trials import Trial
 
@@ -39,7 +39,7 @@ class Drafts:
 
     def run(self, wanted: Sequence[Stage], functions: list[Op]) -> None:
         rounds, removed = self.rounds, self.scene.removed
-        fork = next((k for k, stage in enumerate(wanted) if stage.on_trial), len(wanted))
+        fork = first_trial(wanted)
         earlier, later = wanted[:fork], [stage for stage in wanted[fork:] if not stage.on_trial]
         self.in_turn(earlier, self.first, functions)
         drafts, gone = {each: self.saved(each) for each in functions if each not in removed}, len(removed)

@@ -21,7 +21,7 @@ from eqopt.frontend.semantics.functions import bodies, device_functions, tables
 from eqopt.frontend.semantics.verifier import verify
 from eqopt.observer import Observer, Outcome
 from eqopt.rounds import Scene, blaming
-from eqopt.schedule import Stage, idle_options, keeps_loops
+from eqopt.schedule import Stage, first_trial, idle_options, keeps_loops
 from eqopt.tally import Tally, budget_warnings
 from eqopt.tasks import Task, Tasks, is_much
 
@@ -76,9 +76,8 @@ class _Run:
         graph = scene.callees.graph
         callers = [each for each in functions if start < end and graph.outline(each).calls]
         linked = {*callers, *[callee for each in callers for callee in graph.callees(each)]}
-        cuttable = {
-            each for each in functions if self.may_cut() and each not in scene.on_device and pieces.has_nests(each)
-        }
+        on_host = [each for each in functions if each not in scene.on_device]
+        cuttable = set(filter(pieces.has_nests, on_host if self.may_cut() else ()))
         staged = [each for each in functions if each in linked or each in cuttable]
         whole = [each for each in functions if each not in linked and each not in cuttable]
         is_parallel = has_sequel or bool(cuttable) or is_much(functions)
@@ -166,7 +165,7 @@ def _inlining_span(stages: list[Stage]) -> tuple[int, int]:
     found = [k for k, stage in enumerate(stages) if stage.inlines]
     if not found:
         return 1, 1
-    trial = next((k for k, stage in enumerate(stages) if stage.on_trial), len(stages))
+    trial = first_trial(stages)
     if found[0] == 0 or trial < found[-1]:
         return min(found[0], trial), len(stages)
     return found[0], found[-1] + 1

@@ -93,6 +93,11 @@ def _makes_rows(op: Op) -> bool:
     return op.name == "memref.alloc" and len(getattr(op.results[0].type, "shape", None) or ()) > 1
 
 
+def first_trial(stages: Sequence[Stage]) -> int:
+    """How many stages come before one whose results are on trial."""
+    return next((k for k, stage in enumerate(stages) if stage.on_trial), len(stages))
+
+
 def keeps_loops(compiled: Compiled) -> bool:
     if versions(compiled):
         return False

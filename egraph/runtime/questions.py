@@ -60,8 +60,6 @@ class Questions:
         self.answer = answer
         self.program, self.heat = program, program.heat
         self.budget = budget
-        self.budgets = program.heat.budgets
-        self.has_hot_nests = bool(program.heat.hot_nests)
         self.copies_loops = copies_loops
         self.asked: set[tuple[int, tuple[Term, ...]]] = set()
         self.rows_seen: Counter[int] = Counter()
@@ -69,25 +67,25 @@ class Questions:
         self.rationed = False  # a rule had more matches than it may
         self.overgrown = False
         # Answers also make terms that are never loaded.
-        self.most_made = len(member.terms.all) + RowLimit(budget.nodes, self.budgets).most(len(member.loaded))
+        self.most_made = len(member.terms.all) + RowLimit(budget.nodes, self.heat.budgets).most(len(member.loaded))
 
     def put(self, matches: Sequence[tuple[CompiledRule, Sequence[list[Any]]]], reading: Reading) -> None:
         """Answers the new ones among the rows of each rule's Match<n>."""
-        most_loaded = len(self.member.loaded) + self.budget.nodes * self.budgets
+        most_loaded = len(self.member.loaded) + self.budget.nodes * self.heat.budgets
         for rule, rows in matches:
             if len(rows) != self.rows_seen[rule.number]:
                 self.rows_seen[rule.number] = len(rows)
                 self._put(rule, rows, reading, most_loaded)
 
     def _put(self, rule: CompiledRule, rows: Sequence[list[Any]], reading: Reading, most_loaded: int) -> None:
-        number, member = rule.number, self.member
+        number, member, looks_ahead = rule.number, self.member, self.copies_loops and In.kind in rule.needs
         for root, variables in self._new(rule, rows, reading):
             nest, count = self.heat.charge(root) if rule.capped else (None, 1)
-            if In.kind in rule.needs and self.copies_loops and self.answered[number, nest] >= LOOK_AHEAD * self.budgets:
+            if looks_ahead and self.answered[number, nest] >= LOOK_AHEAD * self.heat.budgets:
                 break
             if rule.capped and self.answered[number, nest] >= self.budget.loop_matches:
                 self.rationed = True
-                if self.has_hot_nests:  # another may have matches left
+                if self.heat.hot_nests:  # another may have matches left
                     continue
                 break
             if len(member.terms.all) > self.most_made:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple, TypeVar
@@ -80,8 +80,14 @@ def saturate(
     wanted = {rule.needs for rule in rules}
     symbols = [_symbols(search.program) for search in searches]
     is_live = [watch.log is not None or any(map(each.issuperset, wanted)) for each in symbols]
-    live, present = list(compress(searches, is_live)), set[str]().union(*compress(symbols, is_live))
-    found = iter(_saturate(live, present, rules, commutative, budget, watch, engines) if live else ())
+    found: Iterator[Saturation] = iter(())
+    if live := list(compress(searches, is_live)):
+        present = set[str]().union(*compress(symbols, is_live))
+        engine = _engine_for(rules, present, watch, engines)
+        with engine.round():
+            database = _loaded(engine, [search.program for search in live], rules, commutative)
+            database.present |= present
+            found = iter(_Run(database, live, rules, budget, watch).run())
     return [next(found) if each else Saturation(Graph(), Stop.SATURATED) for each in is_live]
 
 
@@ -89,18 +95,10 @@ def _symbols(program: Program) -> set[str]:
     return {*map(symbol, program.terms.all), *[relation for relation, _ in program.seeds]}
 
 
-def _saturate(
-    searches: Sequence[Search],
-    present: set[str],
-    rules: Sequence[CompiledRule],
-    commutative: Iterable[str],
-    budget: Budget,
-    watch: Watch,
-    engines: dict[frozenset[str], Engine],
-) -> list[Saturation]:
-    programs = [search.program for search in searches]
+def _engine_for(
+    rules: Sequence[CompiledRule], present: set[str], watch: Watch, engines: dict[frozenset[str], Engine]
+) -> Engine:
     views = frozenset(view for rule in rules for view in rule.views)
-    literals = {text for rule in rules for text in rule.literals}
     if watch.log is not None or not watch.seminaive:
         engine = Engine(views, watch.log, watch.seminaive)
     else:
@@ -108,19 +106,24 @@ def _saturate(
     for rule in rules:
         if rule.needs <= present:
             engine.declare(rule.source.match)
-    with engine.round():
-        database = Database(engine, [(program.terms, program.encoded) for program in programs], literals)
-        database.present |= present
-        for member, program in zip(database.members, programs, strict=True):
-            member.add(program.bodies.values())
-            for relation, terms in program.seeds:
-                if relation in views:
-                    member.add(terms)
-                    database.insert(relation, tuple(map(member.number, terms)))
-        for head in commutative:
-            database.insert("Commutative", (head,))
-        database.flush()
-        return _Run(database, searches, rules, budget, watch).run()
+    return engine
+
+
+def _loaded(
+    engine: Engine, programs: Sequence[Program], rules: Sequence[CompiledRule], commutative: Iterable[str]
+) -> Database:
+    literals = {text for rule in rules for text in rule.literals}
+    database = Database(engine, [(program.terms, program.encoded) for program in programs], literals)
+    for member, program in zip(database.members, programs, strict=True):
+        member.add(program.bodies.values())
+        for relation, terms in program.seeds:
+            if relation in engine.views:
+                member.add(terms)
+                database.insert(relation, tuple(map(member.number, terms)))
+    for head in commutative:
+        database.insert("Commutative", (head,))
+    database.flush()
+    return database
 
 
 class _Run:
@@ -142,7 +145,7 @@ class _Run:
             for member, search in zip(database.members, searches, strict=True)
         ]
         self.is_shared = len(searches) > 1
-        self.budgets = min(each.budgets for each in self.questions)
+        self.budgets = min(search.program.heat.budgets for search in searches)
         self.most_added = budget.nodes * self.budgets
         self.declared: dict[int, CompiledRule] = {}
         self.rows_seen: dict[int, int] = {}

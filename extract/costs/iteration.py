@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple, Protocol
 
 from eqopt.egraph.terms import (
@@ -45,7 +45,7 @@ _INTEGER_REDUCTIONS |= {"arith.cmpi": "select", "arith.select": "select"}
 _MIXED = "mixed"
 _GATHER_LANES = 4  # LLVM makes no narrower gather
 _MOST_CHAINS = 64  # through one value
-_MOST_SWEEPING = 64  # moving locations that a fixed one is held against
+_MOST_RIVALS = 64  # that one access is held against, so that pricing a long body is not quadratic
 
 
 class Chain(NamedTuple):
@@ -125,7 +125,7 @@ class Iteration:
         for location, node in self._stored.items():
             self._close_through_memory(location, node)
         # LLVM tests for overlap once for the whole nest, and runs the scalar loop if any two rows meet.
-        pairs = product(self._written_families, self._families)
+        pairs = product(islice(self._written_families, _MOST_RIVALS), islice(self._families, _MOST_RIVALS))
         self.vectorizes = self.vectorizes and not any(prices.locations.rows_cross(*pair) for pair in pairs)
 
     @property
@@ -281,7 +281,7 @@ class Iteration:
             node = self._after(address, self.machine.store_forwarding, _MIXED)
             if family in self._written_families:
                 node.chains[location] = Chain(0.0, None)
-            for other in self._unread:
+            for other in islice(reversed(self._unread), _MOST_RIVALS):
                 if self.prices.locations.may_overlap(family, other):
                     self._unread[other].clear()
         self._held[family][location.offsets] = node
@@ -297,7 +297,7 @@ class Iteration:
             if location.offsets not in self._unread[family]:  # else this one takes the place of the last
                 self.stores.append(location)
             self._unread[family].add(location.offsets)
-            for other, held in self._held.items():
+            for other, held in islice(reversed(self._held.items()), _MOST_RIVALS):
                 same = other.storage == family.storage  # within one buffer, eqopt's own rules see further than LLVM
                 if (self.prices.locations.rows_cross if same else self.prices.locations.may_overlap)(family, other):
                     held.clear()
@@ -310,16 +310,16 @@ class Iteration:
 
     def _is_fixed(self, location: Location) -> bool:
         """Whether the loop can keep the location in a register."""
+        family, may_overlap = location.family, self.prices.locations.may_overlap
+        if self._has_opaque or self.stride(family) != 0:
+            return False
         if location not in self._fixed:
-            family = location.family
             rivals = self._families if location in self._written else self._written_families
-            overlapping = [other for other in rivals if self.prices.locations.may_overlap(family, other)]
-            still = self.stride(family) == 0 and not self._has_opaque
-            near = self._sweeping[family.memref][:_MOST_SWEEPING] if still else []
+            overlapping = [other for other in islice(rivals, _MOST_RIVALS) if may_overlap(family, other)]
+            near = self._sweeping[family.memref][:_MOST_RIVALS]
             crossed = any(other.family in overlapping and self._is_crossed(location, other) for other in near)
             self.vectorizes &= not crossed
-            one_buffer = all(other.storage == family.storage for other in overlapping)
-            self._fixed[location] = still and not crossed and one_buffer
+            self._fixed[location] = not crossed and all(other.storage == family.storage for other in overlapping)
         return self._fixed[location]
 
     def _is_crossed(self, location: Location, moving: Location) -> bool:

@@ -20,6 +20,7 @@ from eqopt.audit.prove.values.solve import GLANCE, Answer, Solver, check
 from eqopt.audit.prove.values.symbolic import node_types
 from eqopt.audit.prove.values.symbols import Symbolic, Unmodelled, UnmodelledType
 from eqopt.audit.results import AuditOptions, Witness
+from eqopt.audit.semantics.smt.scalars import ORDERED_ZEROS
 from eqopt.audit.semantics.smt.terms import FALSE, Expr, both, sort_of
 from eqopt.audit.verify.wording import show
 from eqopt.frontend.errors import InputError
@@ -197,11 +198,11 @@ def _shown(model: Expr, value: Symbolic) -> str:
 
 
 def _plainest(claim: Claim, formula: Expr, model: Expr) -> Expr:
-    """A model with as little poison, and as small numbers, as come quickly."""
+    """A model with zeros as a run takes them, and as little poison and as small numbers as come quickly."""
     leaves, right = claim.matcher.leaves, claim.right
     assert right is not None
     poisons = [*claim.matcher.unseen_flags, *(leaf.term.poison for leaf in leaves), right.term.poison]
-    wishes = [z3.Not(poison) for poison in poisons if poison is not FALSE]
+    wishes = [ORDERED_ZEROS, *(z3.Not(poison) for poison in poisons if poison is not FALSE)]
     numbers = [leaf.term.value for leaf in leaves if z3.is_bv(leaf.term.value) and (bit_width(leaf.type) or 0) > 4]
     wishes += [z3.And(number >= -size, number <= size) for size in (8, 3) for number in numbers]
     for wish in wishes:

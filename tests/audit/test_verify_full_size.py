@@ -236,6 +236,18 @@ def test_a_bound_on_the_arguments_is_none_on_their_product():
     assert isinstance(found, str) and found != "proved"
 
 
+def test_there_is_no_proof_if_after_always_passes_an_outer_bound():
+    body = """affine.for %k = 0 to 90000 {; %i, %j = affine.delinearize_index %k into (ROWS, 300) : index, index
+        %v = arith.constant 1.0 : f32; memref.store %v, %c[%i, %j] @M; }"""
+    assert proof(kernel(FILL), kernel(body.replace("ROWS", "300"))) == "proved"
+    assert "passes the outer bound" in proof(kernel(FILL), kernel(body.replace("ROWS", "299")))
+
+
+def test_there_is_no_proof_if_after_always_overflows_an_index():
+    large = "%h = arith.constant 4611686018427387904 : index; %l = affine.linearize_index [%h, %c0] by (4) : index"
+    assert "on every input" in proof(kernel(FILL), kernel(f"{large}; {FILL}"))
+
+
 def test_there_is_no_proof_if_after_may_pass_an_outer_bound():
     def filling(size, rows):
         body = f"""%e = arith.cmpi eq, %p, %k : index; %rows = arith.select %e, %fewer, %all : index

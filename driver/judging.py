@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
+from eqopt.audit.judge import selftest
 from eqopt.audit.judge.trials import Bench, Request
 from eqopt.audit.prove.values.programs import NO_MEANING, with_meanings
 from eqopt.audit.results import AuditOptions
@@ -15,16 +16,19 @@ from eqopt.frontend.errors import Source
 from eqopt.frontend.ir.ops import Op
 from eqopt.options import Options
 from eqopt.pipeline import Optimizer
+from eqopt.rules.catalogue import Catalogue
+from eqopt.rules.language.syntax import Rule
 from eqopt.rules.language.vocabulary import Vocabulary
 
 MOST_OPTIMIZERS = 16  # each keeps tens of megabytes
+Texts = tuple[tuple[str, str], ...]  # rule files, each with its name first
 
 
 @dataclass(frozen=True)
 class _Optimize:
     """The optimizer, as the audit calls it. It compares by value, so a worker reuses optimizers from task to task."""
 
-    rule_files: tuple[tuple[str, str], ...]  # names and texts
+    rule_files: Texts
     assume_noalias: bool
     fast_math: bool
 
@@ -40,10 +44,29 @@ def _optimizer(shared: _Optimize, request: Request) -> Optimizer:
     return Optimizer(Options(**given))
 
 
+def texts_of(sources: Sequence[Source]) -> Texts:
+    return tuple((source.name, source.text) for source in sources)
+
+
 def bench_for(sources: Sequence[Source], vocabulary: Vocabulary, options: AuditOptions) -> Bench:
-    texts = tuple((source.name, source.text) for source in sources)
-    optimize = _Optimize(texts, options.assume_noalias, options.fast_math)
+    optimize = _Optimize(texts_of(sources), options.assume_noalias, options.fast_math)
     return Bench(optimize, vocabulary, options, tuple(source.name for source in sources))
+
+
+def self_test(
+    numbers: range, families: Sequence[str], names: tuple[str, ...] | None, texts: Texts, options: AuditOptions
+) -> selftest.Tally:
+    """A task of `audit --self`. It takes names and texts, since sending the rules' trees would slow it by a fifth."""
+    rules, bench = _self_test_setting(names, texts, options)
+    return selftest.self_test(numbers, families, rules, names, bench)
+
+
+@lru_cache(1)
+def _self_test_setting(names: tuple[str, ...] | None, texts: Texts, options: AuditOptions) -> tuple[list[Rule], Bench]:
+    sources = [Source(*each) for each in texts]
+    catalogue = Catalogue(sources)
+    rules = selftest.structural(catalogue.named(names or ["all"]), catalogue.vocabulary)
+    return rules, bench_for(sources, catalogue.vocabulary, options)
 
 
 def compare(before: Op, after: Op, options: Options, vocabulary: Vocabulary) -> list[Verdict]:

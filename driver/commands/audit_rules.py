@@ -22,7 +22,7 @@ from eqopt.audit.results import (
 )
 from eqopt.commands.numbers import positive, seconds
 from eqopt.frontend import files
-from eqopt.frontend.errors import InputError
+from eqopt.frontend.errors import InputError, Source
 from eqopt.status import Status
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
     options = options_of(arguments)
     bench = bench_for(sources, catalogue.vocabulary, options)
     if arguments.self_test:
-        return _self_test(catalogue.named(names or ["all"]), names, bench, arguments)
+        return _self_test(catalogue.named(names or ["all"]), names, sources, bench, arguments)
     rules = catalogue.named(names or ["user" if sources else "all"])
     if arguments.guards:
         return _guards(rules, catalogue.rules, bench, arguments)
@@ -198,13 +198,20 @@ def _guards(rules: list[Rule], others: list[Rule], bench: Bench, arguments: argp
     return _finish(arguments, report.guards_summary(verdicts), data, interrupted, status)
 
 
-def _self_test(rules: list[Rule], names: tuple[str, ...] | None, bench: Bench, arguments: argparse.Namespace) -> int:
+def _self_test(
+    rules: list[Rule],
+    names: tuple[str, ...] | None,
+    sources: Sequence[Source],
+    bench: Bench,
+    arguments: argparse.Namespace,
+) -> int:
     from importlib.metadata import version
 
     from eqopt.audit.fuzz import generate
     from eqopt.audit.journal import Journal
     from eqopt.audit.judge import report
-    from eqopt.audit.judge.selftest import Tally, self_test, structural
+    from eqopt.audit.judge.selftest import Tally, structural
+    from eqopt.judging import self_test, texts_of
 
     numbers, rules = range(arguments.self_test), structural(rules, bench.vocabulary)
     families = generate.known(arguments.families and arguments.families.split(","))
@@ -213,7 +220,8 @@ def _self_test(rules: list[Rule], names: tuple[str, ...] | None, bench: Bench, a
         arguments.journal, [version("eqopt"), repr(bench.optimize), asdict(bench.options), names, families]
     )
     stored = {share: journal.get([share.start, share.stop]) for share in shares}
-    tasks = [partial(self_test, share, families, rules, names, bench) for share in shares if not stored[share]]
+    setting = families, names, texts_of(sources), bench.options
+    tasks = [partial(self_test, share, *setting) for share in shares if not stored[share]]
     known = [Tally.from_data(data) for data in stored.values() if data]
 
     def keep(tally: Tally) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -67,6 +68,13 @@ def test_the_self_test_runs_on_a_cluster_and_resumes(run, scheduler, monkeypatch
     assert run(*words, "--jobs", "1") == first
     monkeypatch.setattr("eqopt.audit.judge.selftest.self_test", lambda *arguments: pytest.fail("it was done"))
     assert run(*words, "--jobs", "1") == first
+
+
+def test_a_task_of_the_self_test_is_small_to_send(run, monkeypatch):
+    sent = []
+    monkeypatch.setattr("eqopt.audit.pools.in_order", lambda tasks, *rest: sent.extend(map(pickle.dumps, tasks)))
+    run("audit", "--self", "1", "--json")
+    assert len(sent) == 1 and len(sent[0]) < 2000
 
 
 def test_an_experiment_runs_on_a_cluster(tmp_path, monkeypatch, scheduler):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import filterfalse
 
 from eqopt.egraph.terms import For
@@ -19,6 +19,7 @@ from eqopt.rules.compile.plan import Compiled, Settings
 from eqopt.rules.language.syntax import Rule, reached
 
 MOST_FACTOR = 1024
+_compiled = lru_cache(2048)(Compiled)  # the audit makes an optimizer for each rule that it forces
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def compile_rules(catalogue: Catalogue, options: Options) -> list[Compiled]:
         wanted -= {rule for rule in wanted if rule.is_tiling}
     chosen = [rule for rule in catalogue.rules if rule in wanted]
     settings = [Settings(options.fast_math, r in factors, factors.get(r), frozenset(skipped[r])) for r in chosen]
-    return [Compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
+    return [_compiled(k, rule, catalogue.vocabulary, settings[k]) for k, rule in enumerate(chosen)]
 
 
 def proved_only(catalogue: Catalogue, rules: Sequence[Compiled], options: Options) -> tuple[list[Compiled], list[str]]:

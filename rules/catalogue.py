@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from eqopt.frontend.errors import InputError, Source
@@ -12,6 +13,8 @@ from eqopt.rules.language.link import link
 from eqopt.rules.language.parser import parse_rules
 from eqopt.rules.language.syntax import Rule, RuleFile
 from eqopt.rules.language.vocabulary import Vocabulary, suggestion
+
+_vocabulary = lru_cache(1)(Vocabulary)  # so that optimizers with no rule files share what they compile
 
 
 class Catalogue:
@@ -23,7 +26,7 @@ class Catalogue:
         own = link(files, built_in)
         self.definitions = built_in | own
         declarations = [declaration for file in files for declaration in file.declarations]
-        self.vocabulary = Vocabulary(declarations, self.definitions.values())
+        self.vocabulary = _vocabulary(tuple(declarations), tuple(self.definitions.values()))
         for definition in own.values():
             check_definition(definition, self.vocabulary)
         self.user_rules = [rule for file in files for rule in file.rules]

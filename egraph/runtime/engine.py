@@ -21,6 +21,8 @@ RELATIONS: dict[str, tuple[str, list[str]]] = {
     for view, text in VIEWS.items()
     for name, sorts in re.findall(r"^\(relation (\w+) \((.*)\)\)", text, flags=re.M)
 }
+# `push` and `pop` copy every rule declared and a report of every iteration run, so an engine slows down with use.
+ROUNDS_PER_ENGINE = 32
 
 
 class Engine:
@@ -29,6 +31,7 @@ class Engine:
     def __init__(self, views: Collection[str], log: list[str] | None = None, seminaive: bool = True) -> None:
         self.views = {"", *views}
         self.log = log
+        self.rounds_left = ROUNDS_PER_ENGINE
         self.egraph = extension("egglog.bindings").EGraph(seminaive=seminaive)
         self._declared: set[str] = set()
         self._undone: list[str] = []  # declared during a round, and so forgotten with it
@@ -69,6 +72,7 @@ class Engine:
         """Afterwards the e-graph is empty again."""
         while self._undone:
             self.run(self._undone.pop(0))
+        self.rounds_left -= 1
         self.ask("(push)")
         self._in_round = True
         try:

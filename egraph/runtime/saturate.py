@@ -102,7 +102,9 @@ def _engine_for(
     if watch.log is not None or not watch.seminaive:
         engine = Engine(views, watch.log, watch.seminaive)
     else:
-        engine = engines[views] = engines.get(views) or Engine(views)
+        if views not in engines or not engines[views].rounds_left:
+            engines[views] = Engine(views)
+        engine = engines[views]
     for rule in rules:
         if rule.needs <= present:
             engine.declare(rule.source.match)

@@ -4,6 +4,8 @@ import pytest
 
 import eqopt
 from eqopt.egraph.encode.heat import MOST_HOT
+from eqopt.egraph.runtime.engine import ROUNDS_PER_ENGINE
+from eqopt.frontend.text.printer import print_module
 from eqopt.observer import Observer
 from eqopt.pipeline import Optimizer
 from support.algebra import long_sum
@@ -44,6 +46,19 @@ def test_each_function_is_as_it_is_alone(flags):
     assert len(alone) == len(MIXED)
     assert texts(optimized("".join(MIXED), flags)) == alone
     assert texts(optimized("".join(reversed(MIXED)), flags)) == alone
+
+
+def test_an_optimizer_in_long_use_renews_its_engines_and_gives_the_same():
+    optimizer = Optimizer(eqopt.Options())
+    first = print_module(optimizer.run(module(SUM)).module)
+    engines = set(optimizer.engines.values())
+    assert {print_module(optimizer.run(module(SUM)).module) for _ in range(ROUNDS_PER_ENGINE)} == {first}
+    assert engines and engines.isdisjoint(optimizer.engines.values())
+
+
+def test_optimizers_share_only_the_rules_that_they_set_up_alike():
+    plain, forcing = (Optimizer(eqopt.Options(force=force)).rules for force in ((), ("fold",)))
+    assert {each.name for each in plain if each not in forcing} == {"fold"}
 
 
 def test_small_functions_share_egglog_until_a_budget_is_near():

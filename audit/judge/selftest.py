@@ -21,6 +21,7 @@ from eqopt.rules.language.vocabulary import Vocabulary
 
 MODES = ("default", "forced", "random")
 RANDOM_SEEDS = 4  # each costs an optimizer of its own
+TARGETS = (None, "sse2", None, "neon")  # short vectors suit small programs; these have 16 and 32 registers
 PREPARING = ("reduction-init",)  # does little by itself, and lets unroll-jam fire
 
 
@@ -67,7 +68,8 @@ def self_test(
     for number in numbers:
         index, place = divmod(number, len(families))
         origin, mode = f"{families[place]} #{index} of seed {seed}", MODES[(index + place) % len(MODES)]
-        module, request = parse(Source(origin, generate.program(families[place], seed, index))), Request(selection)
+        module = parse(Source(origin, generate.program(families[place], seed, index)))
+        request = Request(selection, target=TARGETS[index % len(TARGETS)])
         if mode == "forced":
             request = _forcing(request, rules, module, Random(origin))
         elif mode == "random":
@@ -84,7 +86,7 @@ def self_test(
 def _forcing(request: Request, rules: Sequence[Rule], module: Op, random: Random) -> Request:
     """Forces a rule that may match. The other modes try the loop rules together, so here they rest."""
     found = contents(module)
-    fitting = [rule for rule in rules if needs(rule.patterns[0]) <= found]
+    fitting = [rule for rule in rules if needs(rule.patterns[0]) <= found and (request.target or not rule.is_tiling)]
     if not fitting:
         return request
     # A rule that builds loops seldom wins on cost, so it has most to gain from being forced.

@@ -24,6 +24,7 @@ from eqopt.rules.language.vocabulary import Vocabulary
 
 MUTANTS, PATTERN = "mutants", "pattern"
 SEEDS = Path(__file__).parent / "seeds"  # a file for each built-in rule, with the witnesses of its guards
+FAMILIES = [name for name in generate.FAMILIES if name != "matmuls"]  # its programs run long, and make poor witnesses
 LARGEST_PARENT = 80  # ops
 _KINDS = {
     "scf.for": "for", "affine.for": "for", "scf.if": "if", "affine.if": "if",
@@ -51,14 +52,14 @@ class Supply:
         self.parents = dict.fromkeys(self.given, 1.0)  # each with its weight
         self.drawn: Counter[str] = Counter()
         self.shapes: Counter[object] = Counter()
-        self.earned = dict.fromkeys([*generate.FAMILIES, MUTANTS, PATTERN], 0.0)
+        self.earned = dict.fromkeys([*FAMILIES, MUTANTS, PATTERN], 0.0)
 
     def draw(self) -> Program | None:
         """None if the program that came up lacks what the pattern needs."""
-        sources = [*generate.FAMILIES, *[MUTANTS] * bool(self.parents), *[PATTERN] * bool(self.instances)]
+        sources = [*FAMILIES, *[MUTANTS] * bool(self.parents), *[PATTERN] * bool(self.instances)]
         weights = [((self.earned[name] + 0.5) / (self.drawn[name] + 1)) ** 1.5 for name in sources]
         if self.parents:  # mutants are alike, so they get a fixed share however well they do
-            weights[len(generate.FAMILIES)] = 0.8 * sum(weights[: len(generate.FAMILIES)])
+            weights[len(FAMILIES)] = 0.8 * sum(weights[: len(FAMILIES)])
         (source,) = self.random.choices(sources, weights)
         number = self.drawn[source]
         self.drawn[source] += 1

@@ -63,6 +63,7 @@ def test_programs_are_defined(family):
         ("carried", [": i8 {", "scf.for unsigned"]),
         ("reductions", ["arith.xori", "arith.maxui", "arith.minnumf", "reassoc", "nsw", "vector.load", "-0.0"]),
         ("tiles", ["affine.min", "affine.max", "arith.maxsi", "scf.parallel", "scf.forall", "affine.parallel"]),
+        ("matmuls", ["iter_args", "arith.mulf", "arith.muli", "llvm.noalias", "scf.for", "step 2"]),
         ("memory", ["memref.subview", "memref.cast", "memref.get_global", "vector.store"]),
         ("views", ["memref.transpose", "collapse_shape", "expand_shape", "reinterpret_cast", "offset: ?"]),
         ("calls", ["@opaque", "@emit", "@poke", "@peek", "@pure"]),

@@ -295,6 +295,13 @@ def test_eqopt_against_itself(capsys):
     assert all(sum(counts[mode] for counts in report["rewrote"].values()) for mode in ("default", "forced", "random"))
 
 
+def test_the_self_test_reaches_the_rules_that_need_a_target(capsys):
+    status = main(["audit", "--self=30", "--families=matmuls", "--rules=register-tiling", "--jobs=1", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert (status, report["undecided"]) == (0, 0)
+    assert any(report["rewrote"]["register-tile"].values())
+
+
 def test_the_self_test_finds_and_shrinks_a_wrong_rule_on_tensors(audit):
     rule = "rule wrong { match linalg.structured(_..., out) refine out }"
     status, out, _ = audit(rule, "--self", "1", "--rules", "wrong", "--families", "generics", "--json")

@@ -18,6 +18,7 @@ from eqopt.audit.fuzz.generate import (
     control,
     fusion,
     loops,
+    matmuls,
     memory,
     ranges,
     reductions,
@@ -62,6 +63,7 @@ FAMILIES: dict[str, Callable[[Builder], None]] = {
     "transfers": vectors.transfers,
     "ranges": ranges.bounded,
     "parallels": fusion.parallels,
+    "matmuls": matmuls.matmuls,
 }
 
 

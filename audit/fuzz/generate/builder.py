@@ -50,7 +50,7 @@ class Builder:
         self._scopes = 0
         self._used: Counter[str] = Counter()
         self._extents = {axis: 1 for axes in AXES for axis in axes}
-        self._distinct = self.chance(25)
+        self.distinct = self.chance(25)  # whether memref arguments are noalias
 
     # Choices
 
@@ -164,7 +164,7 @@ class Builder:
 
     def argument(self, type_: str, stem: str = "x") -> Value:
         value = Value(self.name(stem), type_)
-        self._arguments[value] = " {llvm.noalias}" if self._distinct and type_.startswith("memref") else ""
+        self._arguments[value] = " {llvm.noalias}" if self.distinct and type_.startswith("memref") else ""
         return value
 
     def parameter(self, type_: str) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -84,7 +84,8 @@ def optimize(module: Module | str, options: Options | None = None) -> Result:
     with _Z3 if options.proved_only else nullcontext():
         optimizer = Optimizer(options)
     given, stats, start = _op_of(module), Stats(), time.perf_counter()
-    outcome = optimizer.run(given, Observer(on_figures=stats.add_round))
+    with closing(optimizer):
+        outcome = optimizer.run(given, Observer(on_figures=stats.add_round))
     statistics = Statistics(
         seconds=time.perf_counter() - start,
         solver_seconds=stats.solver_seconds,
@@ -144,7 +145,7 @@ def audit_rules(
 
     sources = files.sources(rule_files)
     catalogue = Catalogue(sources)
-    with _Z3:
+    with _Z3, closing(judging.OPTIMIZERS):
         bench = judging.bench_for(sources, catalogue.vocabulary, AuditOptions(assume_noalias, fast_math))
         rules = catalogue.user_rules + commutations(catalogue.vocabulary)
         found = [judge.audit_rule(cases, bench) for cases in judge.by_name(rules)]

@@ -29,6 +29,11 @@ class Configured:
         self.extractor = extractor_for(options.extractor)
         self.engines: dict[frozenset[str], Engine] = {}
 
+    def close(self) -> None:
+        """Frees what ties this to the thread that has used it."""
+        while self.engines:
+            self.engines.popitem()[1].close()
+
     def empty_program(self, callees: Callees, on_device: bool = False) -> Program:
         options, vocabulary = self.options, self.catalogue.vocabulary
         assumptions = Assumptions(options.assume_noalias, options.fast_math, options.compute_tolerance)

@@ -33,11 +33,31 @@ class _Optimize:
     fast_math: bool
 
     def __call__(self, module: Op, request: Request) -> tuple[Op, Counter[str]]:
-        outcome = _optimizer(self, request).run(module)
+        outcome = OPTIMIZERS.get(self, request).run(module)
         return outcome.module, outcome.chosen
 
 
-@lru_cache(MOST_OPTIMIZERS)
+class _Optimizers:
+    """Those last used. `lru_cache` could not close the ones that it drops."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[_Optimize, Request], Optimizer] = {}
+
+    def get(self, shared: _Optimize, request: Request) -> Optimizer:
+        optimizer = self._kept.pop((shared, request), None) or _optimizer(shared, request)
+        if len(self._kept) >= MOST_OPTIMIZERS:
+            self._kept.pop(next(iter(self._kept))).close()
+        self._kept[shared, request] = optimizer
+        return optimizer
+
+    def close(self) -> None:
+        while self._kept:
+            self._kept.popitem()[1].close()
+
+
+OPTIMIZERS = _Optimizers()
+
+
 def _optimizer(shared: _Optimize, request: Request) -> Optimizer:
     given = {name: value for name, value in (asdict(shared) | asdict(request)).items() if value is not None}
     given["rule_files"] = tuple(Source(name, text) for name, text in shared.rule_files)

@@ -44,7 +44,6 @@ class Database:
 
     def __init__(self, engine: Engine, programs: Sequence[tuple[Terms, int]], literals: Collection[str]) -> None:
         self.engine = engine
-        self.egraph = engine.egraph
         self.run = engine.run
         self.literals = sorted(literals)
         self.rows: dict[str, list[Row]] = defaultdict(list)  # queued

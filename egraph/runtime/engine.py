@@ -39,6 +39,10 @@ class Engine:
         self.run(declarations())
         self.run("".join(text for name, text in VIEWS.items() if name in self.views))
 
+    def close(self) -> None:
+        """Only the thread that made an e-graph may free it, so that is not left to the garbage collector."""
+        del self.egraph
+
     def run(self, text: str) -> list[Any]:
         if self.log is not None:
             self.log.append(text)

@@ -102,7 +102,9 @@ def _engine_for(
     if watch.log is not None or not watch.seminaive:
         engine = Engine(views, watch.log, watch.seminaive)
     else:
-        if views not in engines or not engines[views].rounds_left:
+        if views in engines and not engines[views].rounds_left:
+            engines.pop(views).close()
+        if views not in engines:
             engines[views] = Engine(views)
         engine = engines[views]
     for rule in rules:

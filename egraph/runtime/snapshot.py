@@ -38,7 +38,7 @@ class Snapshot:
     """egglog's tables at one moment, with a reading of them for each member."""
 
     def __init__(self, database: Database) -> None:
-        self.egraph = database.egraph
+        self.engine = database.engine
         self.tables = self.egraph.freeze().functions
         number, count = self.egraph.value_to_i64, len(database.members)
         loaded = [(number(row.inputs[0]), row.output) for sort in SORTS for row in self.tables[sort + "At"].rows]
@@ -46,6 +46,11 @@ class Snapshot:
         for entry in loaded if count > 1 else ():
             by_member[entry[0] % count].append(entry)
         self.readings = [Reading(self, *each) for each in zip(database.members, by_member, strict=True)]
+
+    @property
+    def egraph(self) -> Any:
+        """Not kept here, where it would outlive `Engine.close`."""
+        return self.engine.egraph
 
     def nodes(self, sorts: Container[str] = SORTS) -> Iterator[tuple[Constructor, Any]]:
         wanted = [each for each in CONSTRUCTORS.values() if each.kind.sort in sorts]

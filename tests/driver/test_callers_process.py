@@ -138,3 +138,33 @@ def test_two_threads_give_the_results_of_one():
         together = list(threads.map(work, texts))
     assert together == [work(text) for text in texts]
     assert state() == before
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_call_leaves_no_egraph_for_another_thread_to_collect(fails, monkeypatch):
+    gc.collect()
+    complaints, options = [], eqopt.Options(cost=Calling(lambda: 1 / (not fails)))
+    monkeypatch.setattr(sys, "unraisablehook", lambda each: complaints.append(str(each.exc_value)))
+    monkeypatch.setattr("eqopt.egraph.runtime.engine.ROUNDS_PER_ENGINE", 1)  # so that some are replaced on the way
+    gc.disable()
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            assert isinstance(thread.submit(eqopt.optimize, LOOPS, options).exception(), ZeroDivisionError) == fails
+    finally:
+        gc.enable()
+    gc.collect()
+    assert complaints == []
+
+
+@pytest.mark.parametrize("kept", [1, 16])
+def test_two_threads_audit_a_rule_alike(kept, monkeypatch):
+    gc.collect()
+    complaints, rule = [], eqopt.Source("drop.rules", "rule drop { match { store(v, a, i) } rewrite { } }")
+    monkeypatch.setattr(sys, "unraisablehook", lambda each: complaints.append(str(each.exc_value)))
+    monkeypatch.setattr("eqopt.judging.MOST_OPTIMIZERS", kept)
+    with ThreadPoolExecutor(1) as thread:
+        (first,) = thread.submit(eqopt.audit_rules, rule).result()
+        gc.collect()
+        assert eqopt.audit_rules(rule) == [first]
+    assert first.outcome == "counterexample" and "the optimizer fails" not in first.report
+    assert complaints == []

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import eqopt
+from eqopt import judging
 
 ADD = "func.func @f(%x: i32) -> i32 { %y = arith.addi %x, %x : i32 %z = arith.subi %y, %x : i32 return %z : i32 }"
 RULE = "rule twice { match arith.addi(x, x) rewrite arith.muli(x, 2) }"
@@ -158,10 +159,11 @@ def test_a_call_leaves_no_egraph_for_another_thread_to_collect(fails, monkeypatc
 
 @pytest.mark.parametrize("kept", [1, 16])
 def test_two_threads_audit_a_rule_alike(kept, monkeypatch):
+    judging.OPTIMIZERS.close()  # other tests run the command in this process, and it leaves them for its exit
     gc.collect()
     complaints, rule = [], eqopt.Source("drop.rules", "rule drop { match { store(v, a, i) } rewrite { } }")
     monkeypatch.setattr(sys, "unraisablehook", lambda each: complaints.append(str(each.exc_value)))
-    monkeypatch.setattr("eqopt.judging.MOST_OPTIMIZERS", kept)
+    monkeypatch.setattr(judging, "MOST_OPTIMIZERS", kept)
     with ThreadPoolExecutor(1) as thread:
         (first,) = thread.submit(eqopt.audit_rules, rule).result()
         gc.collect()
